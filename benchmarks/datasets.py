@@ -1,0 +1,78 @@
+"""The public data sets, and the splits on which every figure is measured."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedKFold
+
+DATA = Path(os.environ.get("EVOFEAT_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+SUITES = {
+    "paper": [
+        "liver",
+        "glass",
+        "ionosphere",
+        "new_thyroid",
+        "diabetes",
+        "sonar",
+        "vehicle",
+        "wine",
+        "wbc_new",
+        "wbc_original",
+    ],
+    "wider": ["balance_scale", "banknote", "segment", "spambase", "waveform", "magic"],
+    "mixed": ["credit-g", "vote", "hypothyroid", "soybean"],
+    "adult": ["adult"],
+    "ads": ["internet_ads"],
+}
+WIDER_ROWS = 1500
+ADULT_TRAINING_ROWS = 32561
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    X: pd.DataFrame
+    y: pd.Series
+    splits: list
+
+
+def find(name):
+    paths = sorted(DATA.glob(f"*/{name}.*"))
+    if not paths:
+        raise SystemExit(f"No data set {name!r} under {DATA}: set EVOFEAT_DATA.")
+    return paths[0]
+
+
+def load(name):
+    """A whole data set as features and labels."""
+    path = find(name)
+    if path.suffix == ".arff":
+        from evofeat import read_table
+
+        table = read_table(path)
+    else:
+        table = pd.read_csv(path)
+    return table.iloc[:, :-1], table.iloc[:, -1]
+
+
+def task(name):
+    """A data set with the train and test rows of its protocol."""
+    X, y = load(name)
+    if name in SUITES["wider"]:
+        rows = np.random.default_rng(0).permutation(len(y))[:WIDER_ROWS]
+        X, y = X.iloc[rows].reset_index(drop=True), y.iloc[rows].reset_index(drop=True)
+    return Task(name, X, y, _splits(name, y))
+
+
+def _splits(name, y):
+    if name == "adult":
+        return [tuple(np.split(np.arange(len(y)), [ADULT_TRAINING_ROWS]))]
+    if name in SUITES["paper"]:
+        folds = RepeatedStratifiedKFold(n_splits=10, n_repeats=2, random_state=0)
+    else:
+        folds = StratifiedKFold(5 if name in SUITES["wider"] else 10, shuffle=True, random_state=0)
+    return list(folds.split(y, y))

@@ -1,0 +1,1 @@
+"""Held-out estimates, baselines and paired statistics."""

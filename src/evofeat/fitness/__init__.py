@@ -1,0 +1,1 @@
+"""The training rows, their folds, and cross-validated scores."""

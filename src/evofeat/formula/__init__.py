@@ -1,0 +1,1 @@
+"""Formulas over columns: operators, evaluation, printing and parsing."""

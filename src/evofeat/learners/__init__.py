@@ -1,0 +1,1 @@
+"""Classifiers on a matrix of feature values."""

@@ -1,0 +1,1 @@
+"""The search driver and one search for each method."""

@@ -1,0 +1,1 @@
+"""Reading tables, and the schema that turns them into numbers."""
