@@ -1,0 +1,94 @@
+"""What the four searches share as estimators: their common parameters, and `fit`."""
+
+import sys
+from dataclasses import dataclass, field
+from typing import Any, Self, TypeVar
+
+from msgspec import structs
+
+from evofeat.estimators.base import ModelClassifier
+from evofeat.estimators.parameters import check_count, check_number, seed_from, thread_count
+from evofeat.estimators.settings import search_identity
+from evofeat.estimators.training import Training, prepare
+from evofeat.model.model import Solution
+from evofeat.search.checkpoint import Checkpoint
+from evofeat.search.driver import Outcome, Search, drive
+from evofeat.search.progress import Observer, Record, current_observer, progress_line
+from evofeat.search.run import Run
+from evofeat.table.frames import as_frame
+
+State = TypeVar("State")
+
+SAMPLE_SIZE = 10_000
+"""The default number of rows above which searches work on samples."""
+
+_SMALLEST_SAMPLE = 100
+
+
+@dataclass
+class Fit:
+    """One call of `fit`: its rows, its seed, and the means to drive a search on them."""
+
+    training: Training
+    seed: int
+    run: Run
+    checkpoint: Checkpoint | None
+    observer: Observer | None
+    outcome: Outcome[Any] = field(init=False)
+
+    def drive(self, search: Search[State]) -> Outcome[State]:
+        self.outcome = drive(search, self.seed, self.run, self.checkpoint, self.observer)
+        return self.outcome
+
+
+class SearchClassifier(ModelClassifier):
+    """A subclass takes the parameters below in its own `__init__`, and writes `_solve`."""
+
+    random_state: Any
+    n_jobs: int | None
+    max_time: float | None
+    sample_size: int | None
+    checkpoint: Any
+    class_weight: Any
+    verbose: int
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Search for a model.
+
+        `sample_weight` holds frequencies; rows of weight 0 are dropped. Rows of one of the
+        `groups` are never split between training and held-out rows within the search. Ctrl-C
+        raises `KeyboardInterrupt` as usual, but leaves the estimator fitted with the best model
+        so far.
+        """
+        self._check_shared_parameters()
+        self._check_parameters()
+        run = Run(thread_count(self.n_jobs), self.max_time)
+        training = prepare(as_frame(X), y, sample_weight, groups, self.class_weight)
+        checkpoint = None
+        if self.checkpoint is not None:
+            checkpoint = Checkpoint(self.checkpoint, search_identity(self, training))
+        observer = current_observer() or (_print_progress if self.verbose else None)
+        fit = Fit(training, seed_from(self.random_state), run, checkpoint, observer)
+        self._adopt(training.model(self._method, self._solve(fit)))
+        self.history_ = [structs.asdict(record) for record in fit.outcome.history]
+        if fit.outcome.ending == "interrupted":
+            raise KeyboardInterrupt
+        return self
+
+    def _check_parameters(self) -> None:
+        """Raise `EvofeatError` unless the method's own parameters are valid."""
+        raise NotImplementedError
+
+    def _solve(self, fit: Fit) -> Solution:
+        """Call `fit.drive` once, then fit the final model on all rows."""
+        raise NotImplementedError
+
+    def _check_shared_parameters(self) -> None:
+        if self.max_time is not None:
+            check_number("max_time", self.max_time, 0)
+        if self.sample_size is not None:
+            check_count("sample_size", self.sample_size, _SMALLEST_SAMPLE)
+
+
+def _print_progress(step: int, record: Record) -> None:
+    print(progress_line(step, record), file=sys.stderr)

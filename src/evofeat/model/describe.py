@@ -1,0 +1,103 @@
+"""The whole model as text that a person can apply by hand."""
+
+import textwrap
+
+from evofeat.formula.printing import number_text, quote_name
+from evofeat.learners.bayes import Bayes
+from evofeat.learners.foreign import Foreign
+from evofeat.learners.knn import Knn
+from evofeat.learners.linear import Linear
+from evofeat.learners.tree import Tree
+from evofeat.model.describe_bayes import describe_bayes
+from evofeat.model.describe_knn import describe_knn
+from evofeat.model.describe_linear import describe_linear
+from evofeat.model.describe_tree import describe_tree
+from evofeat.model.model import Model
+from evofeat.model.wording import feature_names, printable
+
+_WIDTH = 96
+_COMPARISON_NOTE = "A comparison is 1 where it holds, else 0."
+_OPERATOR_NOTES = {
+    "mod": "a % b is the remainder, with the sign of a.",
+    "log": "log(a) is the natural logarithm of |a|.",
+    "slog": "slog(a) is ln(1 + |a|), with the sign of a.",
+    "sigmoid": "sigmoid(a) is 1 / (1 + exp(-a)).",
+    "hypot": "hypot(a, b) is sqrt(a^2 + b^2).",
+    "missing": "missing(a) is 1 where a is missing, else 0.",
+    **dict.fromkeys(["gt", "ge", "lt", "le", "eq"], _COMPARISON_NOTE),
+    **dict.fromkeys(["sin", "cos", "tan"], "Angles are in radians."),
+}
+_UNDEFINED_SOMEWHERE = {"div", "mod", "log", "sqrt", "pow"}
+
+
+def describe(model: Model) -> str:
+    sections = [_formula_lines(model), _learner_lines(model), _wrapped(notes(model))]
+    return "\n\n".join("\n".join(map(printable, lines)) for lines in sections if lines)
+
+
+def notes(model: Model) -> list[str]:
+    """Sentences on filling, operators and the threshold, without which the model is ambiguous."""
+    return [*_fill_notes(model), *_operator_notes(model), *_threshold_notes(model)]
+
+
+def _formula_lines(model: Model) -> list[str]:
+    if isinstance(model.learner, Linear):
+        return []
+    lines = []
+    for feature, name in feature_names(model).items():
+        if not model.features[feature].is_column:
+            text = model.text(feature)
+            lines.append(f"  {text}" if name == text else f"  {name} = {text}")
+    return ["Formulas", *lines] if lines else []
+
+
+def _learner_lines(model: Model) -> list[str]:
+    learner = model.learner
+    if isinstance(learner, Tree):
+        return describe_tree(model, learner)
+    if isinstance(learner, Linear):
+        return describe_linear(model, learner)
+    if isinstance(learner, Bayes):
+        return describe_bayes(model, learner)
+    if isinstance(learner, Knn):
+        return describe_knn(model, learner)
+    assert isinstance(learner, Foreign)
+    heading = f"{type(learner.estimator).__name__}, fitted on"
+    return [heading, *(f"  {name}" for name in feature_names(model).values())]
+
+
+def _fill_notes(model: Model) -> list[str]:
+    fills = [
+        f"{quote_name(model.schema.names[column])}={number_text(model.fills[column])}"
+        for column in model.needed_columns()
+        if column in model.fills
+    ]
+    return [f"Where a value is missing, use: {', '.join(fills)}."] if fills else []
+
+
+def _operator_notes(model: Model) -> list[str]:
+    used = [model.features[feature] for feature in model.learner.used_features()]
+    ops = {part.op for formula in used for part in formula.walk() if part.args}
+    notes = list(dict.fromkeys(note for op, note in _OPERATOR_NOTES.items() if op in ops))
+    if ops and not model.fills:
+        notes.append("An operation with a missing operand, or with no finite result, gives 0.")
+    elif ops & _UNDEFINED_SOMEWHERE:
+        notes.append("An operation with no finite result, such as dividing by 0, gives 0.")
+    return notes
+
+
+def _threshold_notes(model: Model) -> list[str]:
+    point = model.operating_point
+    if point is None or point.threshold is None:
+        return []
+    return [
+        f"Predict {model.class_names[point.positive]} where its probability is at least "
+        f"{number_text(point.threshold)}, else the likeliest other class."
+    ]
+
+
+def _wrapped(sentences: list[str]) -> list[str]:
+    wrapper = textwrap.TextWrapper(
+        _WIDTH, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
+    )
+    return [line for sentence in sentences for line in wrapper.wrap(printable(sentence))]

@@ -1,0 +1,52 @@
+"""A logistic model as sums that a person can work out."""
+
+from evofeat.formula.operators import Binding
+from evofeat.formula.printing import binding, number_text
+from evofeat.learners.linear import Linear, Term
+from evofeat.model.model import Model
+from evofeat.model.wording import aligned
+
+
+def describe_linear(model: Model, linear: Linear) -> list[str]:
+    names = model.class_names
+    is_log_odds = len(names) == 2 and _is_empty(linear, 0)
+    lines = ["Logistic model (most important terms first)"]
+    for label in range(is_log_odds, len(names)):
+        heading = "  score =" if is_log_odds else f"  score of {names[label]} ="
+        if _is_empty(linear, label):
+            lines.append(f"{heading} 0")
+        else:
+            lines += [heading, *(f"    {line}" for line in _sum_lines(model, linear, label))]
+    if is_log_odds:
+        rule = f"Probability of {names[1]}, rather than {names[0]} = 1 / (1 + exp(-score))."
+    else:
+        rule = "Probability of a class = exp(its score) / the sum of exp(score) over all classes."
+    return [*lines, "", rule]
+
+
+def _is_empty(linear: Linear, label: int) -> bool:
+    return not linear.intercepts[label] and not any(t.coefficients[label] for t in linear.terms)
+
+
+def _sum_lines(model: Model, linear: Linear, label: int) -> list[str]:
+    rows = [
+        [_signed(term.coefficients[label]), f"* {_factor_text(model, term)}"]
+        for term in linear.terms
+        if term.coefficients[label]
+    ]
+    if linear.intercepts[label]:
+        rows.append([_signed(linear.intercepts[label]), ""])
+    return aligned(rows, "<<")
+
+
+def _signed(value: float) -> str:
+    return f"{'-' if value < 0 else '+'} {number_text(abs(value))}"
+
+
+def _factor_text(model: Model, term: Term) -> str:
+    text = model.text(term.feature)
+    if term.lower is None and term.upper is None:
+        return f"({text})" if binding(model.features[term.feature]) < Binding.POWER else text
+    if term.lower is not None:
+        text = f"max({text}, {number_text(term.lower)})"
+    return text if term.upper is None else f"min({text}, {number_text(term.upper)})"

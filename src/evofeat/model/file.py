@@ -1,0 +1,179 @@
+"""The model file: versioned JSON that holds no code."""
+
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from evofeat import __version__
+from evofeat.errors import EvofeatError
+from evofeat.formula.formula import Formula
+from evofeat.formula.parsing import parse
+from evofeat.learners.base import require
+from evofeat.learners.bayes import Bayes
+from evofeat.learners.foreign import Foreign
+from evofeat.learners.knn import Knn
+from evofeat.learners.linear import Linear
+from evofeat.learners.tree import Tree
+from evofeat.limits import MAX_MODEL_BYTES
+from evofeat.model.model import Model, OperatingPoint, Solution, vocabulary_of
+from evofeat.storage import PathLike, read_bytes, write_atomically
+from evofeat.table.schema import Schema
+
+FORMAT = "evofeat-model"
+VERSION = 1
+_INDENTED_UP_TO_BYTES = 2**20
+_HOLDS_ROWS = "This nearest-neighbour model holds its training rows. Guard it like the data."
+_LABEL_TYPES = ("bool", "int", "uint", "float", "str", "object", "datetime64[", "timedelta64[")
+
+
+class _Header(msgspec.Struct):
+    format: str = ""
+    version: int = 0
+
+
+class _File(msgspec.Struct, kw_only=True, omit_defaults=True):
+    format: str
+    version: int
+    written_by: str
+    notice: str = ""
+    method: str
+    settings: dict[str, Any]
+    target: str | None
+    classes: list[bool | int | float | str]
+    class_type: str
+    operating_point: OperatingPoint | None = None
+    features: list[str]
+    fills: dict[str, float]
+    ranges: dict[str, tuple[float, float]]
+    learner: Tree | Linear | Bayes | Knn
+    schema: Schema
+
+
+def save_model(model: Model, settings: dict[str, Any], path: PathLike) -> None:
+    """`settings` are the estimator's parameters, as JSON values."""
+    content = msgspec.json.encode(_to_file(model, settings), enc_hook=_plain_number)
+    if len(content) <= _INDENTED_UP_TO_BYTES:
+        content = msgspec.json.format(content, indent=1)
+    if len(content) >= MAX_MODEL_BYTES:
+        raise EvofeatError(
+            f"The model takes more than the {MAX_MODEL_BYTES >> 20} MB that a model file may "
+            "hold. Fit it on fewer rows, or with another learner."
+        )
+    write_atomically(path, content + b"\n")
+
+
+def load_model(path: PathLike) -> tuple[Model, dict[str, Any]]:
+    """The model, and the settings that were saved with it."""
+    content = read_bytes(path, "model file", MAX_MODEL_BYTES).removeprefix(b"\xef\xbb\xbf")
+    header = _Header()
+    with suppress(msgspec.ValidationError):
+        header = _decode(content, _Header, path)
+    if header.format != FORMAT:
+        raise _foreign(path)
+    if header.version > VERSION:
+        raise EvofeatError(
+            f"{path} has format version {header.version}, but evofeat {__version__} reads only "
+            f"up to version {VERSION}. Upgrade evofeat."
+        )
+    try:
+        file = _decode(content, _File, path)
+        return _from_file(file), file.settings
+    except (ValueError, TypeError, OverflowError, msgspec.ValidationError) as error:
+        raise _damaged(path, error) from error
+
+
+def _decode(content: bytes, form: Any, path: PathLike) -> Any:
+    try:
+        return msgspec.json.decode(content, type=form)
+    except msgspec.ValidationError:
+        raise
+    except (ValueError, RecursionError, msgspec.DecodeError) as error:
+        is_ours = FORMAT.encode() in content[:200]
+        raise (_damaged(path, error) if is_ours else _foreign(path)) from error
+
+
+def _foreign(path: PathLike) -> EvofeatError:
+    return EvofeatError(f"{path} is not an evofeat model. Name a model.json that evofeat saved.")
+
+
+def _damaged(path: PathLike, cause: Exception) -> EvofeatError:
+    reason = str(cause).rstrip(".")
+    return EvofeatError(f"The model file {path} is damaged: {reason}. Restore it, or fit again.")
+
+
+def _to_file(model: Model, settings: dict[str, Any]) -> _File:
+    if isinstance(model.learner, Foreign):
+        raise EvofeatError(
+            f"A model round {type(model.learner.estimator).__name__} cannot be saved as JSON, "
+            "which holds no code. Keep its formulas alone, which are text in `formulas_`, or "
+            "pickle the estimator yourself."
+        )
+    names = model.schema.names
+    return _File(
+        format=FORMAT,
+        version=VERSION,
+        written_by=f"evofeat {__version__}",
+        notice=_HOLDS_ROWS if isinstance(model.learner, Knn) else "",
+        method=model.method,
+        settings=settings,
+        target=model.target,
+        classes=_plain_labels(model.classes),
+        class_type="str" if model.classes.dtype.kind == "U" else model.classes.dtype.name,
+        operating_point=model.operating_point,
+        features=[model.text(feature) for feature in range(len(model.features))],
+        fills={names[column]: value for column, value in sorted(model.fills.items())},
+        ranges={names[column]: bounds for column, bounds in model.ranges.items()},
+        learner=model.learner,  # type: ignore[arg-type]
+        schema=model.schema,
+    )
+
+
+def _plain_labels(classes: np.ndarray) -> list[Any]:
+    labels = (classes.view(np.int64) if classes.dtype.kind in "mM" else classes).tolist()
+    for label in labels:
+        if not isinstance(label, bool | int | float | str):
+            raise EvofeatError(
+                f"The class {label!r} cannot be saved as JSON. Fit with text or numbers as labels."
+            )
+    return labels
+
+
+def _plain_number(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        return value.item()
+    raise NotImplementedError(f"a model file cannot hold a {type(value).__name__}")
+
+
+def _from_file(file: _File) -> Model:
+    require(file.version >= 1, "its version is not valid")
+    require(len(set(file.classes)) == len(file.classes) >= 2, "its classes are not valid")
+    require(file.class_type.startswith(_LABEL_TYPES), "the type of its classes is unknown")
+    if point := file.operating_point:
+        require(0 <= point.positive < len(file.classes), "its positive class is unknown")
+        require(0 <= (point.threshold or 0) <= 1, "its threshold is not a probability")
+    vocabulary = vocabulary_of(file.schema)
+    features = tuple(parse(text, vocabulary) for text in file.features)
+    solution = Solution(features, file.learner, _by_position(file.fills, file.schema))
+    _check_learner(solution, file)
+    classes = np.array(file.classes, dtype=file.class_type)
+    require(_plain_labels(classes) == file.classes, "its classes do not match their type")
+    ranges = _by_position(file.ranges, file.schema)
+    return Model(file.method, file.schema, classes, solution, ranges, file.target, point)
+
+
+def _check_learner(solution: Solution, file: _File) -> None:
+    n_levels = file.schema.n_levels.tolist()
+    levels = [n_levels[formula.index] if formula.is_column else 0 for formula in solution.features]
+    solution.learner.check(levels, len(file.classes))
+    if isinstance(solution.learner, Linear):
+        used: list[Formula] = [solution.features[f] for f in solution.learner.used_features()]
+        filled = all(formula.index in solution.fills for formula in used if formula.is_column)
+        require(filled, "a term's column has no value for its gaps")
+
+
+def _by_position(by_name: dict[str, Any], schema: Schema) -> dict[int, Any]:
+    numeric = {c.name: position for position, c in enumerate(schema.columns) if c.levels is None}
+    require(by_name.keys() <= numeric.keys(), "a fill or a range names an unknown column")
+    return {numeric[name]: value for name, value in by_name.items()}

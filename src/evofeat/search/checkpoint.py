@@ -1,0 +1,104 @@
+"""Saving a search part-way, and taking it up again.
+
+A checkpoint is MessagePack, which keeps arrays and floats exact and holds no code.
+"""
+
+import time
+import zlib
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import msgspec
+import numpy as np
+
+from evofeat.errors import EvofeatError
+from evofeat.search.progress import Record
+from evofeat.storage import PathLike, check_writable, read_bytes, write_atomically
+
+State = TypeVar("State")
+
+FORMAT = "evofeat-checkpoint"
+VERSION = 1
+_LEAST_SECONDS_BETWEEN_WRITES = 0.5
+_MOST_TIME_SPENT_WRITING = 0.05
+
+
+class Snapshot(msgspec.Struct, Generic[State], frozen=True):
+    seed: int
+    steps: int
+    state: State
+    history: list[Record]
+
+
+class _Header(msgspec.Struct):
+    format: str
+    version: int
+
+
+class _File(_Header):
+    identity: dict[str, str]
+    checksum: int
+    snapshot: bytes
+
+
+class Checkpoint:
+    """A file for one search. `identity` names the data and each setting that shapes the model."""
+
+    def __init__(self, path: PathLike, identity: dict[str, str]) -> None:
+        check_writable(path)
+        self._path = Path(path)
+        self._identity = identity
+        self._due = 0.0
+
+    def resume(self, state_type: type[State]) -> Snapshot[State] | None:
+        if not self._path.exists():
+            return None
+        content = read_bytes(self._path, "checkpoint")
+        header = self._decode(content, _Header)
+        if header.format != FORMAT:
+            raise self._refusal("is not an evofeat checkpoint")
+        if header.version > VERSION:
+            raise self._refusal("was written by a newer evofeat: upgrade to resume it")
+        file = self._decode(content, _File)
+        if zlib.crc32(file.snapshot) != file.checksum:
+            raise self._refusal("is damaged")
+        names = sorted({*file.identity, *self._identity})
+        if changed := [n for n in names if file.identity.get(n) != self._identity.get(n)]:
+            raise self._refusal(f"belongs to a search with different {', '.join(changed)}")
+        return self._decode(file.snapshot, Snapshot[state_type])  # type: ignore[valid-type]
+
+    def is_due(self) -> bool:
+        return time.monotonic() >= self._due
+
+    def write(self, snapshot: Snapshot[State]) -> None:
+        started = time.monotonic()
+        packed = msgspec.msgpack.encode(snapshot, enc_hook=_pack_array)
+        file = _File(FORMAT, VERSION, self._identity, zlib.crc32(packed), packed)
+        write_atomically(self._path, msgspec.msgpack.encode(file))
+        pause = (time.monotonic() - started) / _MOST_TIME_SPENT_WRITING
+        self._due = time.monotonic() + max(pause, _LEAST_SECONDS_BETWEEN_WRITES)
+
+    def _decode(self, content: bytes, form: Any) -> Any:
+        try:
+            return msgspec.msgpack.decode(content, type=form, dec_hook=_unpack_array)
+        except (ValueError, RecursionError, msgspec.MsgspecError) as error:
+            raise self._refusal("is damaged, or is not an evofeat checkpoint") from error
+
+    def _refusal(self, cause: str) -> EvofeatError:
+        return EvofeatError(
+            f"The checkpoint {self._path} {cause}. It is unchanged. "
+            "To start a new search, name another path or delete it."
+        )
+
+
+def _pack_array(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, np.ndarray):
+        return value.dtype.str, value.shape, value.tobytes()
+    raise NotImplementedError(f"a search's state cannot hold a {type(value).__name__}")
+
+
+def _unpack_array(_: Any, packed: Any) -> Any:
+    dtype, shape, content = packed
+    return np.frombuffer(content, dtype).reshape(shape).copy()
