@@ -69,7 +69,7 @@ class ModelClassifier(ClassifierMixin, BaseEstimator):
         self.size_ = model.solution.size
         self.n_numbers_ = model.count_numbers()
         self.n_features_in_ = len(model.schema.inputs)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if list(model.schema.inputs) != default_names(self.n_features_in_):
             self.feature_names_in_ = np.array(model.schema.inputs, dtype=object)
         return self
