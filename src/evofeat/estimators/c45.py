@@ -1,0 +1,96 @@
+"""C4.5 alone."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+from evofeat.errors import warn
+from evofeat.estimators.base import ModelClassifier
+from evofeat.estimators.parameters import check_count, check_flag, check_number
+from evofeat.estimators.training import prepare
+from evofeat.formula.formula import column
+from evofeat.model.model import Solution
+from evofeat.table.frames import as_frame
+
+_MOST_NAMED = 5
+
+
+class C45Classifier(ModelClassifier):
+    """Quinlan's C4.5 decision tree, with the same tree and predictions as Weka's J48.
+
+    A numeric column is cut in two, a categorical column gets a branch for each level, and a row
+    with a missing value goes down every branch in part.
+
+    Parameters
+    ----------
+    confidence : float, default=0.25
+        The confidence level of pruning, above 0 and at most 0.5. Lower values prune more.
+    min_leaf : int, default=2
+        A test must send at least this many rows, by weight, down two of its branches.
+    prune : bool, default=True
+        Whether to prune. Subtrees that correct no training error are removed in any case.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in the order of `predict_proba`'s columns.
+    formulas_ : list of str
+        The columns that the tree tests.
+    size_ : int
+        The number of nodes, leaves included.
+    n_numbers_ : int
+        The number of thresholds.
+    n_features_in_ : int
+        The number of columns given to `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if they had any.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> C45Classifier().fit(*load_iris(return_X_y=True)).size_
+    9
+    """
+
+    _method = "c45"
+
+    def __init__(self, *, confidence: float = 0.25, min_leaf: int = 2, prune: bool = True) -> None:
+        self.confidence = confidence
+        self.min_leaf = min_leaf
+        self.prune = prune
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Grow and prune the tree. `sample_weight` holds frequencies: 2 is a row given twice."""
+        # Imported here, so that loading a model to predict does not load numba.
+        from evofeat.learners.c45 import C45Settings, fit_c45, hidden_columns
+
+        check_number("confidence", self.confidence, 1e-12, 0.5)
+        check_count("min_leaf", self.min_leaf, 1)
+        check_flag("prune", self.prune)
+        training = prepare(as_frame(X), y, sample_weight, None, None)
+        rows = training.problem
+        warn_of_hidden([training.schema.names[c] for c in hidden_columns(rows.data, rows.n_levels)])
+        warn_of_light_rows(rows.weights.sum(), rows.n_rows, self.min_leaf)
+        settings = C45Settings(self.confidence, self.min_leaf, self.prune)
+        tree = fit_c45(
+            rows.data, rows.n_levels, rows.labels, rows.n_classes, rows.weights, settings
+        )
+        solution = Solution(tuple(map(column, range(rows.n_columns))), tree)
+        return self._adopt(training.model(self._method, solution))
+
+
+def warn_of_hidden(names: Sequence[str]) -> None:
+    if names:
+        listed = ", ".join(map(repr, names[:_MOST_NAMED]))
+        others = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+        warn(
+            "C4.5 never cuts between values that differ by 1e-5 or less, so it can hardly use "
+            f"{listed}{others}. Multiply such a column by a large number, or use another learner."
+        )
+
+
+def warn_of_light_rows(total_weight: float, n_rows: int, min_leaf: float) -> None:
+    if total_weight < 2 * min_leaf <= n_rows:
+        warn(
+            f"The weights add up to {total_weight:.3g}, too few rows for C4.5 to split: they are "
+            "frequencies. Scale sample_weight to a mean of about 1."
+        )

@@ -1,0 +1,172 @@
+"""C4.5, equal to Weka's J48: one fitted tree, or many candidates' predictions on a fold."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evofeat.arrays import Floats, Ints
+from evofeat.learners.c45_grow import Memory, grow, make_memory
+from evofeat.learners.c45_prune import Pessimism, collapse, make_pessimism, prune
+from evofeat.learners.c45_splits import RESOLUTION, Scanner, make_scanner
+from evofeat.learners.columns import Columns, Fold, sorted_columns, whole_fold
+from evofeat.learners.inlined import entry, inlined
+from evofeat.learners.nodes import NEGLIGIBLE, Nodes, branch_of, children_of, make_nodes, with_room
+from evofeat.learners.tree import GAP, Cut, Groups, Node, Tree
+
+
+@dataclass(frozen=True)
+class C45Settings:
+    confidence: float = 0.25
+    min_leaf: float = 2
+    prune: bool = True
+
+
+DEFAULTS = C45Settings()
+
+
+class C45Predictor:
+    """One thread's room for fitting trees on some columns, and its memory of their splits."""
+
+    def __init__(
+        self,
+        columns: Columns,
+        labels: Ints,
+        n_classes: int,
+        most_levels: int,
+        cache_bytes: int,
+        settings: C45Settings = DEFAULTS,
+    ) -> None:
+        self._columns = columns
+        self._nodes = make_nodes(labels, n_classes)
+        self._scanner = make_scanner(len(labels), n_classes, most_levels, settings.min_leaf)
+        self._memory = make_memory(len(labels), len(columns.values), cache_bytes)
+        self._pessimism = make_pessimism(settings.confidence)
+        self._prunes = bool(settings.prune)
+
+    def predict(self, slots: Ints, bounds: Ints, fold: Fold) -> Floats:
+        """Shape (candidates, test rows, classes). Candidate i has `slots[bounds[i]:bounds[i+1]]`."""
+        proba = np.empty((len(bounds) - 1, len(fold.test), self._nodes.counts.shape[1]))
+        room = self._scanner, self._memory, self._pessimism, self._prunes, self._columns
+        self._nodes = with_room(
+            self._nodes, lambda nodes: _fit_each(nodes, *room, slots, bounds, fold, proba)
+        )
+        return proba
+
+    def last_tree(self) -> Tree:
+        """The tree of the candidate that was last predicted, with slots as its features."""
+        table, counts = self._nodes.table, self._nodes.counts
+        nodes, queue = [], [(0, 0)]
+        for index, parent in queue:
+            first, n_children = table["first_child"][index], table["n_children"][index]
+            own_counts = tuple(counts[index].tolist())
+            if n_children == 0:
+                voter = index if table["weight"][index] > NEGLIGIBLE else parent
+                nodes.append(Node(own_counts, proba=_shares(counts[voter])))
+                continue
+            test = self._test(int(table["slot"][index]), float(table["threshold"][index]))
+            children = tuple(range(len(queue), len(queue) + n_children))
+            shares = _shares(table["weight"][first : first + n_children])
+            nodes.append(Node(own_counts, test=test, children=children, gap_shares=shares))
+            queue += [(first + branch, index) for branch in range(n_children)]
+        return Tree(tuple(nodes))
+
+    def _test(self, slot: int, threshold: float) -> Cut | Groups:
+        if n_levels := self._columns.n_levels[slot]:
+            return Groups(slot, tuple((level,) for level in range(n_levels)))
+        return Cut(slot, threshold)
+
+
+def _shares(weights: Floats) -> tuple[float, ...]:
+    return tuple((weights / weights.sum()).tolist())
+
+
+def fit_c45(
+    values: Floats,
+    n_levels: Ints,
+    labels: Ints,
+    n_classes: int,
+    weights: Floats,
+    settings: C45Settings = DEFAULTS,
+) -> Tree:
+    """`values` has shape (rows, features), `n_levels` (features,), the others (rows,)."""
+    columns = sorted_columns(values, n_levels)
+    predictor = C45Predictor(columns, labels, n_classes, n_levels.max(initial=0), 0, settings)
+    bounds = np.array([0, len(n_levels)])
+    predictor.predict(np.arange(len(n_levels)), bounds, whole_fold(labels, weights))
+    return predictor.last_tree()
+
+
+def hidden_columns(values: Floats, n_levels: Ints) -> list[int]:
+    """The numeric columns that vary, but nearly always in steps too small for a cut."""
+    return [
+        int(feature)
+        for feature in np.flatnonzero(n_levels == 0)
+        if _is_too_fine(np.unique(values[~np.isnan(values[:, feature]), feature]))
+    ]
+
+
+def _is_too_fine(distinct: Floats) -> bool:
+    # A cut needs about one admissible place in the middle half of the values to be of any use.
+    quarter = len(distinct) // 4
+    middle = distinct[quarter : len(distinct) - quarter]
+    return len(middle) > 1 and not (middle[:-1] + RESOLUTION < middle[1:]).any()
+
+
+@entry
+def _fit_each(
+    nodes: Nodes,
+    scanner: Scanner,
+    memory: Memory,
+    pessimism: Pessimism,
+    prunes: bool,
+    columns: Columns,
+    slots: Ints,
+    bounds: Ints,
+    fold: Fold,
+    proba: Floats,
+) -> None:
+    for candidate in range(len(proba)):
+        own_slots = slots[bounds[candidate] : bounds[candidate + 1]]
+        grow(nodes, scanner, memory, columns, own_slots, fold)
+        collapse(nodes)
+        if prunes:
+            prune(nodes, columns, pessimism)
+        for position, row in enumerate(fold.test):
+            _predict_row(nodes, columns, row, proba[candidate, position])
+
+
+@inlined
+def _predict_row(nodes: Nodes, columns: Columns, row: int, proba: Floats) -> None:
+    """A node's `score` holds the share of the row that reaches it."""
+    for label in range(len(proba)):
+        proba[label] = 0.0
+    nodes.pending[0], nodes.table[0].score, height = 0, 1.0, 1
+    while height:
+        height -= 1
+        share = nodes.table[nodes.pending[height]].score
+        index, at_gap = _descend(nodes, columns, row, nodes.pending[height])
+        node = nodes.table[index]
+        if not at_gap:
+            for label in range(len(proba)):
+                proba[label] += share * (nodes.counts[index, label] / node.weight)
+            continue
+        for child in children_of(nodes, index):
+            if nodes.table[child].weight > NEGLIGIBLE:
+                nodes.table[child].score = share * (nodes.table[child].weight / node.weight)
+                nodes.pending[height] = child
+                height += 1
+
+
+@inlined
+def _descend(nodes: Nodes, columns: Columns, row: int, index: int) -> tuple[int, bool]:
+    """The row's leaf, that leaf's parent if it is empty, or the first test that finds a gap."""
+    while nodes.table[index].n_children:
+        node = nodes.table[index]
+        value = columns.values[node.slot, row]
+        branch = branch_of(value, columns.n_levels[node.slot], node.threshold)
+        if branch == GAP:
+            return index, True
+        if nodes.table[node.first_child + branch].weight <= NEGLIGIBLE:
+            break
+        index = node.first_child + branch
+    return index, False
