@@ -36,11 +36,18 @@ class Linear(Learner, frozen=True, tag="linear"):
     """A score for each class, turned into probabilities by the softmax.
 
     Terms are in order of importance, and their features have no gaps. With two classes, the
-    first one's score is 0, so that the second one's is the log odds.
+    first one's score is 0, so that the second one's is the log odds. `floor` allows for wrong
+    labels: each class gets that much probability, and the softmax shares out the rest.
     """
 
     intercepts: tuple[float, ...]
     terms: tuple[Term, ...]
+    floor: float = 0.0
+
+    @property
+    def span(self) -> float:
+        """The probability that the softmax shares out."""
+        return round(1 - len(self.intercepts) * self.floor, 12)
 
     def scores(self, values: Floats) -> Floats:
         """Shape (rows, classes). Summed term by term, so that no BLAS changes the result."""
@@ -57,19 +64,21 @@ class Linear(Learner, frozen=True, tag="linear"):
         with np.errstate(under="ignore"):
             scores = self.scores(values)
             odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-            return odds / odds.sum(axis=1, keepdims=True)
+            return self.floor + self.span * (odds / odds.sum(axis=1, keepdims=True))
 
     def used_features(self) -> list[int]:
         return sorted({term.feature for term in self.terms})
 
     def count_numbers(self) -> int:
-        weights = [*self.intercepts, *(c for term in self.terms for c in term.coefficients)]
+        coefficients = [c for term in self.terms for c in term.coefficients]
+        weights = [self.floor, *self.intercepts, *coefficients]
         bounds = [bound for term in self.terms for bound in (term.lower, term.upper)]
         return sum(weight != 0 for weight in weights) + sum(b is not None for b in bounds)
 
     def check(self, n_levels: Sequence[int], n_classes: int) -> None:
         require(len(self.intercepts) == n_classes, "the intercepts do not match the classes")
         require(max(map(abs, self.intercepts)) <= LARGEST_CONTRIBUTION, "an intercept is too large")
+        require(0 <= self.floor <= 1 / n_classes, "the floor of the probabilities is not valid")
         for term in self.terms:
             require(0 <= term.feature < len(n_levels), "a term names an unknown feature")
             require(n_levels[term.feature] == 0, "a term is a categorical column")

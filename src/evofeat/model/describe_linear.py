@@ -17,11 +17,20 @@ def describe_linear(model: Model, linear: Linear) -> list[str]:
             lines.append(f"{heading} 0")
         else:
             lines += [heading, *(f"    {line}" for line in _sum_lines(model, linear, label))]
-    if is_log_odds:
-        rule = f"Probability of {names[1]}, rather than {names[0]} = 1 / (1 + exp(-score))."
+    return [*lines, "", *probability_rule(model, linear)]
+
+
+def probability_rule(model: Model, linear: Linear) -> list[str]:
+    """Sentences that turn scores into probabilities."""
+    names, floor, span = model.class_names, number_text(linear.floor), number_text(linear.span)
+    if len(names) == 2 and _is_empty(linear, 0):
+        top = f"{floor} + {span}" if linear.floor else "1"
+        rule = f"Probability of {names[1]}, rather than {names[0]} = {top} / (1 + exp(-score))."
     else:
-        rule = "Probability of a class = exp(its score) / the sum of exp(score) over all classes."
-    return [*lines, "", rule]
+        scaled = f"{floor} + {span} * " if linear.floor else ""
+        rule = f"Probability of a class = {scaled}exp(its score) / the sum of all exp(score)."
+    reason = f"The {floor} allows for rows whose label does not follow the rule."
+    return [rule, reason] if linear.floor else [rule]
 
 
 def _is_empty(linear: Linear, label: int) -> bool:
