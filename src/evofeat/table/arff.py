@@ -1,27 +1,146 @@
 """Weka's ARFF: declared columns, then dense or sparse rows."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
+from typing import IO
 
-import pandas as pd
+from evofeat import limits
+from evofeat.errors import EvofeatError
+from evofeat.table.encoding import Lines, open_lines
+from evofeat.table.grid import (
+    BLOCK_CELLS,
+    Block,
+    CellBlock,
+    Declared,
+    Grid,
+    Notes,
+    check_cell_lengths,
+    check_cells,
+    check_width,
+    shown,
+)
+from evofeat.table.layout import distinct_names
 
-_TOKEN = re.compile(r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|(%.*)|([{}]|[^\s,{}%]+)""")
+_START = re.compile(r"(?:\s|%[^\n]*+)*+@(relation|attribute)\s", re.IGNORECASE)
+_TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%.*|[{}]|[^\s,{}%]+""")
+_NEEDS_TOKENS = re.compile(r"""['"%{}\s]""")
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+_KINDS = {"numeric": "number", "real": "number", "integer": "number", "string": "text"}
+_JAVA_DATE = {"yyyy": "%Y", "yy": "%y", "MMM": "%b", "MM": "%m", "dd": "%d", "HH": "%H"}
+_JAVA_DATE |= {"mm": "%M", "ss": "%S", "'": "", "%": "%%"}
 
 
-def _tokens(line: str) -> Iterator[str]:
-    for match in _TOKEN.finditer(line):
-        if match.lastindex != 3:
-            yield match[match.lastindex or 0]
+def is_arff(start: str) -> bool:
+    return _START.match(start) is not None
 
 
-def read_arff(lines: Iterable[str]) -> pd.DataFrame:
-    rows = [row for line in lines if (row := list(_tokens(line)))]
-    declared = [row[1:] for row in rows if row[0].lower() == "@attribute"]
-    cells = pd.DataFrame([row for row in rows if not row[0].startswith("@")])
-    cells = cells.mask(cells == "?")
-    return pd.DataFrame(
-        {
-            name: pd.Categorical(cells[j], kind[1:-1]) if kind[0] == "{" else cells[j].astype(float)
-            for j, (name, *kind) in enumerate(declared)
-        }
+def read_arff(file: IO[bytes], encoding: str, skip: Collection[int]) -> Grid:
+    notes = Notes()
+    with open_lines(file, encoding) as lines:
+        labels, types = _declarations(lines)
+    for line in sorted(skip):
+        notes.skip(line, "as asked")
+
+    def blocks() -> Iterator[Block]:
+        omitted = [_omitted(declared) for declared in types]
+        with open_lines(file, encoding) as lines:
+            _declarations(lines)
+            rows = ((n, _row(n, text, omitted)) for n, text in _content(lines) if n not in skip)
+            count = 0
+            while records := list(islice(rows, max(100, BLOCK_CELLS // len(types)))):
+                count += len(records)
+                check_cells(count * len(types), limits.MAX_CELLS)
+                yield CellBlock(records)
+
+    names = distinct_names(labels, notes)
+    return Grid("arff", names, blocks, notes, declared=dict(enumerate(types)))
+
+
+def _content(lines: Lines) -> Iterator[tuple[int, str]]:
+    for line in lines:
+        text = line.strip()
+        if text and not text.startswith("%"):
+            yield lines.count, text
+
+
+def _tokens(line: int, text: str) -> list[str]:
+    tokens = [token for token in _TOKEN.findall(text) if not token.startswith("%")]
+    if any(token[0] in "'\"" and token[1:][-1:] != token[0] for token in tokens):
+        raise EvofeatError(f"A quote on line {line} is not closed. Mend it.")
+    return tokens
+
+
+def _unquoted(token: str) -> str:
+    if token[0] not in "'\"":
+        return token
+    return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), token[1:-1])
+
+
+def _declarations(lines: Lines) -> tuple[list[str], list[Declared]]:
+    names, types = list[str](), list[Declared]()
+    for line, text in _content(lines):
+        keyword, *tokens = _tokens(line, text) or [""]
+        if keyword.lower() == "@data" and names and not tokens:
+            return names, types
+        if keyword.lower() == "@attribute" and len(tokens) > 1:
+            names.append(_unquoted(tokens[0]))
+            types.append(_type(line, tokens[1:]))
+            check_width(len(names))
+        elif keyword.lower() != "@relation":
+            raise EvofeatError(f"Line {line} should be @attribute NAME TYPE, not {shown(text)}.")
+    raise EvofeatError("It starts as ARFF, but has no line @data.")
+
+
+def _type(line: int, tokens: Sequence[str]) -> Declared:
+    kind = tokens[0].lower()
+    if kind == "{" and tokens[-1] == "}":
+        return Declared("levels", tuple(dict.fromkeys(map(_unquoted, tokens[1:-1]))))
+    if kind == "date" and len(tokens) > 1:
+        pattern = re.sub("|".join(_JAVA_DATE), lambda m: _JAVA_DATE[m[0]], _unquoted(tokens[1]))
+        return Declared("date", date_format=pattern)
+    if kind == "date" or kind in _KINDS:
+        return Declared(_KINDS.get(kind, kind))
+    raise EvofeatError(
+        f"Line {line} declares the type {shown(' '.join(tokens))}. "
+        "Only numeric, string, date and {a, list, of, levels} can be read."
     )
+
+
+def _omitted(declared: Declared) -> str:
+    """What a sparse row means by leaving a column out."""
+    return "0" if declared.kind == "number" else next(iter(declared.levels), "")
+
+
+def _row(line: int, text: str, omitted: list[str]) -> list[str]:
+    tokens = _tokens(line, text) if _NEEDS_TOKENS.search(text) else text.rstrip(",").split(",")
+    check_cell_lengths(line, tokens)
+    if "{" in tokens[1:]:
+        raise EvofeatError(
+            f"Line {line} ends in a weight in braces. "
+            "Move the weights to a column of their own, and name it with --weight."
+        )
+    cells = ["" if token in ("?", "") else _unquoted(token) for token in tokens]
+    if tokens[:1] == ["{"]:
+        return _sparse_row(line, cells, omitted)
+    if len(cells) != len(omitted):
+        raise EvofeatError(
+            f"Line {line} has {len(cells)} cells where {len(omitted)} columns are declared. "
+            f"Mend it, or leave it out with --skip {line}."
+        )
+    return cells
+
+
+def _sparse_row(line: int, tokens: Sequence[str], omitted: list[str]) -> list[str]:
+    indices, values = tokens[1:-1:2], tokens[2:-1:2]
+    positions = [int(index) for index in indices if index.isdecimal() and len(index) < 10]
+    usable = {position for position in positions if position < len(omitted)}
+    if tokens[-1] != "}" or not len(usable) == len(indices) == len(values):
+        raise EvofeatError(
+            f"Line {line} should be {{INDEX VALUE, ...}}, "
+            f"with different indices from 0 to {len(omitted) - 1}."
+        )
+    cells = omitted.copy()
+    for position, value in zip(positions, values, strict=True):
+        cells[position] = value
+    return cells

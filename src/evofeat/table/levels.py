@@ -26,8 +26,14 @@ def level_text(value: Any) -> str:
 
 
 def folded(text: str) -> str:
-    """What is left of a spelling without its case, spacing and way of writing accents."""
-    return unicodedata.normalize("NFC", " ".join(text.split())).casefold()
+    """What is left of a spelling without case, spacing, Unicode variants and a final full stop."""
+    text = " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
+    return text[:-1] if text.endswith(".") and text[-2:-1].isalnum() else text
+
+
+def name_key(name: str) -> str:
+    """What a column's name keeps through a change of case or of spaces to underscores."""
+    return folded(name.replace("_", " "))
 
 
 def match_levels(values: Iterable[Any], levels: Sequence[str]) -> Ints:

@@ -1,14 +1,157 @@
-"""Read a file as a table."""
+"""Read a whole file as a table."""
 
-from pathlib import Path
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from evofeat.table.arff import read_arff
+from evofeat.arrays import Floats
+from evofeat.errors import EvofeatError, suggestion, warn
+from evofeat.table.cells import CellCollector, Cells
+from evofeat.table.formats import open_grid
+from evofeat.table.grid import Declared, Grid, listed
+from evofeat.table.infer import number_column, typed_column
+from evofeat.table.layout import Purpose
+from evofeat.table.levels import name_key
+from evofeat.table.options import ReadOptions
+from evofeat.table.schema import Origin
+from evofeat.table.source import Location
+
+NO_ROWS = "It has column names but no rows."
 
 
-def read_table(source: str | Path) -> pd.DataFrame:
-    path = Path(source)
-    if path.suffix == ".arff":
-        return read_arff(path.read_text().splitlines())
-    return pd.read_csv(path)
+def read_table(
+    source: Location,
+    *,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = None,
+    skip: Iterable[int] = (),
+    sheet: str | int | None = None,
+    missing: Iterable[str | float] = (),
+    categorical: Iterable[str] = (),
+) -> pd.DataFrame:
+    """Read CSV, TSV, ARFF, Excel, ODS or Parquet, plain or compressed.
+
+    Each parameter replaces a guess, and has a command-line option of the same name, by which
+    messages call it.
+
+    Parameters
+    ----------
+    source : path, open file, "-", "example:wine" or "example:breast_cancer"
+        The format is told from the content. "-" is standard input.
+    separator : str, optional
+        One character, or "comma", "semicolon", "tab", "pipe" or "space".
+    decimal : {".", ","}, optional
+        The decimal mark. The other one may then mark thousands.
+    encoding : str, optional
+        Any text encoding that Python knows.
+    header : bool, optional
+        Whether the table starts with column names. Without them, the columns are called
+        column1, column2 and so on.
+    skip : iterable of int
+        Lines (or rows of a sheet) to leave out, counted from 1.
+    sheet : str or int, optional
+        A sheet's name, or its number from 1.
+    missing : iterable of str or float
+        Further cells that mean a gap, in any column.
+    categorical : iterable of str
+        Columns whose cells are levels as written, even if they look like numbers or dates.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Numbers are int64 or float64, true and false are Boolean, ISO dates are datetime64, and
+        text is categorical. Ids, comments and other dates stay plain text.
+
+    Raises
+    ------
+    EvofeatError
+        If the file is faulty or ambiguous. The message names the place and the remedy.
+
+    Warns
+    -----
+    EvofeatWarning
+        Once, with what was skipped or assumed.
+    """
+    options = ReadOptions(
+        separator,
+        decimal,
+        encoding,
+        header,
+        frozenset(_several(skip)),
+        sheet,
+        tuple(str(marker).strip() for marker in _several(missing)),
+        tuple(_several(categorical)),
+    )
+    with open_grid(source, options, Purpose()) as grid:
+        table = read_columns(grid, options)
+    if notes := list(grid.notes):
+        warn("\n".join(notes))
+    if options.missing:
+        Origin(missing=options.missing).attach(table)
+    return table
+
+
+def _several(values: Any) -> list[Any]:
+    return [values] if isinstance(values, str | int | float) else list(values)
+
+
+def find_column(name: str, names: Sequence[str], option: str) -> str:
+    """The column that the user means by a name, whatever its case."""
+    alike = [other for other in names if name_key(other) == name_key(str(name))]
+    if name in names or len(alike) == 1:
+        return name if name in names else alike[0]
+    hint = suggestion(str(name), names) or f" The columns are {listed(names, 12)}."
+    raise EvofeatError(f"There is no column {name!r} for {option}.{hint}")
+
+
+def read_columns(grid: Grid, options: ReadOptions, drop: Collection[str] = ()) -> pd.DataFrame:
+    """Every column but those to drop, each typed from all of its cells."""
+    categorical = {find_column(name, grid.names, "--categorical") for name in options.categorical}
+    types = {
+        j: _declared(grid, j, name in categorical)
+        for j, name in enumerate(grid.names)
+        if name not in drop
+    }
+    hopeful = [j for j, declared in types.items() if declared.kind in ("any", "number")]
+    numbers, texts = _gather(grid, hopeful, types.keys() - hopeful)
+    # A column that turned to text part-way is read again, since its first cells are gone.
+    if late := types.keys() - numbers.keys() - texts.keys():
+        texts |= _gather(grid, [], late)[1]
+    columns = {}
+    for j, declared in types.items():
+        if j in numbers:
+            values = np.concatenate(numbers.pop(j))
+            columns[grid.names[j]] = number_column(values, options.missing, grid.style.decimal)
+        else:
+            columns[grid.names[j]] = typed_column(texts.pop(j), declared, grid, options.missing)
+    return pd.DataFrame(columns, copy=False)
+
+
+def _declared(grid: Grid, position: int, is_categorical: bool) -> Declared:
+    declared = grid.declared.get(position, Declared("any"))
+    return Declared("categorical") if is_categorical and declared.kind != "levels" else declared
+
+
+def _gather(
+    grid: Grid, hopeful: Collection[int], textual: Collection[int]
+) -> tuple[dict[int, list[Floats]], dict[int, Cells]]:
+    """One pass: the blocks of the columns that stay plain numbers, and the cells of the text."""
+    numbers: dict[int, list[Floats]] = {j: [] for j in hopeful}
+    collectors = {j: CellCollector() for j in textual}
+    lines: list[Sequence[int]] = []
+    for block in grid.blocks():
+        plain = block.numbers(numbers.keys(), grid.style)
+        if not lines:
+            collectors |= {j: CellCollector() for j in numbers if j not in plain}
+        numbers = {j: [*numbers[j], values] for j, values in plain.items()}
+        for j, cells in block.texts(collectors.keys()).items():
+            collectors[j].add(cells)
+        lines.append(block.lines)
+    if not lines:
+        raise EvofeatError(NO_ROWS)
+    all_lines = np.concatenate(lines) if collectors else []
+    return numbers, {j: found.cells(grid.names[j], all_lines) for j, found in collectors.items()}

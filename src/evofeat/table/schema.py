@@ -12,6 +12,7 @@ from pandas.api.types import infer_dtype
 
 from evofeat.arrays import Floats, Ints
 from evofeat.errors import EvofeatError, suggestion, warn
+from evofeat.table.dates import are_dates
 from evofeat.table.levels import level_text, match_levels
 
 # Text with more distinct values than this can be numbers or identifiers rather than levels.
@@ -20,6 +21,7 @@ FEW_LEVELS = 20
 _TIMES = {"datetime64", "datetime", "date", "timedelta64", "timedelta", "time", "period"}
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
 _BLOCK_ROWS = 8192
+_ORIGIN = "evofeat"
 
 
 class CellTypeError(EvofeatError, TypeError):
@@ -37,11 +39,28 @@ class Column(msgspec.Struct, frozen=True):
             raise ValueError(f"column {self.name!r} needs at least one level, and each only once")
 
 
+class Origin(msgspec.Struct, frozen=True):
+    """What later files need of the training file: its columns, target and markers of a gap."""
+
+    columns: tuple[str, ...] = ()
+    target: str | None = None
+    missing: tuple[str, ...] = ()
+
+    def attach(self, frame: pd.DataFrame) -> None:
+        # As text, since pandas copies attrs at every step and writes them to Parquet.
+        frame.attrs[_ORIGIN] = msgspec.json.encode(self).decode()
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame) -> "Origin":
+        return msgspec.json.decode(frame.attrs.get(_ORIGIN, "{}"), type=cls)
+
+
 class Schema(msgspec.Struct, frozen=True):
     """The usable ``columns``, and the names of all ``inputs`` that fit saw, in order."""
 
     columns: tuple[Column, ...]
     inputs: tuple[str, ...]
+    origin: Origin = Origin()
 
     def __post_init__(self) -> None:
         names, inputs = set(self.names), set(self.inputs)
@@ -97,20 +116,22 @@ def infer_schema(frame: pd.DataFrame) -> Schema:
             warn(f"Column {name!r} is left out: {reason}.")
         else:
             columns.append(Column(name, _levels(values)))
-    return Schema(tuple(columns), tuple(frame.columns))
+    return Schema(tuple(columns), tuple(frame.columns), Origin.of(frame))
 
 
 def why_unusable(values: pd.Series) -> str | None:
     """Why a model can learn nothing from this column as it stands, if so."""
     kind = infer_dtype(values)
-    if kind in _TIMES:
+    distinct = values.dropna().unique() if kind == "string" else ()
+    if kind in _TIMES or are_dates(distinct):
         return "it holds dates or times; to use them, derive a number such as an age"
-    if kind == "string":
-        distinct = values.dropna().unique()
-        mostly_unique = len(distinct) > max(FEW_LEVELS, 0.9 * values.count())
-        if mostly_unique and not _are_measurements(distinct):
-            return "nearly every row has its own text, as with an id or a comment"
+    if is_free_text(len(distinct), values.count()) and not _are_measurements(distinct):
+        return "nearly every row has its own text, as with an id or a comment"
     return None
+
+
+def is_free_text(distinct: int, filled: int) -> bool:
+    return distinct > max(FEW_LEVELS, 0.9 * filled)
 
 
 def _levels(values: pd.Series) -> tuple[str, ...] | None:

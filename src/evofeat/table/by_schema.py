@@ -1,0 +1,124 @@
+"""Reading a file as a model's schema says, piece by piece, with no guess at any type."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evofeat.errors import EvofeatError
+from evofeat.table.cells import CellCollector, Cells, as_numbers, parse_cells, without_markers
+from evofeat.table.grid import Block, Grid, listed, shown
+from evofeat.table.layout import Purpose
+from evofeat.table.levels import match_levels, name_key
+from evofeat.table.numbers import TEXT_GAPS, is_gap
+from evofeat.table.read import NO_ROWS
+from evofeat.table.schema import Column, Schema, require_columns
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Consecutive rows: the model's columns, and the further ones as written."""
+
+    frame: pd.DataFrame
+    written: dict[str, Sequence[str]]
+
+
+def purpose_of(schema: Schema, keeps_empty_rows: bool) -> Purpose:
+    return Purpose({*schema.inputs, *schema.origin.columns}, keeps_empty_rows)
+
+
+class SchemaReader:
+    """Gives the grid's columns the names that the model knows, and reads the needed ones."""
+
+    def __init__(
+        self, grid: Grid, schema: Schema, needed: Collection[int] | None, missing: Collection[str]
+    ) -> None:
+        self._grid = grid
+        self.missing = {*missing, *schema.origin.missing}
+        self.names = _by_name(grid, schema) if grid.has_header else _by_position(grid, schema)
+        columns = schema.columns if needed is None else [schema.columns[j] for j in sorted(needed)]
+        require_columns([column.name for column in columns], self.names)
+        self._position = {name: j for j, name in enumerate(self.names)}
+        self._columns = {self._position[column.name]: column for column in columns}
+        self._unseen: defaultdict[str, Counter[str]] = defaultdict(Counter)
+
+    def pieces(self, further: Sequence[str] = ()) -> Iterator[Piece]:
+        positions = {name: self._position[name] for name in further}
+        rows = 0
+        for block in self._grid.blocks():
+            rows += len(block.lines)
+            yield self._piece(block, positions)
+        if not rows:
+            raise EvofeatError(NO_ROWS)
+        for name, counts in self._unseen.items():
+            self._grid.notes.add(
+                f"Column {shown(name)}: levels not seen in training are read as gaps: "
+                f"{listed(list(counts))}, in {counts.total():,} of {rows:,} rows."
+            )
+
+    def _piece(self, block: Block, further: dict[str, int]) -> Piece:
+        style = self._grid.style
+        numeric = [j for j, column in self._columns.items() if column.levels is None]
+        numbers = block.numbers(numeric, style)
+        texts = block.texts({*self._columns.keys() - numbers.keys(), *further.values()})
+        columns: dict[str, Any] = {}
+        for j, column in self._columns.items():
+            if j not in numbers:
+                cells = CellCollector().add(texts[j]).cells(column.name, block.lines)
+                if column.levels is not None:
+                    columns[column.name] = self._levels(cells, column)
+                    continue
+                parsed = parse_cells(cells, style.decimal, self.missing)
+                numbers[j] = as_numbers(cells, parsed, style, self._grid.notes, remedy="")
+            columns[column.name] = without_markers(numbers[j], self.missing, style.decimal)
+        frame = pd.DataFrame(columns, index=pd.RangeIndex(len(block.lines)), copy=False)
+        return Piece(frame, {name: texts[j] for name, j in further.items()})
+
+    def _levels(self, cells: Cells, column: Column) -> pd.Categorical:
+        assert column.levels is not None
+        codes = match_levels(cells.distinct, column.levels)
+        for code, (cell, count) in enumerate(zip(cells.distinct, cells.counts, strict=True)):
+            if cell in self.missing or (cell in TEXT_GAPS and cell not in column.levels):
+                codes[code] = -1
+            elif codes[code] < 0 and not is_gap(cell):
+                self._unseen[column.name][cell] += int(count)
+        return pd.Categorical.from_codes(np.asarray(codes)[cells.codes], column.levels)
+
+
+def _by_name(grid: Grid, schema: Schema) -> list[str]:
+    """The file's names, each respelt if it is a known one but for case or spacing."""
+    known = {*schema.inputs, *schema.origin.columns}
+    absent, strange = defaultdict(list), defaultdict(list)
+    for name in known.difference(grid.names):
+        absent[name_key(name)].append(name)
+    for name in grid.names:
+        if name not in known:
+            strange[name_key(name)].append(name)
+    respelt = {
+        names[0]: absent[key][0]
+        for key, names in strange.items()
+        if len(names) == len(absent[key]) == 1
+    }
+    if respelt:
+        grid.notes.add(f"Matched to the model's columns but for spelling: {listed([*respelt])}.")
+    return [respelt.get(name, name) for name in grid.names]
+
+
+def _by_position(grid: Grid, schema: Schema) -> list[str]:
+    """Names for a file with no header: the training file's, with or without its target."""
+    origin = schema.origin
+    unlabelled = [name for name in origin.columns if name != origin.target]
+    orders: list[Sequence[str]] = [origin.columns, unlabelled, schema.inputs]
+    for names in orders:
+        if len(names) == len(grid.names):
+            grid.notes.add(f"With no header, the columns are taken to be {listed(names)}.")
+            return list(names)
+    if not origin.columns and set(schema.inputs) <= set(grid.names):
+        return grid.names
+    raise EvofeatError(
+        f"It has no header and {len(grid.names)} columns, while the model was fitted on "
+        f"{len(schema.inputs)}: {listed(schema.inputs)}. Add a line of column names."
+    )

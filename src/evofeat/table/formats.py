@@ -1,0 +1,73 @@
+"""Opening a file with the reader for its format."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from evofeat.errors import EvofeatError, suggestion
+from evofeat.table.arff import is_arff, read_arff
+from evofeat.table.delimited import read_delimited
+from evofeat.table.encoding import detect_encoding, is_guessed, open_lines, refuse_other_content
+from evofeat.table.grid import Grid
+from evofeat.table.layout import Purpose
+from evofeat.table.options import ReadOptions
+from evofeat.table.source import Location, Source, name_of, open_source
+
+_EXAMPLE = "example:"
+_EXAMPLES = ("wine", "breast_cancer")
+
+
+@contextmanager
+def open_grid(location: Location, options: ReadOptions, purpose: Purpose) -> Iterator[Grid]:
+    """Open a table. An error raised while it is open is given the file's name."""
+    name = name_of(location)
+    try:
+        if isinstance(location, str) and location.startswith(_EXAMPLE):
+            location = _example(location.removeprefix(_EXAMPLE))
+        with open_source(location) as source:
+            grid = _read(source, options, purpose)
+            grid.compression = source.compression
+            yield grid
+    except EvofeatError as error:
+        raise EvofeatError(f"{name}: {error}") from None
+
+
+def _read(source: Source, options: ReadOptions, purpose: Purpose) -> Grid:
+    if source.format == "text":
+        return _read_text(source, options, purpose)
+    if source.format == "zip":
+        raise EvofeatError("It is an archive inside an archive. Unpack it first.")
+    if source.format == "parquet":
+        from evofeat.table.parquet import read_parquet
+
+        return read_parquet(source.file)
+    from evofeat.table.spreadsheet import read_spreadsheet
+
+    return read_spreadsheet(source, options, purpose)
+
+
+def _read_text(source: Source, options: ReadOptions, purpose: Purpose) -> Grid:
+    encoding = options.encoding or detect_encoding(source.file)
+    with open_lines(source.file, encoding) as lines:
+        start = lines.take(2**16)
+    refuse_other_content(start)
+    if is_arff(start):
+        grid = read_arff(source.file, encoding, options.skip)
+    else:
+        grid = read_delimited(source.file, encoding, options, purpose)
+    grid.encoding = encoding
+    if options.encoding is None and is_guessed(encoding):
+        grid.notes.add(f"The text is read as {encoding}; if letters look wrong, set --encoding.")
+    return grid
+
+
+def _example(name: str) -> io.StringIO:
+    if name not in _EXAMPLES:
+        known = " and ".join(_EXAMPLE + example for example in _EXAMPLES)
+        raise EvofeatError(f"The examples are {known}.{suggestion(name, _EXAMPLES)}")
+    from sklearn import datasets
+
+    bunch = getattr(datasets, f"load_{name}")(as_frame=True)
+    table = bunch.data.rename(columns=lambda column: column.replace(" ", "_").replace("/", "_"))
+    table["class"] = bunch.target_names[bunch.target]
+    return io.StringIO(table.to_csv(index=False))

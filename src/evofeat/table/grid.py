@@ -1,0 +1,142 @@
+"""What every format's reader gives: named columns of cells, in blocks of rows."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from evofeat import limits
+from evofeat.arrays import Floats
+from evofeat.errors import EvofeatError
+from evofeat.table.numbers import USUAL_GAPS, NumberStyle
+
+Record = tuple[int, list[str]]
+BLOCK_CELLS = 200_000
+
+_NOT_PLAIN = {mark: re.compile(rf"[^-+0-9eE \n{mark}]") for mark in ".,"}
+_AS_NAN = dict.fromkeys(USUAL_GAPS, "nan")
+
+
+class Block(Protocol):
+    """Consecutive rows, each with the line on which it starts."""
+
+    @property
+    def lines(self) -> Sequence[int]: ...
+
+    def texts(self, positions: Collection[int]) -> Mapping[int, Sequence[str]]:
+        """The cells of these columns, as written."""
+
+    def numbers(self, positions: Collection[int], style: NumberStyle) -> dict[int, Floats]:
+        """Those of the columns that hold only plain finite numbers and the usual gaps.
+
+        A short cut: it may leave any column to be parsed from ``texts``.
+        """
+
+
+class CellBlock:
+    def __init__(self, records: Sequence[Record]) -> None:
+        self.lines = [line for line, _ in records]
+        self._columns = list(zip(*(cells for _, cells in records), strict=True))
+
+    def texts(self, positions: Collection[int]) -> dict[int, Sequence[str]]:
+        return {j: self._columns[j] for j in positions}
+
+    def numbers(self, positions: Collection[int], style: NumberStyle) -> dict[int, Floats]:
+        parsed = {j: _plain_numbers(self._columns[j], style) for j in positions}
+        return {j: values for j, values in parsed.items() if values is not None}
+
+
+def _plain_numbers(cells: Sequence[str], style: NumberStyle) -> Floats | None:
+    text = "\n".join(cell for cell in cells if cell not in _AS_NAN)
+    if _NOT_PLAIN[style.decimal].search(text) or any(mark in text for mark in style.doubtful):
+        return None
+    try:
+        values = np.array([float(_AS_NAN.get(cell) or cell.replace(",", ".")) for cell in cells])
+    except ValueError:
+        return None
+    return None if np.isinf(values).any() else values
+
+
+class Notes:
+    """What was skipped or assumed. Reading the same rows again adds nothing."""
+
+    def __init__(self) -> None:
+        self._sentences: dict[str, None] = {}
+        self._skipped: dict[str, list[int]] = {}
+
+    def add(self, sentence: str) -> None:
+        self._sentences[sentence] = None
+
+    def skip(self, line: int, reason: str) -> None:
+        lines = self._skipped.setdefault(reason, [])
+        if not lines or line > lines[-1]:
+            lines.append(line)
+
+    def __iter__(self) -> Iterator[str]:
+        for reason, lines in self._skipped.items():
+            yield f"Skipped line{'s' * (len(lines) > 1)} {listed(lines)}: {reason}."
+        yield from self._sentences
+
+
+def listed(items: Sequence[object], most: int = 5) -> str:
+    text = ", ".join(shown(item) if isinstance(item, str) else str(item) for item in items[:most])
+    return text if len(items) <= most else f"{text} and {len(items) - most:,} more"
+
+
+def shown(cell: str) -> str:
+    """A cell, quoted and cut short for a message."""
+    return repr(cell if len(cell) <= 60 else cell[:57] + "...")
+
+
+@dataclass(frozen=True)
+class Declared:
+    """A type that the file itself states: "number", "text", "date" or "levels"."""
+
+    kind: str
+    levels: tuple[str, ...] = ()
+    date_format: str = "ISO8601"
+
+
+@dataclass
+class Grid:
+    """An open file. Each call of ``blocks`` starts again at its first row."""
+
+    format: str
+    names: list[str]
+    blocks: Callable[[], Iterator[Block]]
+    notes: Notes = field(default_factory=Notes)
+    style: NumberStyle = field(default_factory=NumberStyle)
+    declared: dict[int, Declared] = field(default_factory=dict)
+    has_header: bool = True
+    header_line: int | None = None
+    compression: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    sheet: str | None = None
+
+
+def check_width(columns: int) -> None:
+    if columns > limits.MAX_COLUMNS:
+        raise EvofeatError(
+            f"It has more than the limit of {limits.MAX_COLUMNS:,} columns. "
+            "Is each sample a column? Make it a row."
+        )
+
+
+def check_cells(cells: int, limit: int) -> None:
+    if cells > limit:
+        raise EvofeatError(f"It spans more than the limit of {limit:,} cells. Split or trim it.")
+
+
+def check_cell_lengths(line: int, cells: Sequence[str]) -> None:
+    if max(map(len, cells), default=0) > limits.MAX_CELL_CHARACTERS:
+        raise long_cell_error(line)
+
+
+def long_cell_error(line: int) -> EvofeatError:
+    return EvofeatError(
+        f"A cell on line {line} is longer than the limit of {limits.MAX_CELL_CHARACTERS:,} "
+        "characters. Is a closing quote missing?"
+    )

@@ -1,0 +1,150 @@
+"""The type of a column of a file, judged from all of its cells."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evofeat.arrays import Floats
+from evofeat.table.cells import (
+    Cells,
+    as_numbers,
+    note_gaps,
+    parse_cells,
+    trimmed_cell,
+    without_markers,
+)
+from evofeat.table.dates import are_dates
+from evofeat.table.grid import Declared, Grid, Notes, listed, shown
+from evofeat.table.levels import folded
+from evofeat.table.numbers import TEXT_GAPS, Number, any_number, unit_of
+from evofeat.table.schema import FEW_LEVELS, is_free_text
+
+# Text in no more than this share of a column of numbers is a fault, not a level.
+_STRAY_SHARE = 0.05
+_LEVELS_LIKE_GAPS = {"na", "n/a", "nan", "null"}
+_GENOTYPE = re.compile(r"([a-z])\1")
+
+
+def number_column(values: Floats, missing: Collection[str], decimal: str) -> np.ndarray:
+    """Integers where every row has one, so that class labels come back as they were written."""
+    values = without_markers(values, missing, decimal)
+    is_whole = (values == np.rint(values)).all() and np.abs(values).max() <= 2**53
+    return values.astype(np.int64) if is_whole else values
+
+
+def typed_column(cells: Cells, declared: Declared, grid: Grid, missing: Collection[str]) -> Any:
+    """Numbers, Booleans, times, a categorical, or plain text where no model can use it."""
+    if declared.kind == "levels":
+        return _declared_levels(cells, declared, missing)
+    counts = dict(zip(cells.distinct, cells.counts.tolist(), strict=True))
+    filled = {
+        cell: n for cell, n in counts.items() if cell not in TEXT_GAPS and cell not in missing
+    }
+    if declared.kind == "categorical":
+        return _categorical(cells, {cell: cell for cell in filled})
+    if declared.kind == "date":
+        return _times(cells, filled, declared.date_format)[0]
+    parsed = parse_cells(cells, grid.style.decimal, missing)
+    if declared.kind == "any" and are_dates(parsed):
+        times, is_complete = _times(cells, parsed, "ISO8601")
+        return times if is_complete else _plain_text(cells, parsed)
+    if declared.kind == "number" or (declared.kind == "any" and _is_numeric(parsed, counts)):
+        remedy = f"; if the column holds categories, pass --categorical {shown(cells.name)}"
+        values = as_numbers(cells, parsed, grid.style, grid.notes, remedy)
+        return number_column(values, missing, grid.style.decimal)
+    if parsed and all(cell.lower() in ("true", "false") for cell in parsed):
+        truths = [cell.lower() == "true" if cell in parsed else None for cell in cells.distinct]
+        column = pd.array(truths, dtype="boolean")[cells.codes]
+        return column if None in truths else column.to_numpy(bool)
+    if is_free_text(len(filled), sum(filled.values())):
+        return _plain_text(cells, filled)
+    _note_doubts(cells, filled, grid.notes)
+    return _categorical(cells, _one_spelling(cells.name, filled, grid.notes))
+
+
+def _is_numeric(parsed: Mapping[str, Number | None], counts: Mapping[str, int]) -> bool:
+    """Whether the column is meant as numbers, so that any text in it is a fault."""
+    if None not in parsed.values():
+        return True
+    values = {cell: number.value if number else any_number(cell) for cell, number in parsed.items()}
+    numbers = [value for value in values.values() if value is not None]
+    words = [cell for cell, value in values.items() if value is None]
+    rows, word_rows = (sum(counts[cell] for cell in cells) for cells in (parsed, words))
+    if word_rows <= max(_STRAY_SHARE * rows, rows > 2):
+        return True
+    has_fractions = not all(number.is_integer() for number in numbers)
+    if len(numbers) > len(words) and (len(numbers) > FEW_LEVELS or has_fractions):
+        return True
+    units = [unit for unit in map(unit_of, words) if unit is not None]
+    measured = len(numbers) + len(units)
+    return measured > max(FEW_LEVELS, len(parsed) / 2) and len(set(units)) <= 3
+
+
+def _note_doubts(cells: Cells, filled: Mapping[str, int], notes: Notes) -> None:
+    column = f"Column {shown(cells.name)}"
+    note_gaps(cells.name, [cell for cell in cells.distinct if cell not in filled], notes)
+    if like_gaps := [cell for cell in filled if cell.lower() in _LEVELS_LIKE_GAPS]:
+        notes.add(f"{column}: {listed(like_gaps)} is a level; if it is a gap, set --missing.")
+    words = [cell for cell in filled if any_number(cell) is None]
+    if 2 * sum(filled[cell] for cell in words) <= sum(filled.values()):
+        notes.add(f"{column} is read as categories, since it holds {listed(words)}.")
+
+
+def _one_spelling(name: str, counts: Mapping[str, int], notes: Notes) -> dict[str, str]:
+    """Each spelling's level: the commonest of those that differ only in case or spacing."""
+    groups = defaultdict(list)
+    for cell in counts:
+        key = folded(cell)
+        groups[key].append(cell)
+    level_of = {}
+    for key, spellings in groups.items():
+        if _GENOTYPE.fullmatch(key) and key.title() in spellings:  # AA, Aa and aa
+            level_of |= {cell: cell for cell in spellings}
+            continue
+        level = max(spellings, key=lambda cell: (counts[cell], -len(cell), cell))
+        level_of |= dict.fromkeys(spellings, level)
+    if merged := [f"{shown(cell)} as {shown(to)}" for cell, to in level_of.items() if cell != to]:
+        more = f" and {len(merged) - 5} more" if len(merged) > 5 else ""
+        notes.add(
+            f"Column {shown(name)}: read {', '.join(merged[:5])}{more}; "
+            "--categorical keeps spellings apart."
+        )
+    return level_of
+
+
+def _categorical(cells: Cells, level_of: Mapping[str, str]) -> pd.Categorical:
+    return _coded(cells, level_of, sorted(set(level_of.values())))
+
+
+def _coded(cells: Cells, level_of: Mapping[str, str], levels: list[str]) -> pd.Categorical:
+    position = {level: code for code, level in enumerate(levels)}
+    codes = [position[level_of[cell]] if cell in level_of else -1 for cell in cells.distinct]
+    return pd.Categorical.from_codes(np.array(codes)[cells.codes], levels)
+
+
+def _declared_levels(cells: Cells, declared: Declared, missing: Collection[str]) -> pd.Categorical:
+    trimmed = dict.fromkeys(map(trimmed_cell, declared.levels))
+    levels = {level: level for level in trimmed if level and level not in missing}
+    for cell in cells.distinct:
+        if cell and cell not in levels and cell not in missing:
+            raise cells.error(cell, f"is not among the declared levels {listed(list(levels))}.")
+    return _coded(cells, levels, list(levels))
+
+
+def _plain_text(cells: Cells, filled: Collection[str]) -> pd.Series:
+    texts = np.array([cell if cell in filled else None for cell in cells.distinct], dtype=object)
+    return pd.Series(texts[cells.codes])
+
+
+def _times(cells: Cells, filled: Collection[str], pattern: str) -> tuple[Any, bool]:
+    """The cells as times in UTC, and whether each filled one fits the pattern."""
+    texts = [cell if cell in filled else None for cell in cells.distinct]
+    try:
+        times = pd.to_datetime(texts, format=pattern, errors="coerce", utc=True).tz_localize(None)
+    except (ValueError, re.error):
+        times = pd.DatetimeIndex([pd.NaT] * len(texts))
+    return times[cells.codes], times.notna().sum() == len(filled)

@@ -1,0 +1,109 @@
+"""Parquet, through the optional pyarrow."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import IO, Any
+
+import numpy as np
+
+from evofeat import limits
+from evofeat.arrays import Floats
+from evofeat.errors import EvofeatError
+from evofeat.table.grid import Block, Declared, Grid, Notes, check_cells, check_width, shown
+from evofeat.table.layout import distinct_names
+from evofeat.table.levels import level_text
+from evofeat.table.numbers import NumberStyle
+from evofeat.table.source import check_size, size_of
+
+try:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+except ImportError:
+    raise EvofeatError("Reading Parquet needs an extra: pip install 'evofeat[parquet]'") from None
+
+_BLOCK_CELLS = 2_000_000
+
+
+def read_parquet(file: IO[bytes]) -> Grid:
+    notes = Notes()
+    with _damage_reported():
+        reader = pq.ParquetFile(file)
+        _check_limits(reader.metadata, size_of(file))
+        fields = [field for field in reader.schema_arrow if _is_column(field, notes)]
+        labels = [field.name for field in fields]
+        declared = {j: _declared(reader, field) for j, field in enumerate(fields)}
+    if len(set(labels)) != len(labels) or not labels:
+        raise EvofeatError("Its columns should each have a name of their own.")
+
+    def blocks() -> Iterator[Block]:
+        start = 1
+        with _damage_reported():
+            size = max(1000, _BLOCK_CELLS // len(labels))
+            for batch in reader.iter_batches(size, columns=labels, use_threads=False):
+                batch.validate(full=True)
+                yield _Batch(batch.select(labels), range(start, start + len(batch)))
+                start += len(batch)
+
+    return Grid("parquet", distinct_names(labels, notes), blocks, notes, declared=declared)
+
+
+@contextmanager
+def _damage_reported() -> Iterator[None]:
+    try:
+        yield
+    except EvofeatError:
+        raise
+    except (pa.ArrowException, OSError, ValueError, OverflowError, KeyError) as error:
+        raise EvofeatError(f"It is damaged ({shown(str(error))}). Get a fresh copy.") from None
+
+
+def _check_limits(metadata: Any, size: int) -> None:
+    check_width(metadata.num_columns)
+    check_cells(metadata.num_rows * metadata.num_columns, limits.MAX_CELLS)
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    check_size(sum(group.total_byte_size for group in groups), size)
+
+
+def _is_column(field: Any, notes: Notes) -> bool:
+    if pa.types.is_nested(field.type):
+        notes.add(f"Column {shown(field.name)} is left out: it holds lists or records.")
+        return False
+    return not field.name.startswith("__index_level_")
+
+
+def _is_number(kind: Any) -> bool:
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind)
+
+
+def _declared(reader: Any, field: Any) -> Declared:
+    if pa.types.is_dictionary(field.type):
+        chunks = reader.read([field.name]).column(0).chunks
+        levels = (level_text(value) for chunk in chunks for value in chunk.dictionary.to_pylist())
+        return Declared("levels", tuple(dict.fromkeys(levels)))
+    if pa.types.is_temporal(field.type):
+        return Declared("date")
+    is_number = _is_number(field.type) or pa.types.is_decimal(field.type)
+    return Declared("number" if is_number else "any")
+
+
+@dataclass(frozen=True)
+class _Batch:
+    batch: Any
+    lines: range
+
+    def texts(self, positions: Collection[int]) -> dict[int, Sequence[str]]:
+        with _damage_reported():
+            return {j: list(map(_text, self.batch.column(j).to_pylist())) for j in positions}
+
+    def numbers(self, positions: Collection[int], style: NumberStyle) -> dict[int, Floats]:
+        columns = {
+            j: column.to_numpy(zero_copy_only=False).astype(np.float64)
+            for j in positions
+            if _is_number((column := self.batch.column(j)).type)
+        }
+        return {j: values for j, values in columns.items() if not np.isinf(values).any()}
+
+
+def _text(value: Any) -> str:
+    return "" if value is None or value != value else level_text(value)

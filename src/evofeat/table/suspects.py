@@ -1,0 +1,84 @@
+"""Signs that a table will flatter a model: ids, leaks of the target and repeated rows."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from evofeat.arrays import Floats, Ints
+from evofeat.table.grid import shown
+
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|mrn)\W*$|^id[\W_])|[a-z](ID|Id)$")
+_SERIAL_NAME = re.compile(r"(^|[\W_])(index|idx|key|row|nr|no|number|code)\W*$", re.IGNORECASE)
+_DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum|fecha|dob)($|[\W_]))|[a-z]Date$")
+# With fewer rows, an ordinary column too often runs in order or parts the classes by chance.
+_TELLING_ROWS = 10
+_SAMPLE_ROWS = 50_000
+
+
+def column_warnings(X: pd.DataFrame, y: pd.Series) -> list[str]:
+    classes = pd.factorize(y)[0]
+    found = ((name, _suspicion(str(name), values, classes)) for name, values in X.items())
+    return [
+        f"Column {shown(name)} {suspicion}. If so, leave it out with --drop {shown(name)}."
+        for name, suspicion in found
+        if suspicion
+    ]
+
+
+def count_repeated(X: pd.DataFrame, y: pd.Series) -> int:
+    """Rows that equal an earlier one in every feature and in the label."""
+    hashes = pd.util.hash_pandas_object(y, index=False).to_numpy()
+    for _, values in X.items():
+        mixed = pd.util.hash_pandas_object(values, index=False).to_numpy()
+        hashes = hashes * np.uint64(1_000_003) + mixed
+    return len(hashes) - len(pd.unique(hashes))
+
+
+def _suspicion(name: str, values: pd.Series, classes: Ints) -> str | None:
+    is_numeric = values.dtype.kind in "if"
+    present = values.notna().to_numpy()
+    if present.sum() < _TELLING_ROWS:
+        return None
+    numbers = (values.to_numpy(np.float64) if is_numeric else pd.factorize(values)[0])[present]
+    if is_numeric and _is_id(name, numbers):
+        return "looks like a row number or an id"
+    if is_numeric and _DATE_NAME.search(name) and numbers.min() > 10_000:
+        return "is used as a number, but may hold dates, which rarely carry over to new rows"
+    if not is_numeric and _ID_NAME.search(name) and numbers.max() >= _TELLING_ROWS:
+        return "looks like an id (--group keeps the rows of each together instead)"
+    if 2 * len(numbers) > len(values) and _gives_away(numbers, classes[present], is_numeric):
+        return "gives the class of nearly every row by itself, so it may be a leak of the target"
+    return None
+
+
+def _is_id(name: str, numbers: Floats) -> bool:
+    if np.any(numbers != np.rint(numbers)) or np.abs(numbers).max() > 2**63:
+        return False
+    distinct = len(pd.unique(numbers))
+    is_dense = distinct == len(numbers) and np.ptp(numbers) < 1.1 * distinct
+    is_rising = bool((np.diff(numbers) > 0).all())
+    is_called_id = _ID_NAME.search(name) is not None and distinct >= _TELLING_ROWS
+    is_serial = _SERIAL_NAME.search(name) is not None and distinct > 0.9 * len(numbers)
+    return is_dense or is_rising or is_called_id or is_serial
+
+
+def _gives_away(numbers: np.ndarray, classes: Ints, is_numeric: bool) -> bool:
+    """Whether the column alone removes 98% of the errors of always guessing the commonest class."""
+    if len(numbers) > _SAMPLE_ROWS:
+        rows = np.random.default_rng(0).choice(len(numbers), _SAMPLE_ROWS, replace=False)
+        numbers, classes = numbers[rows], classes[rows]
+    sizes = np.bincount(classes)
+    allowed = 0.02 * (len(classes) - sizes.max())
+    if not allowed:
+        return False
+    codes = np.unique(numbers, return_inverse=True)[1]
+    pairs, counts = np.unique(codes * len(sizes) + classes, return_counts=True)
+    if 5 * (codes.max() + 1) <= len(codes):
+        commonest = np.zeros(codes.max() + 1, dtype=np.int64)
+        np.maximum.at(commonest, pairs // len(sizes), counts)
+        return bool(len(codes) - commonest.sum() <= allowed)
+    # In order of value, each class is one run, and each stray row adds at most two changes.
+    changes = np.count_nonzero(np.diff(pairs % len(sizes)))
+    has_no_ties = len(pairs) - (codes.max() + 1) <= allowed
+    return bool(is_numeric and has_no_ties and changes < np.count_nonzero(sizes) + 2 * int(allowed))
