@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from evofeat.errors import EvofeatError
@@ -80,12 +79,15 @@ class SchemaReader:
     def _levels(self, cells: Cells, column: Column) -> pd.Categorical:
         assert column.levels is not None
         codes = match_levels(cells.distinct, column.levels)
+        levels = list(column.levels)
         for code, (cell, count) in enumerate(zip(cells.distinct, cells.counts, strict=True)):
             if cell in self.missing or (cell in TEXT_GAPS and cell not in column.levels):
                 codes[code] = -1
             elif codes[code] < 0 and not is_gap(cell):
                 self._unseen[column.name][cell] += int(count)
-        return pd.Categorical.from_codes(np.asarray(codes)[cells.codes], column.levels)
+                codes[code] = len(levels)  # kept, so that an explanation can tell it from a gap
+                levels.append(cell)
+        return pd.Categorical.from_codes(codes[cells.codes], levels)
 
 
 def _by_name(grid: Grid, schema: Schema) -> list[str]:

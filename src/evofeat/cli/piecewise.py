@@ -1,0 +1,91 @@
+"""Applying a model to a file piece by piece, for `predict` and `transform`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Collection, Iterator, Sequence
+from tempfile import SpooledTemporaryFile
+from typing import IO, TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from evofeat.cli.reading import ReadOptions, printable, tell_notes
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from evofeat.table.schema import Schema
+
+Keep = Annotated[
+    list[str] | None,
+    typer.Option(metavar="COL", help="Copy this input column, such as an id. Repeatable."),
+]
+Compute = Callable[["pd.DataFrame"], list[tuple[str, Any]]]
+
+_HELD_IN_MEMORY = 2**24
+_ROWS_AT_ONCE = 16_384
+
+
+def print_computed(
+    data: str,
+    reading: ReadOptions,
+    schema: Schema,
+    needed: Collection[int],
+    compute: Compute,
+    keep: Sequence[str],
+) -> None:
+    """Print as CSV the named columns that `compute` gives for each piece, then those to keep.
+
+    Nothing is printed before the last row is read, so a fault never leaves half a result.
+    """
+    with SpooledTemporaryFile(_HELD_IN_MEMORY) as spool:
+        for text in _csv(data, reading, schema, needed, compute, keep):
+            spool.write(text.encode())
+        spool.seek(0)
+        _print(spool)
+
+
+def _csv(
+    data: str,
+    reading: ReadOptions,
+    schema: Schema,
+    needed: Collection[int],
+    compute: Compute,
+    keep: Sequence[str],
+) -> Iterator[str]:
+    from evofeat.table.by_schema import SchemaReader, purpose_of
+    from evofeat.table.formats import open_grid
+    from evofeat.table.read import find_column
+    from evofeat.table.write import csv_header, csv_rows
+
+    with open_grid(data, reading, purpose_of(schema, keeps_empty_rows=True)) as grid:
+        reader = SchemaReader(grid, schema, needed, reading.missing)
+        kept = list(dict.fromkeys(find_column(name, reader.names, "--keep") for name in keep))
+        is_first = True
+        for piece in reader.pieces(kept):
+            for start in range(0, len(piece.frame), _ROWS_AT_ONCE):
+                rows = slice(start, start + _ROWS_AT_ONCE)
+                names, columns = zip(*compute(piece.frame.iloc[rows]), strict=True)
+                if is_first:
+                    yield csv_header([*names, *(_unlike(name, names, kept) for name in kept)])
+                    is_first = False
+                yield csv_rows([*columns, *(piece.written[name][rows] for name in kept)])
+    tell_notes(grid.notes)
+
+
+def _unlike(name: str, computed: Collection[str], kept: Collection[str]) -> str:
+    if name in computed:
+        while name in computed or name in kept:
+            name = f"input_{name}"
+    return name
+
+
+def _print(spool: IO[bytes]) -> None:
+    if sys.stdout.isatty():
+        for line in spool:
+            print(printable(line.decode().removesuffix("\n")))
+        return
+    # As bytes, so that the result is UTF-8 whatever the locale.
+    sys.stdout.flush()
+    while piece := spool.read(2**20):
+        sys.stdout.buffer.write(piece)
