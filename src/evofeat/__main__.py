@@ -1,0 +1,6 @@
+"""``python -m evofeat``."""
+
+from evofeat.cli.app import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,39 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A model.json that `fit` wrote.")]
+Learner = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="The model on the formulas. For evo: linear or tree. For gap: c45, knn, bayes, cart "
+        "or auto.",
+    ),
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="A parameter of the method. Repeatable."),
+]
+Seed = Annotated[
+    int, typer.Option(metavar="N", min=0, max=2**32 - 1, help="One seed gives one result.")
+]
+Jobs = Annotated[
+    int, typer.Option(metavar="N", show_default="all", help="How many cores to use; -1 is all.")
+]
+Time = Annotated[
+    float | None,
+    typer.Option("--time", metavar="SECONDS", min=0, help="A budget for all searches together."),
+]
+Checkpoint = Annotated[
+    Path | None,
+    typer.Option(metavar="PATH", help="Keep progress here. The same command then resumes."),
+]
+Cluster = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="A Dask scheduler, on a trusted network, for the folds."),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of text.")]
