@@ -44,7 +44,7 @@ class C45Predictor:
         self._prunes = bool(settings.prune)
 
     def predict(self, slots: Ints, bounds: Ints, fold: Fold) -> Floats:
-        """Shape (candidates, test rows, classes). Candidate i has `slots[bounds[i]:bounds[i+1]]`."""
+        """Shape (candidates, test rows, classes), for candidates `slots[bounds[i]:bounds[i+1]]`."""
         proba = np.empty((len(bounds) - 1, len(fold.test), self._nodes.counts.shape[1]))
         room = self._scanner, self._memory, self._pessimism, self._prunes, self._columns
         self._nodes = with_room(

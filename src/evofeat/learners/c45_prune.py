@@ -153,7 +153,7 @@ def _raise_branch(nodes: Nodes, index: int, largest: int, columns: Columns) -> N
 
 @inlined
 def _copy_subtree(nodes: Nodes, origin: int, start: int, stop: int, columns: Columns) -> None:
-    """Send entries `start` to `stop` through new nodes with a subtree's tests, as far as they go."""
+    """Send entries `start` to `stop` through new nodes that have a subtree's tests."""
     index = add_leaf(nodes, start, stop)
     nodes.table[index].origin = origin
     while index < nodes.used[0].nodes:

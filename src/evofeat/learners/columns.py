@@ -123,28 +123,28 @@ def sort_rows(sorter: Sorter, columns: Columns, slot: int, rows: Rows) -> None:
     """
     ranks, order = columns.ranks[slot], columns.order[slot]
     for row in rows:
-        _mark(sorter.marks, ranks[row])
+        mark(sorter.marks, ranks[row])
     count = 0
     if len(rows) >= len(sorter.marks):
         for word in range(len(sorter.marks)):
             count = _read_word(sorter, order, word, count)
         return
     for row in rows:
-        _mark(sorter.marked_words, ranks[row] >> 6)
+        mark(sorter.marked_words, ranks[row] >> 6)
     for group in range(len(sorter.marked_words)):
         bits, sorter.marked_words[group] = sorter.marked_words[group], 0
         while bits:
-            count = _read_word(sorter, order, 64 * group + np.int64(trailing_zeros(bits)), count)
+            count = _read_word(sorter, order, 64 * group + np.intp(trailing_zeros(bits)), count)
             bits &= bits - np.uint64(1)
 
 
 @inlined
-def _mark(words: Words, position: int) -> None:
+def mark(words: Words, position: int) -> None:
     words[np.uint64(position >> 6)] |= np.uint64(1) << np.uint64(position & 63)
 
 
 @inlined
-def _read_word(sorter: Sorter, order: Rows, word: int, count: int) -> int:
+def _read_word(sorter: Sorter, order: Rows, word: int | np.intp, count: int) -> int:
     bits, sorter.marks[word] = sorter.marks[word], 0
     while bits:
         sorter.rows[np.uint64(count)] = order[np.uint64(64 * word) + trailing_zeros(bits)]

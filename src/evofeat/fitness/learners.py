@@ -1,0 +1,78 @@
+"""The table of learners that a search can wrap."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from evofeat.arrays import Floats, Ints
+from evofeat.fitness.problem import Problem
+from evofeat.learners.base import Learner
+from evofeat.learners.bayes_fit import BayesPredictor, fit_bayes
+from evofeat.learners.c45 import C45Predictor, fit_c45
+from evofeat.learners.cart import CartPredictor, fit_cart
+from evofeat.learners.columns import Columns, Fold
+from evofeat.learners.knn_fit import KnnPredictor, fit_knn
+
+Fitter = Callable[[Floats, Ints, Ints, int, Floats], Learner]
+"""Takes values of shape (rows, features), their levels, labels, the classes' number, weights."""
+
+_SPLIT_BYTES_A_ROW = 16 * 1024
+"""More memory than this for C4.5's splits gains no hits, and is slower to reach."""
+
+
+class Predictor(Protocol):
+    """One thread's means of fitting a learner to many candidates, with its caches."""
+
+    def predict(self, slots: Ints, bounds: Ints, fold: Fold) -> Floats:
+        """Shape (candidates, test rows, classes), for candidates `slots[bounds[i]:bounds[i+1]]`."""
+
+
+@dataclass(frozen=True)
+class Bench:
+    """What a predictor works with. `check` raises when the search must stop."""
+
+    problem: Problem
+    columns: Columns
+    n_folds: int
+    cache_bytes: int
+    check: Callable[[], None]
+
+
+@dataclass(frozen=True)
+class Kind:
+    """`fit` makes the final model. `make_predictor` is a faster way to the same probabilities."""
+
+    fit: Fitter
+    make_predictor: Callable[[Bench], Predictor]
+
+
+def _c45_predictor(bench: Bench) -> Predictor:
+    rows = bench.problem
+    cache_bytes = min(bench.cache_bytes, _SPLIT_BYTES_A_ROW * rows.n_rows)
+    return C45Predictor(
+        bench.columns, rows.labels, rows.n_classes, rows.n_levels.max(), cache_bytes
+    )
+
+
+def _knn_predictor(bench: Bench) -> Predictor:
+    return KnnPredictor(bench.columns, bench.problem.labels, bench.problem.n_classes, bench.check)
+
+
+def _bayes_predictor(bench: Bench) -> Predictor:
+    rows, fold_bytes = bench.problem, bench.cache_bytes // bench.n_folds
+    return BayesPredictor(
+        bench.columns, rows.labels, rows.n_classes, rows.n_levels.max(), fold_bytes
+    )
+
+
+def _cart_predictor(bench: Bench) -> Predictor:
+    rows = bench.problem
+    return CartPredictor(bench.columns, rows.labels, rows.n_classes, rows.n_levels.max())
+
+
+LEARNERS = {
+    "c45": Kind(fit_c45, _c45_predictor),
+    "knn": Kind(fit_knn, _knn_predictor),
+    "bayes": Kind(fit_bayes, _bayes_predictor),
+    "cart": Kind(fit_cart, _cart_predictor),
+}

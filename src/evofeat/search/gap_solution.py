@@ -1,0 +1,52 @@
+"""GAP's champion as a model, fitted on all the rows."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from msgspec.structs import replace
+
+from evofeat.arrays import Floats
+from evofeat.fitness.column_store import feature_levels, informative
+from evofeat.fitness.learners import Fitter
+from evofeat.fitness.problem import Problem
+from evofeat.fitness.validation import Judging
+from evofeat.formula.evaluate import Evaluator
+from evofeat.formula.formula import Formula
+from evofeat.formula.simplify import simplify
+from evofeat.learners.tree import Cut, Node, Tree
+from evofeat.model.model import Solution
+from evofeat.rounding import short_between
+from evofeat.search.gap import Champion
+
+
+def solution_of(champion: Champion, problem: Problem, judging: Judging) -> Solution:
+    kept = informative(problem, judging.fills, champion.features)
+    features = tuple(simplify(champion.features[position]) for position in kept)
+    return fit_features(features, judging.learners[champion.learner].fit, problem, judging.fills)
+
+
+def fit_features(
+    features: tuple[Formula, ...], fit: Fitter, problem: Problem, fills: Mapping[int, float]
+) -> Solution:
+    values = Evaluator(problem.data, fills).matrix(features)
+    n_levels = feature_levels(problem, features)
+    learner = fit(values, n_levels, problem.labels, problem.n_classes, problem.weights)
+    if isinstance(learner, Tree):
+        learner = _with_short_thresholds(learner, features, values)
+    needed = {c for formula in features for c in formula.columns()}
+    return Solution(features, learner, {c: v for c, v in fills.items() if c in needed})
+
+
+def _with_short_thresholds(tree: Tree, features: tuple[Formula, ...], values: Floats) -> Tree:
+    """A formula's values have all 17 digits. No training row changes sides."""
+    distinct = {f: np.unique(values[:, f]) for f in tree.used_features() if features[f].args}
+
+    def shortened(node: Node) -> Node:
+        if not isinstance(node.test, Cut) or node.test.feature not in distinct:
+            return node
+        column = distinct[node.test.feature]
+        above = np.searchsorted(column, node.test.threshold, side="right")
+        threshold = short_between(float(column[above - 1]), float(column[above]))
+        return replace(node, test=Cut(node.test.feature, threshold))
+
+    return Tree(tuple(map(shortened, tree.nodes)))
