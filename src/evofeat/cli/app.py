@@ -15,6 +15,8 @@ from typing import Annotated, Any
 import typer
 
 from evofeat import __version__
+from evofeat.cli.compare import compare
+from evofeat.cli.evaluate import evaluate
 from evofeat.cli.fit import fit
 from evofeat.cli.inspect import inspect
 from evofeat.cli.predict import predict
@@ -33,7 +35,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (fit, predict, transform, show, inspect):
+for command in (fit, predict, transform, evaluate, show, compare, inspect):
     app.command()(command)
 
 

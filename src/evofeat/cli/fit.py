@@ -1,44 +1,88 @@
 """`evofeat fit`."""
 
+import shlex
 from pathlib import Path
+from typing import Annotated
 
-from evofeat.cli.options import Jobs, Learner, Seed, Settings
+import typer
+
+from evofeat.cli.options import Checkpoint, Cluster, Jobs, Json, Learner, Seed, Settings, Time
 from evofeat.cli.reading import (
     Data,
     Drop,
+    Group,
     ReadOptions,
     Target,
+    Weight,
     read_training,
     with_reading_options,
 )
+from evofeat.errors import EvofeatError
+
+Method = Annotated[str, typer.Option(metavar="NAME", help="evo, gap, kaizen, genetic-tree or c45.")]
+Positive = Annotated[
+    str | None,
+    typer.Option(metavar="LABEL", help="The class to detect. Of two classes, the second."),
+]
+Threshold = Annotated[
+    float | None,
+    typer.Option(metavar="P", help="Predict the positive class from this probability upwards."),
+]
+Folds = Annotated[
+    int | None,
+    typer.Option(
+        metavar="K",
+        min=0,
+        help="Folds of the held-out estimate: 0 skips it, and 1 holds out one part. By default "
+        "5, or 1 above 20,000 rows.",
+    ),
+]
+Test = Annotated[
+    str | None, typer.Option(metavar="DATA", help="Score on this labelled file in place of folds.")
+]
+Out = Annotated[
+    Path, typer.Option(metavar="DIR", help="The folder for model.json and report.html.")
+]
 
 
 @with_reading_options
 def fit(
+    context: typer.Context,
     data: Data,
     target: Target = None,
-    method: str = "evo",
+    method: Method = "evo",
     learner: Learner = None,
     settings: Settings = None,
     drop: Drop = None,
-    folds: int = 0,
+    group: Group = None,
+    weight: Weight = None,
+    positive: Positive = None,
+    threshold: Threshold = None,
+    folds: Folds = None,
+    test: Test = None,
     seed: Seed = 0,
     jobs: Jobs = -1,
-    out: Path = Path(),
+    time: Time = None,
+    checkpoint: Checkpoint = None,
+    cluster: Cluster = None,
+    out: Out = Path("evofeat-out"),
+    as_json: Json = False,
     *,
     reading: ReadOptions,
 ) -> None:
-    """Search for a model and save it."""
-    from evofeat.cli.progress import announce_compiling, showing
-    from evofeat.cli.settings import configured, set_known
-    from evofeat.cli.tables import model_text
-    from evofeat.estimators.base import model_of
+    """Search for a model, save it, and say whether evolution helped."""
+    if folds is not None and test is not None:
+        raise EvofeatError("Give either --folds or --test, not both.")
+    from evofeat.cli.fitting import Fitting, Request
+    from evofeat.cli.scoring_rows import read_test_file
+    from evofeat.cli.settings import configured
+    from evofeat.evaluation.workers import back_end
 
-    estimator = configured([method], learner, settings or [], seed)[method]
-    set_known(estimator, n_jobs=jobs)
-    table = read_training(data, reading, target=target, drop=drop)
-    announce_compiling()
-    with showing("Searching"):
-        estimator.fit(table.X, table.y)
-    estimator.save(out / "model.json")
-    print(model_text(model_of(estimator)))
+    estimator = configured([method], learner, settings or [], seed, jobs)[method]
+    table = read_training(data, reading, target, drop, group, weight)
+    test_rows = None if test is None else read_test_file(test, reading, table)
+    command = shlex.join(["evofeat", *(context.obj or ())])
+    request = Request(positive, threshold, folds, seed, jobs, time, checkpoint, out, command)
+    fitting = Fitting(estimator, table, test_rows, request)
+    with back_end(cluster):
+        fitting.run(as_json)

@@ -1,9 +1,19 @@
 """The options that several commands share."""
 
+import math
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from evofeat.errors import EvofeatError
+
+
+def _checked_time(seconds: float | None) -> float | None:
+    if seconds is not None and not 0 <= seconds < math.inf:
+        raise EvofeatError(f"--time must be a number of seconds, at least 0, not {seconds:g}.")
+    return seconds
+
 
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A model.json that `fit` wrote.")]
 Learner = Annotated[
@@ -26,7 +36,9 @@ Jobs = Annotated[
 ]
 Time = Annotated[
     float | None,
-    typer.Option("--time", metavar="SECONDS", min=0, help="A budget for all searches together."),
+    typer.Option(
+        "--time", metavar="SECONDS", callback=_checked_time, help="A budget for all the searches."
+    ),
 ]
 Checkpoint = Annotated[
     Path | None,

@@ -13,9 +13,11 @@ _WORDS = {"none": None, "null": None, "true": True, "false": False}
 
 
 def configured(
-    methods: Sequence[str], learner: str | None, assignments: Sequence[str], seed: int
+    methods: Sequence[str], learner: str | None, assignments: Sequence[str], seed: int, jobs: int
 ) -> dict[str, ModelClassifier]:
     """An estimator for each method. A setting goes to every one that has such a parameter."""
+    if jobs == 0:
+        raise EvofeatError("--jobs must be a number of cores, or -1 for all, not 0.")
     estimators = {method: estimator_class(method)() for method in methods}
     settings = _parsed(assignments)
     if learner is not None:
@@ -24,7 +26,7 @@ def configured(
     for name in settings:
         _check_name(name, known, methods)
     for estimator in estimators.values():
-        set_known(estimator, **{"random_state": seed, **settings})
+        set_known(estimator, **{"random_state": seed, "n_jobs": jobs, **settings})
     return estimators
 
 

@@ -1,0 +1,212 @@
+"""The course of `evofeat fit`: check, search, save, estimate, report."""
+
+import math
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from evofeat.cli import summary
+from evofeat.cli.progress import announce_compiling, showing
+from evofeat.cli.reading import printable, tell
+from evofeat.compiled import working_seconds
+from evofeat.errors import EvofeatError
+from evofeat.estimators.base import model_of
+from evofeat.estimators.searching import SearchClassifier
+from evofeat.evaluation.estimate import HeldOut
+from evofeat.evaluation.jobs import tighter
+from evofeat.evaluation.replay import check_scoring
+from evofeat.evaluation.results import Estimate
+from evofeat.evaluation.rows import Rows, checked_rows
+from evofeat.evaluation.running import Budget
+from evofeat.evaluation.workers import Workers
+from evofeat.model.model import class_index
+from evofeat.storage import check_writable, write_atomically
+from evofeat.table.levels import level_text, match_levels
+from evofeat.table.training import Training
+
+_MOST_ROWS_FOR_FOLDS = 20_000
+_DEFAULT_FOLDS = 5
+_INTERRUPTED = 130
+
+# Worker processes take about two seconds to start, which shorter work does not win back.
+_LEAST_WORK_FOR_PROCESSES = 6.0
+_LEAST_BUDGET_FOR_PROCESSES = 20.0
+
+
+@dataclass(frozen=True)
+class Request:
+    positive: str | None
+    threshold: float | None
+    folds: int | None
+    seed: int
+    jobs: int
+    time: float | None
+    checkpoint: Path | None
+    out: Path
+    command: str
+
+
+class Fitting:
+    """Making one raises every error that can be foreseen, so that no search is wasted."""
+
+    def __init__(
+        self, estimator: Any, table: Training, test: Rows | None, request: Request
+    ) -> None:
+        self._estimator, self._table, self._request = estimator, table, request
+        self._rows = checked_rows(table.X, table.y, table.weights, table.groups)[0]
+        self._positive = _positive_label(request, self._rows)
+        self._model_path = request.out / "model.json"
+        self._report_path = request.out / "report.html"
+        self._is_interrupted = False
+        check_scoring(getattr(estimator, "scoring", None))
+        self._check_paths()
+        self._held_out = self._plan_held_out(test)
+
+    def run(self, as_json: bool) -> None:
+        announce_compiling()
+        workers, budget = self._search()
+        self._save_model()
+        model = model_of(self._estimator)
+        # Anywhere else the output waits, so that a closed pipe cannot cost the report.
+        is_shown = sys.stdout.isatty() and not as_json
+        if is_shown:
+            print(summary.abridged_model_text(model, self._model_path), end="\n\n")
+        estimate, report_path = self._estimate_and_report(workers, budget)
+        if as_json:
+            files = {"model_file": self._model_path, "report_file": report_path}
+            facts = {"seed": self._request.seed, "interrupted": self._is_interrupted, **files}
+            print(summary.fit_json(model, estimate, {**facts, "table": self._table.account}))
+        else:
+            sections = [] if is_shown else [summary.model_text(model)]
+            sections += [summary.estimate_text(estimate, model)] if estimate else []
+            saved = " and ".join(str(path) for path in (self._model_path, report_path) if path)
+            print(*sections, printable(f"Saved {saved}"), sep="\n\n")
+        if self._is_interrupted:
+            resume = " The same command resumes." if self._request.checkpoint else ""
+            tell(f"Interrupted: the best model so far is saved, with no report.{resume}")
+            raise typer.Exit(_INTERRUPTED)
+
+    def _check_paths(self) -> None:
+        outputs, checkpoint = (self._model_path, self._report_path), self._request.checkpoint
+        if self._request.out.is_file():
+            raise EvofeatError(f"--out must name a folder, but {self._request.out} is a file.")
+        if checkpoint and checkpoint.resolve() in [path.resolve() for path in outputs]:
+            raise EvofeatError("The checkpoint cannot be one of the outputs. Name another file.")
+        for path in (*outputs, *filter(None, [checkpoint])):
+            check_writable(path)
+
+    def _plan_held_out(self, test: Rows | None) -> HeldOut | None:
+        request, folds = self._request, self._request.folds
+        if folds is None:
+            folds = _DEFAULT_FOLDS if len(self._rows) <= _MOST_ROWS_FOR_FOLDS else 1
+        if folds == 0:
+            return None
+        folder = None if request.checkpoint is None else f"{request.checkpoint}.folds"
+        return HeldOut(self._estimator, self._rows, folds, test, request.seed, folder)
+
+    def _search(self) -> tuple[Workers, Budget | None]:
+        """Fit on all rows. Returns who is to run the folds, and the time that they have."""
+        estimator, table, seconds = self._estimator, self._table, self._request.time
+        workers, budget, share = Workers.active(self._request.jobs), None, math.inf
+        if seconds is not None:
+            if workers.are_local and seconds < _LEAST_BUDGET_FOR_PROCESSES:
+                workers = Workers()
+            budget = Budget.of(seconds, has_baselines=self._held_out is not None)
+            n_searches = self._held_out.n_searches if self._held_out else 0
+            share = budget.searches / (1 + math.ceil(n_searches / workers.count))
+        arguments: dict[str, Any] = {"sample_weight": table.weights}
+        if isinstance(estimator, SearchClassifier):
+            arguments["groups"] = table.groups
+            estimator.checkpoint = self._request.checkpoint
+            if budget is not None:
+                estimator.max_time = tighter(estimator.max_time, share)
+        started = working_seconds()
+        self._fit(arguments)
+        if budget is not None:
+            spent = min(working_seconds() - started, share)
+            return workers, Budget(budget.searches - spent, budget.baselines)
+        is_short = workers.are_local and self._expected_work() < _LEAST_WORK_FOR_PROCESSES
+        return Workers() if is_short else workers, None
+
+    def _fit(self, arguments: dict[str, Any]) -> None:
+        rows, columns = self._table.X.shape
+        verb = "Searching" if isinstance(self._estimator, SearchClassifier) else "Fitting"
+        try:
+            with showing(f"{verb} ({rows:,} rows, {columns:,} columns)"):
+                self._estimator.fit(self._table.X, self._table.y, **arguments)
+        except KeyboardInterrupt:
+            if not self._estimator.__sklearn_is_fitted__():
+                tell("Interrupted before there was a model to save.")
+                raise
+            self._is_interrupted = True
+
+    def _expected_work(self) -> float:
+        """Roughly how many seconds the held-out estimate would take on one core."""
+        if self._held_out is None:
+            return 0.0
+        search = sum(step["seconds"] for step in getattr(self._estimator, "history_", []))
+        baselines = 0.2 * len(self._rows.classes) + len(self._rows) / 2000
+        return self._held_out.n_searches * (search + baselines) or baselines
+
+    def _save_model(self) -> None:
+        self._estimator.set_threshold(self._request.threshold, self._positive)
+        self._estimator.save(self._model_path)
+        with suppress(OSError):
+            # It describes the model that has just been replaced.
+            self._report_path.unlink()
+
+    def _estimate_and_report(
+        self, workers: Workers, budget: Budget | None
+    ) -> tuple[Estimate | None, Path | None]:
+        estimate = None
+        if self._is_interrupted:
+            return None, None
+        try:
+            if self._held_out is not None:
+                with showing("Testing on held-out rows") as display:
+                    on_fit = display.on_fit
+                    estimate = self._held_out.estimate(self._estimator, workers, budget, on_fit)
+            with showing("Writing the report"):
+                self._write_report(estimate)
+        except KeyboardInterrupt:
+            self._is_interrupted = True
+            return estimate, None
+        except EvofeatError as error:
+            saved = f"The model is saved in {self._model_path}, but what follows it failed."
+            raise EvofeatError(f"{saved} {error}") from error
+        return estimate, self._report_path
+
+    def _write_report(self, estimate: Estimate | None) -> None:
+        try:
+            from evofeat.report.page import report_html
+        except ModuleNotFoundError:
+            return
+
+        table, request = self._table, self._request
+        html = report_html(
+            self._estimator,
+            table.X,
+            table.y,
+            weights=table.weights,
+            estimate=estimate,
+            account=table.account,
+            command=request.command,
+            seed=request.seed,
+        )
+        write_atomically(self._report_path, html.encode(errors="backslashreplace"))
+
+
+def _positive_label(request: Request, rows: Rows) -> Any:
+    if request.threshold is not None and not 0 <= request.threshold <= 1:
+        raise EvofeatError(f"--threshold is a probability, from 0 to 1, not {request.threshold:g}.")
+    if request.positive is None:
+        if request.threshold is not None and len(rows.classes) > 2:
+            raise EvofeatError("With more than two classes, --threshold needs --positive as well.")
+        return None
+    labels = rows.classes.tolist()
+    position = match_levels([request.positive], [level_text(label) for label in labels])[0]
+    return labels[position if position >= 0 else class_index(rows.classes, request.positive)]

@@ -1,0 +1,87 @@
+"""Several models on the same folds of one table."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evofeat.arrays import Floats, Ints
+from evofeat.evaluation.baselines import MAJORITY
+from evofeat.evaluation.jobs import Job, Result
+from evofeat.evaluation.metrics import Answers, Yardstick
+from evofeat.evaluation.results import Verdict
+from evofeat.evaluation.rows import Fold
+from evofeat.evaluation.scoreboard import Scoreboard
+from evofeat.evaluation.verdict import judge, verdict_sentence
+
+Decide = Callable[[Floats], Ints]
+
+
+@dataclass(frozen=True)
+class Contest:
+    estimators: Mapping[str, Any]
+    folds: Sequence[Fold]
+
+    def jobs(self) -> list[Job]:
+        return [Job(model, fold) for model in self.estimators.values() for fold in self.folds]
+
+    def by_model(self, results: Sequence[Result]) -> dict[str, Sequence[Result]]:
+        """The results of `jobs`, by model and then fold."""
+        count = len(self.folds)
+        return {
+            name: results[position * count : (position + 1) * count]
+            for position, name in enumerate(self.estimators)
+        }
+
+    def scoreboard(
+        self, answers: Mapping[str, Sequence[Answers]], yardstick: Yardstick
+    ) -> Scoreboard:
+        ratios = [len(fold.test.positions) / len(fold.train.positions) for fold in self.folds]
+        parts = [fold.test for fold in self.folds]
+        return Scoreboard(parts, answers, yardstick, float(np.mean(ratios)))
+
+
+def answers_by_model(
+    results: Mapping[str, Sequence[Result]],
+    name_reference: Callable[[str], str],
+    decide: Decide | None = None,
+) -> dict[str, list[Answers]]:
+    """Each model's answers, and after a search those of its learner alone.
+
+    `decide` replaces the likeliest class with a threshold, for all but the majority class.
+    """
+    answers = {}
+    for name, by_fold in results.items():
+        answers[name] = [result.answers for result in by_fold]
+        if unevolved := [result.unevolved for result in by_fold if result.unevolved]:
+            answers[name_reference(name)] = unevolved
+    for name in answers.keys() - {MAJORITY}:
+        answers[name] = [_redecided(given, decide) for given in answers[name]]
+    return answers
+
+
+def _redecided(answers: Answers, decide: Decide | None) -> Answers:
+    if decide is None or answers.proba is None:
+        return answers
+    return Answers(decide(answers.proba), answers.proba)
+
+
+def verdict_on(
+    board: Scoreboard, model: str, reference: str, metric: str, estimator: Any
+) -> tuple[Verdict, str]:
+    """The verdict on a search and its sentence. `model` and `reference` are on the board."""
+    difference = board.differences(model, reference).get(metric)
+    scores = board.scores(model).get(metric), board.scores(reference).get(metric)
+    learner = "the same learner" if hasattr(estimator, "_solve_plainly") else "C4.5"
+    return judge(metric, difference), verdict_sentence(metric, scores, difference, learner)
+
+
+def time_notes(results: Mapping[str, Sequence[Result]]) -> list[str]:
+    cut = [name for name, by_fold in results.items() if any(r.is_cut_short for r in by_fold)]
+    notes = []
+    if searches := [name for name in cut if results[name][0].unevolved]:
+        notes.append(f"The time budget cut short the searches of {', '.join(searches)}.")
+    if sampled := [name for name in cut if name not in searches]:
+        notes.append(f"To keep to the time budget, these saw only a sample: {', '.join(sampled)}.")
+    return notes

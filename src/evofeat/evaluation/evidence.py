@@ -1,0 +1,164 @@
+"""For each formula of a final model: whether other searches find it, and what it is worth.
+
+The final formulas were chosen on all rows, so no row of the table is new to them. A fold's own
+formulas were not chosen on its test rows, so a formula's cost is measured on its equivalents.
+"""
+
+import math
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evofeat.arrays import Bools, Floats, Ints
+from evofeat.compiled import working_seconds
+from evofeat.estimators.base import model_of
+from evofeat.evaluation.jobs import Found, on_one_core
+from evofeat.evaluation.metrics import Answers, Metrics, Yardstick
+from evofeat.evaluation.results import Evidence, is_loss
+from evofeat.evaluation.rows import Fold, Part, Rows, widened
+from evofeat.evaluation.unevolved import solve_plainly, training_for
+from evofeat.evaluation.workers import Workers
+from evofeat.fitness.folds import assign_folds
+from evofeat.formula.evaluate import Evaluator
+from evofeat.learners.linear import Linear
+from evofeat.model.model import Model
+
+EQUIVALENT_CORRELATION = 0.99
+MOST_MEASURED = 20
+_MOST_ROWS = 5_000
+
+
+@dataclass(frozen=True)
+class Removal:
+    """What removing each set of features costs on one fold, with the learner refitted."""
+
+    estimator: Any
+    fold: Fold
+    found: Found
+    removed: dict[int, Bools]
+    yardstick: Yardstick
+    metric: str
+    seconds: float
+
+    def run(self) -> dict[int, float]:
+        """The cost under each key of `removed` that there was time for."""
+        deadline = working_seconds() + self.seconds
+        train, test = _sampled(self.fold.train), _sampled(self.fold.test)
+        if (train.labels == train.labels[0]).all():
+            return {}
+        costs = {}
+        with on_one_core(), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            score = self._scorer(train, test)
+            with_all = score(np.ones(len(self.found.features), dtype=np.bool_))
+            for key, removed in self.removed.items():
+                if working_seconds() < deadline:
+                    costs[key] = (with_all - score(~removed)) * (-1 if is_loss(self.metric) else 1)
+        return costs
+
+    def _scorer(self, train: Rows, test: Rows) -> Callable[[Bools], float]:
+        training = training_for(self.estimator, train)
+        values, new_values = self.found.values(train.X)[training.kept], self.found.values(test.X)
+
+        def score(kept: Bools) -> float:
+            data, n_levels = np.asfortranarray(values[:, kept]), self.found.n_levels[kept]
+            problem = replace(training.problem, data=data, n_levels=n_levels)
+            if kept.any():
+                solution = solve_plainly(self.estimator, problem)
+                inputs = Evaluator(new_values[:, kept], solution.fills).matrix(solution.features)
+                proba = solution.learner.predict_proba(inputs)
+            else:
+                proba = np.tile(problem.class_totals() / problem.weights.sum(), (len(test), 1))
+            proba = widened(proba, training.classes, test.classes)
+            answers = Answers(model_of(self.estimator).decide(proba), proba)
+            metrics = Metrics(test.labels, answers, self.yardstick)
+            return metrics(Part.whole(test).weights)[self.metric]
+
+        return score
+
+
+def gather_evidence(
+    estimator: Any,
+    folds: Sequence[Fold],
+    found: Sequence[Found | None] | None,
+    yardstick: Yardstick,
+    metric: str,
+    workers: Workers,
+    seconds: float = math.inf,
+) -> list[Evidence]:
+    """`found` holds each fold's own features, or is None where the test rows are all new."""
+    model = model_of(estimator)
+    final, used = Found.of(model), model.learner.used_features()
+    probe = _sampled(Part.whole(folds[0].train.source)).X
+    searched = [(fold, own) for fold, own in zip(folds, found or [], strict=False) if own]
+    matches = [equivalents(final, own, probe) for _, own in searched]
+    found_in = [sum(bool(match[f].any()) for match in matches) for f in range(len(used))]
+    measured = _most_telling(model)
+    plans = [
+        (fold, own, {f: match[f] for f in measured if match[f].any()})
+        for (fold, own), match in zip(searched, matches, strict=True)
+    ]
+    never_found = {f: np.arange(len(used)) == f for f in measured if not found_in[f]}
+    plans = [plan for plan in plans + [(fold, final, never_found) for fold in folds] if plan[2]]
+    each = seconds / max(1, math.ceil(len(plans) / workers.count))
+    costs = _costs([Removal(estimator, *plan, yardstick, metric, each) for plan in plans], workers)
+    return [
+        Evidence(
+            feature,
+            model.text(feature),
+            found_in=None if found is None else found_in[f],
+            cost=costs.get(f),
+            is_optimistic=found is not None and f in costs and not found_in[f],
+        )
+        for f, feature in enumerate(used)
+    ]
+
+
+def equivalents(first: Found, second: Found, X: Any) -> Bools:
+    """Shape (first's features, second's): which pairs put the rows in nearly the same order."""
+    ranks = [_standard_ranks(found.values(X)) for found in (first, second)]
+    are_alike = np.abs(ranks[0].T @ ranks[1]) >= EQUIVALENT_CORRELATION
+    # The numbers of levels have no order: a categorical column matches only itself.
+    are_alike &= np.outer(first.n_levels == 0, second.n_levels == 0)
+    names = [_column_names(found) for found in (first, second)]
+    return are_alike | ((names[0][:, None] == names[1]) & pd.notna(names[1]))
+
+
+def _column_names(found: Found) -> np.ndarray:
+    names = found.schema.names
+    return np.array([names[f.index] if f.is_column else None for f in found.features], object)
+
+
+def _standard_ranks(values: Floats) -> Floats:
+    ranks = pd.DataFrame(values).rank()
+    centred = (ranks - ranks.mean()).fillna(0).to_numpy(dtype=np.float64)
+    return centred / np.maximum(np.sqrt((centred**2).sum(axis=0)), 1e-300)
+
+
+def _most_telling(model: Model) -> list[int]:
+    """Positions among the used features: built formulas first, then by importance if known."""
+    used = model.learner.used_features()
+    ranked = [t.feature for t in model.learner.terms] if isinstance(model.learner, Linear) else used
+    ranked = sorted(dict.fromkeys(ranked), key=lambda feature: model.features[feature].is_column)
+    return [used.index(feature) for feature in ranked[:MOST_MEASURED]]
+
+
+def _costs(removals: Sequence[Removal], workers: Workers) -> dict[int, float]:
+    """The mean cost of each feature over the folds that define it."""
+    by_removal = dict(workers.run([removal.run for removal in removals]))
+    costs: dict[int, list[float]] = {}
+    for position in range(len(removals)):
+        for feature, cost in by_removal[position].items():
+            if math.isfinite(cost):
+                costs.setdefault(feature, []).append(cost)
+    return {feature: float(np.mean(values)) + 0.0 for feature, values in costs.items()}
+
+
+def _sampled(part: Part) -> Rows:
+    pieces = math.ceil(len(part.positions) / _MOST_ROWS)
+    chosen: Ints = assign_folds(part.labels, None, pieces, np.random.default_rng(0))
+    return part.source.take(part.positions[chosen == 0])

@@ -1,0 +1,132 @@
+"""Labelled rows, and the outer folds that hold some of them out."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import _safe_indexing, indexable
+
+from evofeat.arrays import Floats, Ints
+from evofeat.errors import EvofeatError
+from evofeat.estimators.training import Training, prepare
+from evofeat.fitness.folds import assign_folds, stratified_folds
+
+_MOST_HELD_OUT = 50_000
+
+
+@dataclass(frozen=True)
+class Rows:
+    """`labels` holds positions among `classes`, and `groups` whole-number codes."""
+
+    X: Any
+    labels: Ints
+    classes: np.ndarray
+    weights: Floats | None = None
+    groups: Ints | None = None
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @property
+    def y(self) -> np.ndarray:
+        return self.classes[self.labels]
+
+    def take(self, positions: Ints) -> "Rows":
+        return replace(
+            self,
+            X=_safe_indexing(self.X, positions),
+            labels=self.labels[positions],
+            weights=None if self.weights is None else self.weights[positions],
+            groups=None if self.groups is None else self.groups[positions],
+        )
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some rows of a table. They are copied out only when needed."""
+
+    source: Rows
+    positions: Ints
+
+    @classmethod
+    def whole(cls, rows: Rows) -> "Part":
+        return cls(rows, np.arange(len(rows)))
+
+    def rows(self) -> Rows:
+        return self.source.take(self.positions)
+
+    @property
+    def labels(self) -> Ints:
+        return self.source.labels[self.positions]
+
+    @property
+    def weights(self) -> Floats:
+        weights = self.source.weights
+        return np.ones(len(self.positions)) if weights is None else weights[self.positions]
+
+    @property
+    def units(self) -> Ints:
+        """What is drawn independently: each row's group, or else the row itself."""
+        groups = self.source.groups
+        return self.positions if groups is None else groups[self.positions]
+
+
+@dataclass(frozen=True)
+class Fold:
+    train: Part
+    test: Part
+
+
+def checked_rows(X: Any, y: Any, weights: Any, groups: Any) -> tuple[Rows, Training]:
+    """The rows that have a weight, checked as `fit` checks them, and the outcome of that check."""
+    (X,) = indexable(X)
+    n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
+    training = prepare(pd.DataFrame({"row": np.zeros(n_rows)}), y, weights, groups, None)
+    problem, kept = training.problem, training.kept
+    X = X if len(kept) == n_rows else _safe_indexing(X, kept)
+    weights = None if weights is None else problem.weights
+    return Rows(X, problem.labels, training.classes, weights, problem.groups), training
+
+
+def rows_for_testing(X: Any, y: Any, classes: np.ndarray, weights: Any, groups: Any) -> Rows:
+    """Rows to score a model on. Labels that it does not know follow its `classes`."""
+    codes, distinct = pd.factorize(np.asarray(y, dtype=object))
+    position = {label: index for index, label in enumerate(classes.tolist())}
+    if not any(label in position for label in distinct):
+        raise EvofeatError(
+            f"No row has one of the model's classes ({', '.join(map(repr, list(position)[:10]))}). "
+            "Name the column of the labels with --target."
+        )
+    labels = np.array([position.setdefault(label, len(position)) for label in distinct])[codes]
+    if len(position) > len(classes):
+        classes = np.array(list(position), dtype=object)
+    return Rows(X, labels, classes, weights, groups)
+
+
+def draw_folds(rows: Rows, count: int, seed: int, repeats: int = 1) -> list[Fold]:
+    """Stratified folds that keep groups whole. A count of 1 holds out about a fifth, once."""
+    # The second word sets this stream apart from those of a search's steps.
+    rng = np.random.default_rng([seed, 0, 2])
+    pairs = [pair for _ in range(repeats) for pair in _draw(rows, count, rng)]
+    return [Fold(Part(rows, train), Part(rows, test)) for train, test in pairs]
+
+
+def _draw(rows: Rows, count: int, rng: np.random.Generator) -> list[tuple[Ints, Ints]]:
+    if count > 1:
+        return stratified_folds(rows.labels, rows.groups, count, rng)
+    parts = max(5, math.ceil(len(rows) / _MOST_HELD_OUT))
+    is_held_out = assign_folds(rows.labels, rows.groups, parts, rng) == 0
+    return [(np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out))]
+
+
+def class_positions(labels: Any, classes: np.ndarray) -> Ints:
+    return pd.Index(classes, dtype=object).get_indexer(pd.Index(labels, dtype=object))
+
+
+def widened(proba: Floats, known: np.ndarray, classes: np.ndarray) -> Floats:
+    """Probabilities of the `known` classes as shape (rows, classes), with 0 for the others."""
+    wide = np.zeros((len(proba), len(classes)))
+    wide[:, class_positions(known, classes)] = proba
+    return wide

@@ -1,0 +1,198 @@
+"""What `compare` returns."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from evofeat.evaluation.results import (
+    Difference,
+    Interval,
+    Verdict,
+    change_text,
+    is_loss,
+    metric_title,
+    score_text,
+)
+from evofeat.evaluation.statistics import holm, signed_rank_p
+from evofeat.evaluation.text import (
+    OVERALL_METRICS,
+    difference_column,
+    score_table,
+    scores_json,
+    table_text,
+    wrapped,
+)
+
+_DIGITS_OF_A_TIE = 12
+
+
+class Judgement(msgspec.Struct, frozen=True):
+    verdict: Verdict
+    metric: str
+    sentence: str
+
+
+@dataclass(frozen=True)
+class Standing:
+    """The models on one data set. `differences` is by model, later model, and metric."""
+
+    n_rows: int
+    n_folds: int
+    scores: dict[str, dict[str, Interval]]
+    by_fold: dict[str, dict[str, list[float]]]
+    differences: dict[str, dict[str, dict[str, Difference]]]
+    sizes: dict[str, float]
+    verdicts: dict[str, Judgement]
+
+
+class _Pair(msgspec.Struct, frozen=True):
+    model: str
+    other: str
+    difference: float
+    wins: int
+    ties: int
+    losses: int
+    p_value: float
+
+
+class Comparison:
+    """The result of `evofeat.compare`, whose docstring describes the members."""
+
+    def __init__(self, standings: dict[str, Standing], metric: str) -> None:
+        self._standings = standings
+        self.metric = metric
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        rows = {
+            (data, model): {metric: score.value for metric, score in scores.items()}
+            | ({"size": standing.sizes[model]} if model in standing.sizes else {})
+            for data, standing in self._standings.items()
+            for model, scores in standing.scores.items()
+        }
+        return self._frame(rows, ["model"])
+
+    @property
+    def folds(self) -> pd.DataFrame:
+        rows = {
+            (data, model, fold): {metric: values[fold] for metric, values in by_metric.items()}
+            for data, standing in self._standings.items()
+            for model, by_metric in standing.by_fold.items()
+            for fold in range(standing.n_folds)
+        }
+        return self._frame(rows, ["model", "fold"])
+
+    @property
+    def differences(self) -> pd.DataFrame:
+        rows = {
+            (data, model, other, metric): msgspec.structs.asdict(difference)
+            for data, standing in self._standings.items()
+            for model, by_other in standing.differences.items()
+            for other, by_metric in by_other.items()
+            for metric, difference in by_metric.items()
+        }
+        return self._frame(rows, ["model", "other", "metric"])
+
+    @property
+    def verdicts(self) -> pd.DataFrame:
+        rows = {
+            (data, model): msgspec.structs.asdict(judgement)
+            for data, standing in self._standings.items()
+            for model, judgement in standing.verdicts.items()
+        }
+        return self._frame(rows, ["model"])
+
+    @property
+    def overall(self) -> pd.DataFrame:
+        rows = [msgspec.structs.asdict(pair) for pair in self._pairs()]
+        return pd.DataFrame(rows, columns=_Pair.__struct_fields__).set_index(["model", "other"])
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything, as values that JSON can hold."""
+        data = {
+            name: {
+                "rows": standing.n_rows,
+                "folds": standing.n_folds,
+                **scores_json(standing.scores),
+                "sizes": standing.sizes,
+                "verdicts": standing.verdicts,
+                "differences": standing.differences,
+                "by_fold": standing.by_fold,
+            }
+            for name, standing in self._standings.items()
+        }
+        whole = {"metric": self.metric, "data": data, "overall": self._pairs()}
+        return msgspec.json.decode(msgspec.json.encode(whole))
+
+    def __repr__(self) -> str:
+        sections = [part for item in self._standings.items() for part in self._sections(*item)]
+        if pairs := self._pairs():
+            sections += self._overall_sections(pairs)
+        return "\n\n".join(sections)
+
+    def _frame(self, rows: dict[Any, dict[str, Any]], names: list[str]) -> pd.DataFrame:
+        index = pd.MultiIndex.from_tuples(list(rows), names=["data", *names])
+        frame = pd.DataFrame(list(rows.values()), index=index).sort_index(axis=1, key=_size_last)
+        return frame.droplevel("data") if list(self._standings) == [""] else frame
+
+    def _means(self) -> pd.DataFrame:
+        """Shape (data sets, models), without the data sets on which some model has no score."""
+        rows = [
+            {model: own[self.metric].value for model, own in scores.items() if self.metric in own}
+            for scores in (standing.scores for standing in self._standings.values())
+        ]
+        return pd.DataFrame(rows).dropna()
+
+    def _pairs(self) -> list[_Pair]:
+        means = self._means()
+        if len(means) < 2:
+            return []
+        pairs = [self._pair(means, *names) for names in combinations(means.columns, 2)]
+        adjusted = holm([pair.p_value for pair in pairs])
+        return [msgspec.structs.replace(a, p_value=p) for a, p in zip(pairs, adjusted, strict=True)]
+
+    def _pair(self, means: pd.DataFrame, model: str, other: str) -> _Pair:
+        differences = (means[model] - means[other]).to_numpy().round(_DIGITS_OF_A_TIE)
+        signs = np.sign(-differences if is_loss(self.metric) else differences)
+        wins, ties, losses = (int((signs == sign).sum()) for sign in (1, 0, -1))
+        mean = float(differences.mean())
+        return _Pair(model, other, mean, wins, ties, losses, signed_rank_p(differences))
+
+    def _sections(self, name: str, standing: Standing) -> list[str]:
+        first = next(iter(standing.scores))
+        last = difference_column(first, self.metric, standing.differences[first])
+        shape = f"{standing.n_rows:,} rows, {standing.n_folds} fold{'s' * (standing.n_folds > 1)}"
+        sections = [
+            wrapped(f"{name or 'Held-out scores'} ({shape})"),
+            score_table(standing.scores, OVERALL_METRICS, last if last[1] else None),
+        ]
+        if sizes := ", ".join(f"{model} {size:.0f}" for model, size in standing.sizes.items()):
+            sections.append(wrapped(f"Mean size: {sizes}."))
+        return sections + [wrapped(f"{m}: {j.sentence}") for m, j in standing.verdicts.items()]
+
+    def _overall_sections(self, pairs: list[_Pair]) -> list[str]:
+        means, metric, first = self._means(), self.metric, pairs[0].model
+        against = {
+            pair.other: [
+                change_text(metric, pair.difference),
+                f"{pair.wins}-{pair.ties}-{pair.losses}",
+                f"{pair.p_value:.3f}",
+            ]
+            for pair in pairs
+            if pair.model == first
+        }
+        rows = [
+            ["", "mean", first, f"{first} wins-", "Wilcoxon"],
+            ["", metric_title(metric), "minus this", "ties-losses", "p (Holm)"],
+        ]
+        for model, mean in means.mean().items():
+            rows.append([model, score_text(metric, mean), *against.get(model, ["", "", ""])])
+        return [f"Over {len(means)} data sets", table_text(rows)]
+
+
+def _size_last(names: pd.Index) -> pd.Index:
+    return pd.Index(np.where(names == "size", len(names), np.arange(len(names))))
