@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
 from itertools import islice
 from typing import IO
 
@@ -109,6 +110,9 @@ def _type(line: int, tokens: Sequence[str]) -> Declared:
 
 def _omitted(declared: Declared) -> str:
     """What a sparse row means by leaving a column out."""
+    if declared.kind == "date":
+        pattern = declared.date_format.replace("ISO8601", "%Y-%m-%d")
+        return datetime(1970, 1, 1).strftime(pattern)
     return "0" if declared.kind == "number" else next(iter(declared.levels), "")
 
 

@@ -1,6 +1,5 @@
 """CSV, TSV and their dialects."""
 
-import csv
 import io
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -67,7 +66,7 @@ def _head(lines: Lines) -> str:
 
 @dataclass(frozen=True)
 class PlainBlock:
-    """Rows known to be one a line, unquoted and of one length, which pandas parses quickly."""
+    """Rows known to be one a line and of one length, which pandas parses quickly."""
 
     data: bytes
     lines: range
@@ -97,7 +96,7 @@ class PlainBlock:
             sep=self.separator,
             header=None,
             usecols=list(positions),
-            quoting=csv.QUOTE_NONE,
+            skip_blank_lines=False,
             skipinitialspace=True,
             keep_default_na=False,
             low_memory=False,
@@ -138,6 +137,7 @@ class _Reader:
 
     def marked_columns(self, positions: Sequence[int]) -> Iterator[Iterator[Sequence[str]]]:
         """The columns of each block that may hold a point or a comma."""
+        # Between commas, a plain block has no comma inside a cell.
         marks = [mark.encode() for mark in ".," if mark != self.separator]
         for block in self.blocks():
             if not isinstance(block, PlainBlock) or any(mark in block.data for mark in marks):
@@ -165,7 +165,9 @@ class _Reader:
             return None
         data = text.encode()
         content = bytes(set(range(256)).difference(f'{separator}\n"'.encode()))
-        if data.translate(None, content) != f"{separator * (length - 1)}\n".encode() * len(lines):
+        # Quotes pair off here only where no separator or line break lies between them.
+        skeleton = data.translate(None, content).replace(b'""', b"")
+        if skeleton != f"{separator * (length - 1)}\n".encode() * len(lines):
             return None
         if length > width and text.count(f"{separator}\n") != len(lines):
             return None
@@ -176,14 +178,15 @@ class _Reader:
     def _has_odd_line(self, text: str, is_last: bool) -> bool:
         """Whether a line may be blank, overlong, the header again or a row of totals."""
         mark = re.escape(self.separator)
-        odd = rf"(?:[^\S\n]|{mark})*+\n|\ufeff"
+        odd = rf"(?:[^\S\n]|{mark}|\x22)*+\n"
         if self.layout.header:
             names = self.layout.header[1][:3]
-            odd += "| *" + f" *{mark} *".join(map(re.escape, names))
+            odd += '|[ "]*+' + f'[ "]*+{mark}[ "]*+'.join(map(re.escape, names))
         if re.match(odd, text) or re.search(rf"\n(?:{odd})", text):
             return True
         step = limits.MAX_CELL_CHARACTERS // 2
         stretches = (text[at : at + step] for at in range(0, len(text) - step, step))
         if any(self.separator not in stretch for stretch in stretches):
             return True
-        return is_last and may_be_total(text[:-1].rpartition("\n")[2].split(self.separator))
+        last_line = text[text.rfind("\n", 0, -1) + 1 :].replace('"', "")
+        return is_last and may_be_total(last_line.split(self.separator))

@@ -21,6 +21,9 @@ _MARKS = {
 }
 # What Excel's "CSV" means in the commonest locales. Among equally good readings the first wins.
 _CODE_PAGES = ["cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949", "big5"]
+# Fixed-width exports pad with NUL, DOS ends a file with Ctrl-Z, and joined files repeat the BOM.
+_PADDING_MARKS = "\0\x1a\ufeff"
+_PADDING = re.compile(f"[{_PADDING_MARKS}]+")
 _CONTROLS = re.compile(r"[\x01-\x08\x0e-\x19]")
 
 
@@ -32,6 +35,7 @@ def detect_encoding(file: IO[bytes]) -> str:
     even, odd = start[::2].count(0), start[1::2].count(0)
     if abs(even - odd) > len(start) / 5:
         return "utf-16-be" if even > odd else "utf-16-le"
+    refuse_other_content(start.decode("latin-1"))
     return "utf-8" if _is_utf8(file) else _code_page(file)
 
 
@@ -62,6 +66,7 @@ def _code_page(file: IO[bytes]) -> str:
     as_utf8 = sample.decode(errors="replace")
     if 2 * as_utf8.count("\ufffd") < sum(not letter.isascii() for letter in as_utf8):
         return "utf-8"  # damaged, which reading it will report
+    sample = b" ".join([sample] * (1 + 200 // (len(sample) + 1)))  # a few letters are not judged
     matches = list(from_bytes(sample, cp_isolation=_CODE_PAGES))
     least = min((match.chaos for match in matches), default=0)
     best = {page for m in matches if m.chaos == least for page in m.could_be_from_charset}
@@ -95,8 +100,8 @@ class Lines:
         if text and not ended and not rest.endswith("\n"):
             rest += "\n"
         self.count += bool(rest)
-        # Fixed-width exports pad with NUL, and DOS ends a file with Ctrl-Z.
-        return (text + rest).replace("\0", "").replace("\x1a", "")
+        text += rest
+        return _PADDING.sub("", text) if any(mark in text for mark in _PADDING_MARKS) else text
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.take, "")

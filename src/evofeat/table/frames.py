@@ -49,7 +49,7 @@ def _as_matrix(X: Any) -> np.ndarray:
     if hasattr(X, "toarray"):
         X = X.toarray()
     if isinstance(X, np.ma.MaskedArray):
-        X = X.astype(float if X.dtype.kind in "iuf" else object).filled(np.nan)
+        X = np.ma.filled(X.astype(float if X.dtype.kind in "iuf" else object), np.nan)
     try:
         values = np.asarray(X)
     except ValueError:

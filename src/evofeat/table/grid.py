@@ -15,7 +15,7 @@ from evofeat.table.numbers import USUAL_GAPS, NumberStyle
 Record = tuple[int, list[str]]
 BLOCK_CELLS = 200_000
 
-_NOT_PLAIN = {mark: re.compile(rf"[^-+0-9eE \n{mark}]") for mark in ".,"}
+_NOT_PLAIN = {mark: re.compile(rf"[^-+0-9eEna \t{mark}]") for mark in ".,"}
 _AS_NAN = dict.fromkeys(USUAL_GAPS, "nan")
 
 
@@ -49,14 +49,14 @@ class CellBlock:
 
 
 def _plain_numbers(cells: Sequence[str], style: NumberStyle) -> Floats | None:
-    text = "\n".join(cell for cell in cells if cell not in _AS_NAN)
+    text = "\t".join(map(_AS_NAN.get, cells, cells))
     if _NOT_PLAIN[style.decimal].search(text) or any(mark in text for mark in style.doubtful):
         return None
     try:
-        values = np.array([float(_AS_NAN.get(cell) or cell.replace(",", ".")) for cell in cells])
+        values = np.fromiter(map(float, text.replace(",", ".").split("\t")), np.float64)
     except ValueError:
         return None
-    return None if np.isinf(values).any() else values
+    return None if len(values) != len(cells) or np.isinf(values).any() else values
 
 
 class Notes:

@@ -86,7 +86,11 @@ class Body:
         """Whether a row under the header has words over the numbers, and none over the text."""
         evidence = self.weigh(cells)
         words = [cells[j] for j in self._texts if j < len(cells) and cells[j]]
-        if evidence.values or not all(map(_BRACKETED.fullmatch, words)):
+        if (
+            len(cells) != self.length
+            or evidence.values
+            or not all(map(_BRACKETED.fullmatch, words))
+        ):
             return False
         # With one column and nothing beside it, a word may as well be a faulty number.
         enough = 1 if self._texts else 2
@@ -139,12 +143,14 @@ def _is_header(row: Record, body: Body, rows_from_here: int) -> bool:
     """Judge a row that is not plainly words above numbers."""
     line, cells = row
     evidence = body.weigh(cells)
+    if not evidence.labels and any(cell and is_gap(cell) for cell in cells if not cell.isalpha()):
+        return False
     if not evidence.values:
         return 2 * evidence.recurring <= sum(map(bool, cells))
     if evidence.recurring and not evidence.labels:
         return False
     steps = _steps(evidence.values)
-    ordered = bool(steps) and (min(steps) > 0 or max(steps) < 0)
+    ordered = bool(steps) and (min(steps) > 0 or (len(steps) > 1 and max(steps) < 0))
     if evidence.labels:
         if not evidence.recurring and (ordered or evidence.labels >= len(evidence.values)):
             return True

@@ -21,10 +21,8 @@ from evofeat.table.dates import are_dates
 from evofeat.table.grid import Declared, Grid, Notes, listed, shown
 from evofeat.table.levels import folded
 from evofeat.table.numbers import TEXT_GAPS, Number, any_number, unit_of
-from evofeat.table.schema import FEW_LEVELS, is_free_text
+from evofeat.table.schema import FEW_LEVELS, STRAY_SHARE, is_free_text
 
-# Text in no more than this share of a column of numbers is a fault, not a level.
-_STRAY_SHARE = 0.05
 _LEVELS_LIKE_GAPS = {"na", "n/a", "nan", "null"}
 _GENOTYPE = re.compile(r"([a-z])\1")
 
@@ -74,7 +72,7 @@ def _is_numeric(parsed: Mapping[str, Number | None], counts: Mapping[str, int]) 
     numbers = [value for value in values.values() if value is not None]
     words = [cell for cell, value in values.items() if value is None]
     rows, word_rows = (sum(counts[cell] for cell in cells) for cells in (parsed, words))
-    if word_rows <= max(_STRAY_SHARE * rows, rows > 2):
+    if word_rows <= max(STRAY_SHARE * rows, rows > 2):
         return True
     has_fractions = not all(number.is_integer() for number in numbers)
     if len(numbers) > len(words) and (len(numbers) > FEW_LEVELS or has_fractions):
@@ -100,7 +98,7 @@ def _one_spelling(name: str, counts: Mapping[str, int], notes: Notes) -> dict[st
     for cell in counts:
         key = folded(cell)
         groups[key].append(cell)
-    level_of = {}
+    level_of: dict[str, str] = {}
     for key, spellings in groups.items():
         if _GENOTYPE.fullmatch(key) and key.title() in spellings:  # AA, Aa and aa
             level_of |= {cell: cell for cell in spellings}

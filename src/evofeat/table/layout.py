@@ -186,7 +186,7 @@ class RowFilter:
         return False
 
     def _repeats_header(self, cells: list[str]) -> bool:
-        if not len(cells) == len(self._header) > 1:
+        if not len(cells) == len(self._header) > 1 or cells[1].strip() != self._header[1]:
             return False
         return all(cell.strip() == name for cell, name in zip(cells, self._header, strict=True))
 

@@ -52,7 +52,10 @@ def match_levels(values: Iterable[Any], levels: Sequence[str]) -> Ints:
 def _unambiguous_keys(levels: Sequence[str]) -> dict[str, int]:
     keys = [_key(level) for level in levels]
     counts = Counter(keys)
-    return {key: position for position, key in enumerate(keys) if counts[key] == 1}
+    positions = {key: position for position, key in enumerate(keys) if counts[key] == 1}
+    if counts.keys() == positions.keys() == {"false", "true"}:  # databases export them as 0 and 1
+        positions |= {"0": positions["false"], "1": positions["true"]}
+    return positions
 
 
 def _key(text: str) -> str:

@@ -153,5 +153,5 @@ def _gather(
         lines.append(block.lines)
     if not lines:
         raise EvofeatError(NO_ROWS)
-    all_lines = np.concatenate(lines) if collectors else []
+    all_lines = np.concatenate(lines) if collectors else np.empty(0, np.int64)
     return numbers, {j: found.cells(grid.names[j], all_lines) for j, found in collectors.items()}

@@ -17,6 +17,8 @@ from evofeat.table.levels import level_text, match_levels
 
 # Text with more distinct values than this can be numbers or identifiers rather than levels.
 FEW_LEVELS = 20
+# Text in no more than this share of a column of numbers is a fault, not a level.
+STRAY_SHARE = 0.05
 
 _TIMES = {"datetime64", "datetime", "date", "timedelta64", "timedelta", "time", "period"}
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
@@ -146,7 +148,7 @@ def _levels(values: pd.Series) -> tuple[str, ...] | None:
     if kind == "boolean":
         return ("false", "true")
     distinct = _factorized(present)[1]
-    if _are_measurements(distinct):
+    if _are_measurements(distinct) or _are_numbers_but_for_strays(present, kind):
         return None
     return tuple(sorted(set(map(level_text, distinct))))
 
@@ -157,6 +159,12 @@ def _are_measurements(distinct: Collection[Any]) -> bool:
     if 2 * len(numbers) <= len(distinct):
         return False
     return len(numbers) > FEW_LEVELS or not all(number.is_integer() for number in numbers)
+
+
+def _are_numbers_but_for_strays(present: pd.Series, kind: str) -> bool:
+    if not kind.startswith("mixed"):
+        return False
+    return sum(isinstance(value, str) for value in present) <= STRAY_SHARE * len(present)
 
 
 def _as_number(value: Any) -> float | None:

@@ -112,12 +112,12 @@ def _seekable(location: Location, stack: ExitStack) -> IO[bytes]:
     return file if path.is_file() else _copied(file, stack)
 
 
-def _copied(stream: IO[Any], stack: ExitStack, packed_size: int | None = None) -> IO[bytes]:
+def _copied(stream: IO[Any], stack: ExitStack, packed: IO[bytes] | None = None) -> IO[bytes]:
     """A copy in memory, or in a temporary file once it is large."""
     copy: IO[bytes] = io.BytesIO()
     while piece := stream.read(_PIECE):
         copy.write(piece.encode() if isinstance(piece, str) else piece)
-        check_size(copy.tell(), packed_size)
+        check_size(copy.tell(), packed.tell() if packed else None)
         if isinstance(copy, io.BytesIO) and copy.tell() > 16 * _PIECE:
             held = copy.getvalue()
             copy = stack.enter_context(TemporaryFile())  # noqa: SIM115
@@ -126,15 +126,15 @@ def _copied(stream: IO[Any], stack: ExitStack, packed_size: int | None = None) -
 
 
 def _unpacked(file: IO[bytes], stack: ExitStack) -> tuple[IO[bytes], str | None]:
-    start, size = first_bytes(file, 8), size_of(file)
+    start = first_bytes(file, 8)
     for magic, (name, opener) in _STREAMS.items():
         if start.startswith(magic):
             with opener(file) as stream:
-                return _copied(stream, stack, size), name
+                return _copied(stream, stack, file), name
     if _format(file) != "zip":
         return file, None
     with zipfile.ZipFile(file) as archive, archive.open(_only_table(archive)) as stream:
-        return _copied(stream, stack, size), "zip"
+        return _copied(stream, stack, file), "zip"
 
 
 def _only_table(archive: zipfile.ZipFile) -> str:

@@ -60,7 +60,7 @@ def _is_id(name: str, numbers: Floats) -> bool:
     is_rising = bool((np.diff(numbers) > 0).all())
     is_called_id = _ID_NAME.search(name) is not None and distinct >= _TELLING_ROWS
     is_serial = _SERIAL_NAME.search(name) is not None and distinct > 0.9 * len(numbers)
-    return is_dense or is_rising or is_called_id or is_serial
+    return bool(is_dense or is_rising or is_called_id or is_serial)
 
 
 def _gives_away(numbers: np.ndarray, classes: Ints, is_numeric: bool) -> bool:

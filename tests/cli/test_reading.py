@@ -1,0 +1,116 @@
+"""Choosing the target, features, groups and weights, and what is said about them."""
+
+import io
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from evofeat import EvofeatError
+from evofeat.cli.reading import ReadOptions, read_training
+
+ROWS = 200
+
+
+@pytest.fixture
+def table():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=ROWS)
+    labels = np.where(x + rng.normal(size=ROWS) > 0, "ill", "well")
+    return pd.DataFrame({"x": x, "age": rng.integers(20, 90, ROWS), "class": labels})
+
+
+def training(table, reading=None, **roles):
+    return read_training(io.StringIO(table.to_csv(index=False)), reading or ReadOptions(), **roles)
+
+
+def test_the_target_is_the_last_column_and_the_output_says_so(table, capsys):
+    found = training(table)
+    assert (list(found.X), found.y.name, found.account.warnings) == (["x", "age"], "class", [])
+    assert "The target is the last column, 'class'" in capsys.readouterr().err
+
+
+def test_roles(table):
+    table["patient"] = [str(10**18 + n // 2) for n in range(ROWS)]
+    table["count"] = 2
+    table["junk"] = [1.5] * (ROWS - 1) + ["never read"]
+    found = training(table, drop=["junk"], group="Patient", weight="count")
+    assert (list(found.X), found.y.name) == (["x", "age"], "class")
+    assert found.groups.tolist() == [n // 2 for n in range(ROWS)]
+    assert found.weights.tolist() == [2] * ROWS
+
+
+@pytest.mark.parametrize(
+    ("roles", "cause"),
+    [
+        ({"target": "clas"}, "no column 'clas' for --target. Did you mean 'class'"),
+        ({"drop": ["zzz"]}, "for --drop. The columns are 'x', 'age', 'class'"),
+        ({"target": "class", "drop": ["class"]}, "both target and dropped"),
+        ({"drop": ["x", "age"]}, "No column is left to predict"),
+        ({"target": "x"}, "'x' is continuous"),
+        ({"target": "age"}, "'age' is continuous"),
+        ({"weight": "x"}, "at least 0"),
+    ],
+)
+def test_refusals(table, roles, cause):
+    with pytest.raises(EvofeatError, match=cause):
+        training(table, **roles)
+
+
+def test_one_class_too_many_classes_and_a_gap_in_the_groups_are_refused(table):
+    with pytest.raises(EvofeatError, match="one class only, 'ill'"):
+        training(table.assign(last="ill"))
+    with pytest.raises(EvofeatError, match="limit of 1,000"):
+        training(pd.DataFrame({"x": 1, "class": [f"c{n // 2}" for n in range(2002)]}))
+    with pytest.raises(EvofeatError, match="has a gap in 1 of"):
+        training(table.assign(site=[None] + ["a"] * (ROWS - 1)), group="site")
+
+
+def test_numbers_are_classes_when_the_user_says_so(table):
+    found = training(table.assign(grade=[0.5, 1.5] * 100), ReadOptions(categorical=("grade",)))
+    assert found.account.classes == {"0.5": 100, "1.5": 100}
+
+
+@pytest.mark.parametrize(("labels", "kind"), [([-1, 10], "i"), ([True, False], "b")])
+def test_unlabelled_rows_are_counted_and_left_out(table, labels, kind, capsys):
+    found = training(table.assign(y=pd.Series([*labels, None, "NA"] * 50, dtype=object)))
+    assert (len(found.X), found.account.unlabelled_rows, found.y.dtype.kind) == (100, 100, kind)
+    assert "want of a label: 100" in capsys.readouterr().err
+
+
+SHUFFLED = np.random.default_rng(1).permutation(ROWS)
+SUSPECTS = {
+    "counter": (lambda table: range(ROWS), "row number"),
+    "shuffled": (lambda table: SHUFFLED + 1000, "row number"),
+    "PatientID": (lambda table: SHUFFLED // 4 * 37, "an id"),
+    "site_id": (lambda table: [f"S{n % 40}" for n in range(ROWS)], "an id"),
+    "name": (lambda table: [f"P{n}" for n in range(ROWS)], "left out"),
+    "visit_date": (lambda table: 45000 + SHUFFLED // 3, "dates"),
+    "copy": (lambda table: table["class"], "leak"),
+    "recoded": (lambda table: (table["class"] == "ill") * 7, "leak"),
+    "blurred": (lambda table: (table["class"] == "ill") + SHUFFLED / 1000, "leak"),
+    "nearly": (lambda table: (table["class"] == "ill") ^ (SHUFFLED == 0), "leak"),
+}
+
+
+@pytest.mark.parametrize("name", SUSPECTS)
+def test_a_suspect_column_is_named(table, name, capsys):
+    make, cause = SUSPECTS[name]
+    training(table.assign(**{name: make(table)}), target="class")
+    (line,) = capsys.readouterr().err.splitlines()
+    assert repr(name) in line
+    assert cause in line
+
+
+def test_repeated_rows_are_counted(table):
+    account = training(pd.concat([table, table[:7]])).account
+    assert account.repeated_rows == 7
+    assert "7 of 207" in account.warnings[0]
+
+
+def test_the_options_import_nothing_heavy():
+    modules = "evofeat.cli.inspect, evofeat.cli.predict, evofeat.cli.transform"
+    code = f"import sys, {modules}; sys.exit(bool({{'numpy', 'pandas'}} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
