@@ -52,6 +52,12 @@ def test_a_model_of_one_column(tmp_path):
     assert len(predict(model, 'x\n1.8\n""\n1.1\n\n').columns["prediction"]) == 3
 
 
+def test_a_model_from_a_file_without_a_header_reads_one_such_row(tmp_path):
+    model = fit(tmp_path, "p,x,s\ne,b,s\n" * 9, "--target", "column1")
+    assert predict(model, "b,s\n").columns["prediction"] == ["e"]
+    assert predict(model, "?,x,s\n").columns["prediction"] == ["p"]
+
+
 def test_gaps_new_levels_and_the_training_markers_give_probabilities(model):
     text = "dose (mg),smoker\n,yes\nNA,yes\n999,yes\n15,\n15,vapes\n,\n15,None\n"
     result = predict(model, text, "--proba", "--explain")

@@ -59,7 +59,8 @@ def test_usual_encodings_are_recognised(encoding, columns):
 
 
 @pytest.mark.parametrize(
-    ("word", "encoding"), [("мужской", "cp1251"), ("mężczyzna Łódź", "cp1250"), ("いいえ", "cp932")]
+    ("word", "encoding"),
+    [("мужской", "cp1251"), ("诊断结果 北京 年龄 性别", "gb18030"), ("いいえ", "cp932")],
 )
 def test_other_code_pages_are_guessed_with_a_note(word, encoding, read):
     table, notes = read(f"n,sex\n1,{word}\n2,{word}\n".encode(encoding))

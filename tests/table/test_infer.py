@@ -120,6 +120,10 @@ def test_categorical_keeps_codes_as_written_and_suggests_a_name(columns, refusal
     assert "Did you mean 'class'?" in refusal(file_of([1, 2]), categorical=["clas"])
 
 
+def test_long_ids_do_not_lose_digits_unremarked(read):
+    assert "only 15 digits" in read(file_of([10**17 + 1, 10**17 + 2]))[1]
+
+
 def test_columns_have_their_natural_types(read):
     table = read("i,f,b,g,t,d,e\n1,1.5,TRUE,true,a,2024-01-05,\n2,,False,,b,2024-02-01 10:00,\n")[0]
     assert [dtype.kind for dtype in table.dtypes] == ["i", "f", "b", "b", "O", "M", "f"]

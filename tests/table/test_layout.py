@@ -76,7 +76,15 @@ def test_marks_inside_cells_are_not_taken_for_the_separator(text, read):
     assert read(text)[0].shape == (text.count("\n") - 1, 2)
 
 
-def test_spaces_part_cells_only_when_asked(columns):
+def test_a_uci_file_with_a_remark_above_it(columns):
+    table = columns(
+        "|1x3 Cross validator\n25, Private, <=50K.\n38, ?, >50K.\n28, Private, >50K.\n\n"
+    )
+    assert (table["column1"], table["column2"]) == ([25, 38, 28], ["Private", None, "Private"])
+
+
+def test_spaces_part_cells_only_when_asked(columns, read):
+    assert "--separator space" in read(CLEAN.replace(",", " "))[1]
     text = CLEAN.replace(",", " \t ")
     assert columns(text.replace("\t", " "), separator="space") == TABLE
     assert columns(CLEAN.replace(",", ":"), separator=":") == TABLE
@@ -87,6 +95,7 @@ def test_spaces_part_cells_only_when_asked(columns):
     [
         BODY,
         "1,14.23,1.71,127\n1,13.2,1.78,100\n2,12.37,.94,88\n",
+        "P1,yes\nP2,no\nP3,yes\nP4,no\n",
         "p,x,s\ne,x,s\ne,b,y\np,x,y\n",
         "1,5;2,5;a\n3,5;4,5;b\n0,5;1,5;a\n",
         "?,?,a\n1,2,b\n3,4,a\n5,1,b\n",

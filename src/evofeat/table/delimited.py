@@ -38,6 +38,8 @@ def read_delimited(file: IO[bytes], encoding: str, options: ReadOptions, purpose
         separator = separator or guess_separator(head, options.skip, purpose.known)
         rows = first_rows(head, separator, options.skip, more=lines)
     layout = find_layout(rows, options, purpose, notes)
+    if len(layout.names) == 1 and not options.separator and " " in rows[-1][1][0]:
+        notes.add("It is read as one column; if spaces part the cells, pass --separator space.")
     reader = _Reader(file, encoding, separator, layout, options.skip, purpose, notes)
     if options.decimal:
         style = NumberStyle(options.decimal)

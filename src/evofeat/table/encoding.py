@@ -19,8 +19,8 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
     codecs.BOM_UTF8: "utf-8-sig",
 }
-# What Excel's "CSV" means in the commonest locales. Among equally good readings the first wins.
-_CODE_PAGES = ["cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949", "big5"]
+# What Excel's "CSV" means in the commonest locales outside western Europe and the Americas.
+_OTHER_CODE_PAGES = ["cp1251", "cp932", "gb18030", "cp949", "big5", "cp1250"]
 # Fixed-width exports pad with NUL, DOS ends a file with Ctrl-Z, and joined files repeat the BOM.
 _PADDING_MARKS = "\0\x1a\ufeff"
 _PADDING = re.compile(f"[{_PADDING_MARKS}]+")
@@ -66,11 +66,20 @@ def _code_page(file: IO[bytes]) -> str:
     as_utf8 = sample.decode(errors="replace")
     if 2 * as_utf8.count("\ufffd") < sum(not letter.isascii() for letter in as_utf8):
         return "utf-8"  # damaged, which reading it will report
-    sample = b" ".join([sample] * (1 + 200 // (len(sample) + 1)))  # a few letters are not judged
-    matches = list(from_bytes(sample, cp_isolation=_CODE_PAGES))
-    least = min((match.chaos for match in matches), default=0)
-    best = {page for m in matches if m.chaos == least for page in m.could_be_from_charset}
-    return next((page for page in _CODE_PAGES if page in best), _CODE_PAGES[0])
+    # On a few accented words a detector errs often, and Windows-1252 is by far the likeliest.
+    in_runs = sum(map(len, re.findall(rb"[\x80-\xff]{3,}", sample)))
+    is_latin = 2 * in_runs <= sum(byte > 127 for byte in sample)
+    if is_latin and "\ufffd" not in sample.decode("cp1252", errors="replace"):
+        return "cp1252"
+    sample = b" ".join([sample] * (1 + 200 // len(sample)))  # it does not judge a few letters
+    matches = from_bytes(sample, cp_isolation=_OTHER_CODE_PAGES)
+    ranks = [
+        (match.chaos, _OTHER_CODE_PAGES.index(page))
+        for match in matches
+        for page in match.could_be_from_charset
+        if page in _OTHER_CODE_PAGES
+    ]
+    return _OTHER_CODE_PAGES[min(ranks)[1]] if ranks else "cp1252"
 
 
 class Lines:

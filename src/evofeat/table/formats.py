@@ -40,7 +40,7 @@ def _read(source: Source, options: ReadOptions, purpose: Purpose) -> Grid:
     if source.format == "parquet":
         from evofeat.table.parquet import read_parquet
 
-        return read_parquet(source.file)
+        return read_parquet(source.file, options.decimal)
     from evofeat.table.spreadsheet import read_spreadsheet
 
     return read_spreadsheet(source, options, purpose)

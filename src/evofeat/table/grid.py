@@ -92,7 +92,10 @@ def shown(cell: str) -> str:
 
 @dataclass(frozen=True)
 class Declared:
-    """A type that the file itself states: "number", "text", "date" or "levels"."""
+    """A type that the file itself states: "number", "text", "date" or "levels".
+
+    "any" leaves the type to be inferred, and "categorical" is the user's word for levels.
+    """
 
     kind: str
     levels: tuple[str, ...] = ()

@@ -14,6 +14,7 @@ from evofeat.table.numbers import any_number, is_gap
 
 _BRACKETED = re.compile(r"[(\[].*[)\]]|-+")
 _TELLING_COLUMNS = 300
+_FEW_ROWS = 10
 
 
 def usual_length(rows: Sequence[Record]) -> int:
@@ -109,6 +110,9 @@ def find_header(
     labelled = [i for i in above_data if _is_labels(body, rows[i][1])]
     if labelled:
         return max(labelled, key=lambda i: _merit(rows, i))
+    # A few rows of text cannot show whether the first is a header: go by the training file.
+    if stated is None and len(rows) < _FEW_ROWS and {"column1", "column2"} <= set(known):
+        return None
     first = next((i for i, (_, cells) in enumerate(rows) if body.is_wide(cells)), 0)
     return first if stated or _is_header(rows[first], body, len(rows) - first) else None
 
@@ -146,7 +150,7 @@ def _is_header(row: Record, body: Body, rows_from_here: int) -> bool:
     if not evidence.labels and any(cell and is_gap(cell) for cell in cells if not cell.isalpha()):
         return False
     if not evidence.values:
-        return 2 * evidence.recurring <= sum(map(bool, cells))
+        return evidence.recurring <= evidence.novel
     if evidence.recurring and not evidence.labels:
         return False
     steps = _steps(evidence.values)

@@ -27,11 +27,17 @@ _LEVELS_LIKE_GAPS = {"na", "n/a", "nan", "null"}
 _GENOTYPE = re.compile(r"([a-z])\1")
 
 
-def number_column(values: Floats, missing: Collection[str], decimal: str) -> np.ndarray:
+def number_column(name: str, values: Floats, grid: Grid, missing: Collection[str]) -> np.ndarray:
     """Integers where every row has one, so that class labels come back as they were written."""
-    values = without_markers(values, missing, decimal)
-    is_whole = (values == np.rint(values)).all() and np.abs(values).max() <= 2**53
-    return values.astype(np.int64) if is_whole else values
+    values = without_markers(values, missing, grid.style.decimal)
+    if not (values == np.rint(values)).all():
+        return values
+    largest = np.abs(values).max()
+    if 2**53 <= largest < 2**64:
+        grid.notes.add(
+            f"Column {shown(name)}: numbers keep only 15 digits; --categorical keeps ids whole."
+        )
+    return values.astype(np.int64) if largest < 2**53 else values
 
 
 def typed_column(cells: Cells, declared: Declared, grid: Grid, missing: Collection[str]) -> Any:
@@ -53,7 +59,7 @@ def typed_column(cells: Cells, declared: Declared, grid: Grid, missing: Collecti
     if declared.kind == "number" or (declared.kind == "any" and _is_numeric(parsed, counts)):
         remedy = f"; if the column holds categories, pass --categorical {shown(cells.name)}"
         values = as_numbers(cells, parsed, grid.style, grid.notes, remedy)
-        return number_column(values, missing, grid.style.decimal)
+        return number_column(cells.name, values, grid, missing)
     if parsed and all(cell.lower() in ("true", "false") for cell in parsed):
         truths = [cell.lower() == "true" if cell in parsed else None for cell in cells.distinct]
         column = pd.array(truths, dtype="boolean")[cells.codes]

@@ -25,7 +25,7 @@ except ImportError:
 _BLOCK_CELLS = 2_000_000
 
 
-def read_parquet(file: IO[bytes]) -> Grid:
+def read_parquet(file: IO[bytes], decimal: str | None) -> Grid:
     notes = Notes()
     with _damage_reported():
         reader = pq.ParquetFile(file)
@@ -45,7 +45,8 @@ def read_parquet(file: IO[bytes]) -> Grid:
                 yield _Batch(batch.select(labels), range(start, start + len(batch)))
                 start += len(batch)
 
-    return Grid("parquet", distinct_names(labels, notes), blocks, notes, declared=declared)
+    style = NumberStyle(decimal) if decimal else NumberStyle(doubtful=",")
+    return Grid("parquet", distinct_names(labels, notes), blocks, notes, style, declared)
 
 
 @contextmanager
@@ -73,7 +74,7 @@ def _is_column(field: Any, notes: Notes) -> bool:
 
 
 def _is_number(kind: Any) -> bool:
-    return pa.types.is_integer(kind) or pa.types.is_floating(kind)
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
 
 
 def _declared(reader: Any, field: Any) -> Declared:
@@ -83,8 +84,7 @@ def _declared(reader: Any, field: Any) -> Declared:
         return Declared("levels", tuple(dict.fromkeys(levels)))
     if pa.types.is_temporal(field.type):
         return Declared("date")
-    is_number = _is_number(field.type) or pa.types.is_decimal(field.type)
-    return Declared("number" if is_number else "any")
+    return Declared("number" if _is_number(field.type) else "any")
 
 
 @dataclass(frozen=True)

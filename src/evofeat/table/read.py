@@ -125,7 +125,7 @@ def read_columns(grid: Grid, options: ReadOptions, drop: Collection[str] = ()) -
     for j, declared in types.items():
         if j in numbers:
             values = np.concatenate(numbers.pop(j))
-            columns[grid.names[j]] = number_column(values, options.missing, grid.style.decimal)
+            columns[grid.names[j]] = number_column(grid.names[j], values, grid, options.missing)
         else:
             columns[grid.names[j]] = typed_column(texts.pop(j), declared, grid, options.missing)
     return pd.DataFrame(columns, copy=False)

@@ -1,0 +1,87 @@
+"""A damaged model file is refused with the package's error, or else works."""
+
+import copy
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import evofeat
+from evofeat import EvofeatError
+from tests.table.test_properties import damaged
+
+ODD_VALUES = [None, True, -1, 0, 1, 2, 10**6, 2**63, 0.5, -1e308, 1e308, "", "x", "(" * 500, [], {}]
+GAP = {"population_size": 6, "random_state": 0, "n_jobs": 1, "cv": 2}
+ESTIMATORS = {
+    "tree": lambda: evofeat.C45Classifier(),
+    "linear": lambda: evofeat.EvoClassifier(learner="linear", random_state=0, n_jobs=1),
+    "bayes": lambda: evofeat.GAPClassifier(learner="bayes", **GAP),
+    "knn": lambda: evofeat.GAPClassifier(learner="knn", **GAP),
+}
+
+
+def table():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"a": rng.normal(size=40), "b": rng.uniform(1, 2, 40)})
+    X["c"] = rng.choice(["u", "v", "w"], 40)
+    y = np.where(X["c"] == "u", "low", np.where(X["a"] * X["b"] > 0, "mid", "high"))
+    return X.mask(rng.random(X.shape) < 0.05), y
+
+
+@pytest.fixture(scope="module", params=ESTIMATORS)
+def content(request, tmp_path_factory):
+    path = tmp_path_factory.mktemp("saved") / "model.json"
+    ESTIMATORS[request.param]().fit(*table()).save(path)
+    return path.read_bytes()
+
+
+def edited(document, rng):
+    """The document with one value, at any depth, replaced, removed or repeated."""
+    parent = document = copy.deepcopy(document)
+    key = "learner" if rng.random() < 0.5 else list(document)[rng.integers(len(document))]
+    while isinstance(parent[key], list | dict) and parent[key] and rng.random() < 0.9:
+        parent = parent[key]
+        keys = list(parent) if isinstance(parent, dict) else range(len(parent))
+        key = keys[rng.integers(len(keys))]
+    action = rng.random()
+    if action < 0.15:
+        del parent[key]
+    elif action < 0.3 and isinstance(parent, list):
+        parent.append(parent[key])
+    else:
+        parent[key] = ODD_VALUES[rng.integers(len(ODD_VALUES))]
+    return document
+
+
+def is_usable(path, X):
+    try:
+        model = evofeat.load(path)
+        proba = model.predict_proba(X)
+        model.predict(X)
+        model.describe()
+        model.explain(X)
+        model.export("python")
+    except EvofeatError:
+        return False
+    assert np.allclose(proba.sum(axis=1), 1)
+    assert (proba >= 0).all()
+    return True
+
+
+def test_damaged_bytes(content, tmp_path):
+    rng, path, X = np.random.default_rng(0), tmp_path / "model.json", table()[0][:8]
+    outcomes = []
+    for _ in range(100):
+        path.write_bytes(damaged(content, rng))
+        outcomes.append(is_usable(path, X))
+    assert not all(outcomes)
+
+
+def test_damaged_values(content, tmp_path):
+    rng, path, X = np.random.default_rng(0), tmp_path / "model.json", table()[0][:8]
+    document, outcomes = json.loads(content), set()
+    for _ in range(150):
+        path.write_text(json.dumps(edited(document, rng)))
+        outcomes.add(is_usable(path, X))
+    assert outcomes == {True, False}
