@@ -22,7 +22,7 @@ from evofeat.errors import EvofeatError
 Method = Annotated[str, typer.Option(metavar="NAME", help="evo, gap, kaizen, genetic-tree or c45.")]
 Positive = Annotated[
     str | None,
-    typer.Option(metavar="LABEL", help="The class to detect. Of two classes, the second."),
+    typer.Option(metavar="LABEL", help="The class to detect. By default the second of two."),
 ]
 Threshold = Annotated[
     float | None,

@@ -31,9 +31,7 @@ Settings = Annotated[
 Seed = Annotated[
     int, typer.Option(metavar="N", min=0, max=2**32 - 1, help="One seed gives one result.")
 ]
-Jobs = Annotated[
-    int, typer.Option(metavar="N", show_default="all", help="How many cores to use; -1 is all.")
-]
+Jobs = Annotated[int, typer.Option(metavar="N", help="How many cores to use; -1 is all.")]
 Time = Annotated[
     float | None,
     typer.Option(

@@ -56,7 +56,9 @@ class Yardstick:
         """The metric that stands for `scoring`."""
         if not isinstance(self.scoring, str):
             return None if self.scoring is None else "scoring"
-        return self._own_names.get(self.scoring, self.scoring)
+        if self.scoring in self._own_names:
+            return self._own_names[self.scoring]
+        return self.scoring + "_of_class_1" * (self.scoring in _OWN_NAME_FOR_TWO_CLASSES)
 
     @property
     def needs_scorer(self) -> bool:
@@ -64,7 +66,10 @@ class Yardstick:
 
     @property
     def _own_names(self) -> dict[str, str]:
-        return _OWN_NAME_OF | ({} if self.positive is None else _OWN_NAME_FOR_TWO_CLASSES)
+        # scikit-learn's scorers take the label 1 for the positive class.
+        labels = self.classes.tolist()
+        agrees = self.positive is not None and (1 not in labels or labels[self.positive] == 1)
+        return _OWN_NAME_OF | (_OWN_NAME_FOR_TWO_CLASSES if agrees else {})
 
 
 def default_positive(classes: np.ndarray) -> int | None:

@@ -36,7 +36,7 @@ class Replay(ClassifierMixin, BaseEstimator):
     def score_by(self, scoring: Any, labels: Ints, weights: Floats, positive: int | None) -> float:
         """The score on the rows that have a weight, or NaN where they leave it undefined."""
         replay, truth = self, self.classes[labels]
-        if isinstance(scoring, str):
+        if isinstance(scoring, str) and 1 not in self.classes.tolist():
             replay, truth = self._numbered(labels, positive)
         rows = np.flatnonzero(weights)
         weighting = {} if (weights[rows] == 1).all() else {"sample_weight": weights[rows]}

@@ -1,0 +1,79 @@
+"""Running the command line, in this process or in its own."""
+
+import io
+import json
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from evofeat.cli.app import main
+
+QUICK_GAP = ["--method", "gap", "--set", "population_size=8"]
+
+
+@dataclass(frozen=True)
+class Ending:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+    @property
+    def error(self):
+        """The one message of a refusal."""
+        assert self.status == 2, self.err
+        assert not self.out
+        assert self.err.count("Error:") == 1
+        return self.err.partition("Error:")[2]
+
+
+def run(*arguments):
+    out, err = io.StringIO(), io.StringIO()
+    with redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as ending:
+        main(list(map(str, arguments)))
+    return Ending(ending.value.code, out.getvalue(), err.getvalue())
+
+
+@contextmanager
+def started(*arguments):
+    """The program in a process group of its own, as a shell would start it."""
+    command = [sys.executable, "-m", "evofeat", *map(str, arguments)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, start_new_session=True, **pipes) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def wait_until(condition, process=None, seconds=300):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        assert process is None or process.poll() is None, process.stderr.read()
+        time.sleep(0.005)
+
+
+def patients(rows=90, seed=0):
+    """A small table with a gap, a categorical column and a noisy rule."""
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(rng.uniform(1, 9, (rows, 2)).round(2), columns=["dose", "weight"])
+    table["site"] = rng.choice(["north", "south"], rows)
+    is_ill = table.dose / table.weight + rng.normal(0, 0.3, rows) > 1.2
+    table.loc[3, "dose"] = np.nan
+    return table.assign(state=np.where(is_ill, "ill", "well"))
+
+
+def written(table, path):
+    table.to_csv(path, index=False)
+    return path

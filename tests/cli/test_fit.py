@@ -1,0 +1,165 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import evofeat
+from evofeat.cli import fitting
+from evofeat.estimators.searching import SearchClassifier
+from evofeat.evaluation.estimate import HeldOut
+from tests.cli.program import QUICK_GAP, patients, run, written
+
+BASELINES = ["logistic regression", "random forest", "gradient boosting", "majority class"]
+
+
+@pytest.fixture
+def fit(tmp_path, monkeypatch):
+    """Runs `evofeat fit` on a table. Reports, which are slow to draw, are left blank."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("evofeat.report.page.report_html", lambda *_, **__: "blank")
+
+    def fit(*options, table=None):
+        data = written(patients() if table is None else table, "data.csv")
+        return run("fit", data, "--out", "run", "--jobs", 1, *options)
+
+    return fit
+
+
+def test_the_default_fit_prints_a_model_scores_and_a_verdict_and_writes_a_report(tmp_path):
+    ending = run("fit", written(patients(), tmp_path / "data.csv"), "--out", tmp_path, "--jobs", 1)
+    assert ending.status == 0, ending.err
+    assert "last column, 'state'" in ending.err
+    assert ending.out.startswith(run("show", tmp_path / "model.json").out)
+    assert all(f"\n{name}  " in ending.out for name in ["evo", "without evolution", *BASELINES])
+    assert "\nEvolution " in ending.out
+    assert "fitness" not in ending.out
+    assert max(map(len, ending.out.partition("Held-out")[2].splitlines()[:-1])) <= 80
+    assert "held-out log loss" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_the_saved_model_is_the_librarys(fit):
+    summary = fit(*QUICK_GAP, "--folds", 0, "--seed", 3, "--json").json
+    table = evofeat.read_table("data.csv")
+    X, y = table.drop(columns="state"), table.state
+    own = evofeat.GAPClassifier(population_size=8, random_state=3).fit(X, y)
+    predicted = pd.read_csv(io.StringIO(run("predict", "run/model.json", "data.csv").out))
+    assert predicted.prediction.tolist() == own.predict(X).tolist()
+    assert (summary["formulas"], summary["size"]) == (own.formulas_, own.size_)
+    assert (summary["scores"], summary["verdict"]) == ({}, None)
+
+
+def test_the_estimate_repeats_the_whole_search_on_the_folds_of_compare(fit):
+    summary = fit(*QUICK_GAP, "--folds", 2, "--json").json
+    table = evofeat.read_table("data.csv")
+    models = [evofeat.GAPClassifier(population_size=8), evofeat.C45Classifier()]
+    result = evofeat.compare(models, table.drop(columns="state"), table.state, cv=2)
+    scores = result.to_dict()["data"][""]["scores"]
+    assert list(summary["scores"]) == ["gap", "without evolution", *BASELINES]
+    assert summary["scores"]["gap"] == scores["gap"]
+    assert summary["scores"]["without evolution"] == scores["c45"]
+    assert (summary["verdict"], summary["metric"]) == (result.verdicts.verdict.item(), "accuracy")
+    assert [evidence["formula"] for evidence in summary["evidence"]] == summary["formulas"]
+
+
+def test_a_test_file_scores_the_saved_model_and_never_shapes_it(fit, tmp_path):
+    test = patients(50, seed=1)
+    written(test[test.columns[::-1]], "test.csv")
+    fit(*QUICK_GAP, "--folds", 0)
+    alone = (tmp_path / "run/model.json").read_bytes()
+    summary = fit(*QUICK_GAP, "--test", "test.csv", "--json").json
+    assert (tmp_path / "run/model.json").read_bytes() == alone
+    evaluated = run("evaluate", "run/model.json", "test.csv", "--json").json
+    assert summary["scores"]["gap"] == evaluated["scores"]
+
+
+def test_the_operating_point_is_saved_and_scored(fit):
+    options = ["--method", "c45", "--folds", 1, "--positive", "ILL", "--threshold", 0]
+    summary = fit(*options, "--json").json
+    assert (summary["positive"], summary["verdict"]) == ("ill", None)
+    for name in ("c45", "random forest"):
+        assert (summary["scores"][name]["sensitivity"], summary["scores"][name]["specificity"]) == (
+            1,
+            0,
+        )
+    assert summary["scores"]["majority class"]["sensitivity"] == 0
+    assert set(evofeat.load("run/model.json").predict(patients())) == {"ill"}
+
+
+def test_labels_that_are_random_by_patient_give_chance(fit):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(80, 3)), columns=list("abc"))
+    table = table.assign(patient=table.index, state=rng.integers(2, size=80))
+    summary = fit(
+        *QUICK_GAP, "--group", "patient", "--folds", 2, "--json", table=pd.concat([table] * 4)
+    ).json
+    assert max(scores["accuracy"] for scores in summary["scores"].values()) < 0.66
+    assert "beats guessing" in summary["notes"][0]
+
+
+def test_weights_count_in_a_test_file_that_has_them(fit):
+    table = patients().assign(n=lambda rows: np.where(rows.state == "ill", 5, 1))
+    ill = table.state == "ill"
+    for test, share in [(table, table.n[ill].sum() / table.n.sum()), (patients(), ill.mean())]:
+        options = ["--method", "c45", "--weight", "n", "--test", written(test, "test.csv")]
+        scores = fit(*options, "--json", table=table).json["scores"]
+        assert scores["majority class"]["accuracy"] == pytest.approx(share)
+
+
+def test_a_large_table_has_one_held_out_part(fit, monkeypatch):
+    monkeypatch.setattr(fitting, "_MOST_ROWS_FOR_FOLDS", 89)
+    assert fit("--method", "c45", "--json").json["design"].startswith("18 of 90 rows")
+
+
+def test_the_budget_is_shared_by_all_searches(fit, monkeypatch):
+    limits, search = [], SearchClassifier.fit
+
+    def noting(self, *arguments, **options):
+        limits.append(self.max_time)
+        return search(self, *arguments, **options)
+
+    monkeypatch.setattr(SearchClassifier, "fit", noting)
+    options = ["--method", "kaizen", "--set", "cycles=1000000", "--folds", 2, "--time", 0.4]
+    summary = fit(*options, "--json").json
+    assert len(limits) == 3
+    assert 0.2 <= sum(limits) <= 0.4
+    assert any("cut short" in note for note in summary["notes"])
+
+
+def test_the_model_is_saved_before_the_estimate_and_outlives_its_failure(
+    fit, monkeypatch, tmp_path
+):
+    def fail(*_):
+        raise evofeat.EvofeatError("No luck.")
+
+    fit("--method", "c45", "--folds", 0)
+    monkeypatch.setattr(HeldOut, "estimate", fail)
+    assert "The model is saved in" in fit(*QUICK_GAP).error
+    assert isinstance(evofeat.load("run/model.json"), evofeat.GAPClassifier)
+    assert not (tmp_path / "run/report.html").exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--method", "kaisen"], "Did you mean 'kaizen'"),
+        (["--method", "c45", "--learner", "knn"], "no setting 'learner'"),
+        (["--positive", "il"], "Did you mean 'ill'"),
+        (["--threshold", 30], "from 0 to 1"),
+        (["--threshold", "nan"], "from 0 to 1"),
+        (["--time", -1], "at least 0"),
+        (["--jobs", 0], "number of cores"),
+        (["--folds", 3, "--test", "data.csv"], "not both"),
+        (["--test", "absent.csv"], "absent.csv"),
+        (["--out", "data.csv"], "is a file"),
+        (["--out", "data.csv/run"], "Cannot write"),
+        (["--checkpoint", "data.csv/state"], "Cannot write"),
+        (["--checkpoint", "run/model.json"], "one of the outputs"),
+        (["--method", "gap", "--set", "scoring=acuracy"], "Did you mean 'accuracy'"),
+        (["--cluster", ""], "scheduler's address"),
+    ],
+)
+def test_mistakes_are_refused_before_the_search(fit, options, cause):
+    ending = fit(*options)
+    assert cause in ending.error
+    assert "Searching" not in ending.err

@@ -1,0 +1,168 @@
+import json
+from typing import ClassVar
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn.datasets import load_iris
+from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import LinearRegression, RidgeClassifier
+from sklearn.metrics import f1_score, make_scorer
+from sklearn.model_selection import KFold, StratifiedKFold, cross_validate
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import ExtraTreeClassifier
+
+from evofeat import C45Classifier, EvofeatError, EvofeatWarning, GAPClassifier, compare
+
+X, Y = load_iris(return_X_y=True)
+
+
+class Spy(DummyClassifier):
+    """Notes the first column of the rows that it is fitted on, and their groups."""
+
+    fits: ClassVar[list] = []
+
+    def fit(self, X, y, groups=None):
+        self.fits.append((set(X[:, 0]), groups))
+        return super().fit(X, y)
+
+
+@pytest.fixture
+def spy():
+    Spy.fits.clear()
+    return Spy()
+
+
+def test_scores_on_given_folds_equal_scikit_learns():
+    cv = StratifiedKFold(4, shuffle=True, random_state=0)
+    models = {"tree": C45Classifier(), "bayes": make_pipeline(StandardScaler(), GaussianNB())}
+    result = compare(models, X, Y, cv=cv, scoring="f1_macro")
+    scorers = {"accuracy": "accuracy", "auc": "roc_auc_ovr", "f1_macro": "f1_macro"}
+    for name, model in models.items():
+        expected = cross_validate(model, X, Y, cv=cv, scoring=scorers)
+        for metric in scorers:
+            by_fold = expected[f"test_{metric}"]
+            assert result.folds.loc[name, metric].tolist() == pytest.approx(by_fold)
+            assert result.scores.loc[name, metric] == pytest.approx(by_fold.mean())
+    difference = result.differences.xs(("tree", "bayes", "accuracy")).value
+    assert difference == pytest.approx(-result.scores.accuracy.diff().iloc[1])
+    assert "f1 macro" in str(result)
+
+
+def test_a_search_is_judged_against_its_own_learner_in_its_own_scoring():
+    models = [GAPClassifier(population_size=6, scoring="f1_macro", n_jobs=1), C45Classifier()]
+    result = compare(models, X, Y, cv=3)
+    scores = result.scores.drop(columns="size")
+    assert scores.loc["gap without evolution"].equals(scores.loc["c45"])
+    assert result.verdicts.metric.to_dict() == {"gap": "f1_macro"}
+
+
+def test_groups_stay_whole_and_reach_the_estimator(spy):
+    groups = np.arange(150) // 5
+    compare([spy], np.column_stack([groups, X]), Y, groups=groups)
+    held_out = [set(groups) - seen for seen, _ in spy.fits]
+    assert sorted(group for part in held_out for group in part) == list(range(30))
+    assert all(len(set(given)) == len(seen) for seen, given in spy.fits)
+
+
+def test_labels_that_are_random_by_group_give_chance():
+    rng = np.random.default_rng(0)
+    groups = np.repeat(np.arange(100), 4)
+    rows, labels = rng.normal(size=(100, 3))[groups], rng.integers(2, size=100)[groups]
+    nearest = {"knn": KNeighborsClassifier(1)}
+    assert compare(nearest, rows, labels).scores.accuracy.item() > 0.95
+    assert compare(nearest, rows, labels, groups=groups).scores.accuracy.item() < 0.62
+
+
+def test_weights_count_in_fitting_and_scoring():
+    weights = np.select([Y == 2, Y == 1], [3.0, 1.0], 0.0)
+    result = compare([DummyClassifier()], X, Y, sample_weight=weights)
+    assert result.scores.accuracy.item() == pytest.approx(0.75)
+
+
+def test_a_classifier_without_probabilities_gets_the_other_metrics():
+    scorer = make_scorer(f1_score, pos_label="yes")
+    labels = np.where(Y == 0, "yes", "no")
+    result = compare([RidgeClassifier(), GaussianNB()], X, labels, scoring=scorer)
+    assert result.scores.auc.isna().tolist() == [True, False]
+    assert result.scores.scoring.tolist() == [1, 1]
+    assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["metric"] == "scoring"
+
+
+@pytest.mark.parametrize("labels", [[0, 1], [0, 0, 0, 1], ["a", "b", "c", "a", "b", "a"]])
+def test_folds_shrink_to_tiny_tables_and_rare_classes(labels):
+    rows = pd.DataFrame({"x": range(len(labels))})
+    result = compare([C45Classifier(), C45Classifier()], rows, labels)
+    assert result.scores.index.tolist() == ["c45", "c45 2"]
+    assert len(result.folds.loc["c45"]) == min(5, len(labels))
+
+
+def test_data_sets_are_paired_by_wilcoxons_test():
+    sets = {f"columns {a} and {b}": (X[:, [a, b]], Y) for a in range(4) for b in range(a)}
+    result = compare({"bayes": GaussianNB(), "guess": DummyClassifier()}, sets, cv=2)
+    means = result.scores.accuracy.unstack()
+    pair = result.overall.loc["bayes", "guess"]
+    assert (pair.wins, pair.ties, pair.losses) == (6, 0, 0)
+    assert pair.p_value == pytest.approx(stats.wilcoxon(means.bayes, means.guess).pvalue)
+
+
+def test_one_seed_gives_one_result_on_any_back_end():
+    models = [ExtraTreeClassifier(), GAPClassifier(population_size=6)]
+    alone = compare(models, X, Y, cv=2).to_dict()
+    with joblib.parallel_config(backend="threading", n_jobs=2):
+        assert compare(models, X, Y, cv=2).to_dict() == alone
+    assert compare(models[:1], X, Y, cv=2, random_state=1).to_dict() != alone
+    assert models[0].random_state is None
+
+
+def test_a_checkpoint_keeps_finished_folds(tmp_path, spy):
+    first = compare([spy], X, Y, checkpoint=tmp_path)
+    (tmp_path / "3.result").unlink()
+    assert compare([spy], X, Y, checkpoint=tmp_path).to_dict() == first.to_dict()
+    assert len(spy.fits) == 5 + 1
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"X": X + 1}, "different data"),
+        ({"cv": 3}, "different folds"),
+        ({"estimators": [GaussianNB(var_smoothing=1)]}, "different settings"),
+    ],
+)
+def test_a_checkpoint_of_another_comparison_is_refused(tmp_path, change, cause):
+    arguments = {"estimators": [GaussianNB()], "X": X, "y": Y, "checkpoint": tmp_path}
+    compare(**arguments)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    with pytest.raises(EvofeatError, match=cause):
+        compare(**arguments | change)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"estimators": []}, "at least one"),
+        ({"estimators": [LinearRegression()]}, "not an instance of a scikit-learn classifier"),
+        ({"estimators": [GaussianNB]}, "not an instance"),
+        ({"y": Y[:-1]}, "inconsistent numbers"),
+        ({"X": {"iris": X}}, "several data sets"),
+        ({"cv": 1}, "at least 2"),
+        ({"cv": [(range(150), range(150))]}, "trains on"),
+        ({"scoring": "acuracy"}, "Did you mean 'accuracy'"),
+        ({"sample_weight": Y + 1, "estimators": [KNeighborsClassifier()]}, "no sample_weight"),
+    ],
+)
+def test_mistakes_are_named(change, cause):
+    with pytest.raises(EvofeatError, match=cause):
+        compare(**{"estimators": [GaussianNB()], "X": X, "y": Y} | change)
+
+
+def test_folds_that_split_groups_get_a_warning():
+    with pytest.warns(EvofeatWarning, match="splits some groups"):
+        compare([GaussianNB()], X, Y, cv=list(KFold(2).split(X)), groups=np.arange(150) % 10)
