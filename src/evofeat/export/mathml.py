@@ -1,0 +1,52 @@
+"""Formulas as MathML, which browsers typeset without scripts."""
+
+from html import escape
+
+from markupsafe import Markup
+
+from evofeat.export.typeset import Notation
+from evofeat.formula.formula import Formula
+from evofeat.model.wording import printable
+
+_SIGNS = {
+    **{"add": "+", "sub": "−", "neg": "−", "mul": "×", "times": "×", "mod": "mod"},
+    **{"gt": "&gt;", "ge": "≥", "lt": "&lt;", "le": "≤", "eq": "="},
+}
+
+
+class MathML(Notation):
+    def whole(self, formula: Formula) -> Markup:
+        return Markup(f'<math displaystyle="true">{self.formula(formula)}</math>')
+
+    def name(self, text: str) -> str:
+        return f"<mtext>{escape(printable(text))}</mtext>"
+
+    def level(self, text: str) -> str:
+        return self.name(f"“{text}”")
+
+    def digits(self, text: str) -> str:
+        return f"<mn>{text}</mn>"
+
+    def sign(self, op: str) -> str:
+        return f"<mo>{_SIGNS[op]}</mo>"
+
+    def row(self, *pieces: str) -> str:
+        return f"<mrow>{''.join(pieces)}</mrow>"
+
+    def fenced(self, opening: str, inner: str, closing: str) -> str:
+        return self.row(f"<mo>{opening}</mo>", inner, f"<mo>{closing}</mo>")
+
+    def fraction(self, top: str, bottom: str) -> str:
+        return f"<mfrac>{top}{bottom}</mfrac>"
+
+    def power(self, base: str, exponent: str) -> str:
+        return f"<msup>{base}{exponent}</msup>"
+
+    def root(self, inner: str) -> str:
+        return f"<msqrt>{inner}</msqrt>"
+
+    def call(self, function: str, *operands: str) -> str:
+        name = f"<mi>{function}</mi>"
+        if not operands:
+            return name
+        return self.row(name, self.fenced("(", "<mo>,</mo>".join(operands), ")"))

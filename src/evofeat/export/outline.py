@@ -1,0 +1,121 @@
+"""What the views of a model share: the features' labels, and a tree as a list of branches."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from evofeat.export.gaps import can_be_missing, spreads_gaps
+from evofeat.formula.printing import number_text
+from evofeat.learners.tree import Condition, Cut, Node, Rule, Tree
+from evofeat.model.model import Model
+from evofeat.model.wording import feature_names, printable, weight_text
+
+ONE_WAY_NOTE = "* also takes a row whose value is missing, or is a level that is not listed."
+SPREAD_NOTE = (
+    "A row whose value is missing, or is a level that is not listed, goes down every branch in "
+    "proportion to the branch's training rows, and the leaves' probabilities are added up."
+)
+
+
+def feature_labels(model: Model) -> dict[int, str]:
+    """As `describe` calls the used features, but a column goes by its name without quotes."""
+    labels = feature_names(model)
+    for feature in labels:
+        if model.features[feature].is_column:
+            labels[feature] = model.schema.names[model.features[feature].index]
+    return {feature: printable(label) for feature, label in labels.items()}
+
+
+def abbreviations(model: Model) -> dict[int, str]:
+    """The features whose text is too long to repeat, with the short names that stand for them."""
+    return {f: name for f, name in feature_names(model).items() if name != model.text(f)}
+
+
+@dataclass(frozen=True)
+class Clause:
+    """A feature against a threshold, or else among `levels`."""
+
+    feature: int
+    takes_gaps: bool
+    is_above: bool = False
+    threshold: float = 0.0
+    levels: tuple[str, ...] = ()
+
+    @property
+    def text(self) -> str:
+        """What follows the feature's label."""
+        if self.levels:
+            listed = ", ".join(map(printable, self.levels))
+            text = f"is {listed}" if len(self.levels) == 1 else f"is one of {listed}"
+        else:
+            text = f"{'>' if self.is_above else '≤'} {number_text(self.threshold)}"
+        return f"{text} *" if self.takes_gaps else text
+
+
+@dataclass(frozen=True)
+class Branch:
+    """A node, and what is true of the rows that reach it from its parent.
+
+    The root has no `parent`. Any other branch without `clauses` means "otherwise".
+    """
+
+    index: int
+    node: Node
+    parent: int | None = None
+    depth: int = 0
+    clauses: tuple[Clause, ...] = ()
+    joiner: str = "and"
+
+
+def branches(model: Model, tree: Tree, opened: Collection[int] | None = None) -> Iterator[Branch]:
+    """Depth first. Given `opened`, only those nodes' children are included."""
+    pending = [Branch(0, tree.nodes[0])]
+    while pending:
+        branch = pending.pop()
+        yield branch
+        if opened is not None and branch.index not in opened:
+            continue
+        node = branch.node
+        joiner = "or" if isinstance(node.test, Rule) and not node.test.needs_all else "and"
+        for way, child in reversed(list(enumerate(node.children))):
+            clauses = tuple(_clause(model, condition) for condition in _conditions(node, way))
+            pending.append(
+                Branch(child, tree.nodes[child], branch.index, branch.depth + 1, clauses, joiner)
+            )
+
+
+def _conditions(node: Node, way: int) -> tuple[Condition, ...]:
+    if isinstance(node.test, Rule):
+        return () if way else node.test.conditions
+    assert node.test is not None
+    return (Condition(node.test, way, node.gap_shares[way] == 1),)
+
+
+def _clause(model: Model, condition: Condition) -> Clause:
+    test = condition.test
+    takes_gaps = condition.if_missing and can_be_missing(model, test.feature)
+    if isinstance(test, Cut):
+        return Clause(test.feature, takes_gaps, bool(condition.branch), test.threshold)
+    names = model.levels(test.feature) or ()
+    levels = tuple(names[code] for code in test.groups[condition.branch])
+    return Clause(test.feature, takes_gaps, levels=levels)
+
+
+def leaf_class(model: Model, leaf: Node) -> int:
+    return int(model.decide(np.array([leaf.proba]))[0])
+
+
+def leaf_support(model: Model, leaf: Node) -> str:
+    """How many of a leaf's training rows have its class, and its probability if that differs."""
+    label, total = leaf_class(model, leaf), sum(leaf.counts)
+    text = f"{weight_text(leaf.counts[label])} of {weight_text(total)}" if total else "no rows"
+    if total and abs(leaf.proba[label] - leaf.counts[label] / total) <= 1e-6:
+        return text
+    return f"{text}, p = {leaf.proba[label]:.3g}"
+
+
+def gap_notes(model: Model, tree: Tree) -> list[str]:
+    is_starred = any(c.takes_gaps for branch in branches(model, tree) for c in branch.clauses)
+    is_spread = any(spreads_gaps(model, n) for n in tree.nodes)
+    return [ONE_WAY_NOTE] * is_starred + [SPREAD_NOTE] * is_spread

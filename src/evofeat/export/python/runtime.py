@@ -1,0 +1,211 @@
+"""The helpers of exported modules. Each module gets a copy of those that it uses.
+
+They may use only the standard library, and carry no annotations, so that they run on any
+Python from 3.8 on.
+"""
+
+# mypy: ignore-errors
+
+import math
+import numbers
+import re
+import unicodedata
+
+
+def read_cell(row, column):
+    """A row's value, or None for None, NaN and the like."""
+    if column not in row:
+        raise ValueError(f"The row lacks the column {column!r}. Give None if it is missing.")
+    value = row[column]
+    try:
+        return None if value != value else value
+    except TypeError:  # pandas.NA is neither equal nor unequal to itself.
+        return None
+
+
+def read_number(row, column):
+    """A numeric column's value, or None where it is missing or blank."""
+    value = read_cell(row, column)
+    if value is None or (isinstance(value, str) and not value.strip()):
+        return None
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        raise ValueError(f"Column {column!r} is numeric but holds {value!r}.") from None
+    if math.isinf(number):
+        raise ValueError(f"Column {column!r} holds an infinity.")
+    return None if math.isnan(number) else number
+
+
+def read_level(row, column, levels):
+    """A categorical column's level, or None where it is missing or was not seen in training."""
+    value = read_cell(row, column)
+    if value is None:
+        return None
+    text = level_text(value)
+    if text in levels:
+        return text
+    alike = [level for level in levels if plain_spelling(level) == plain_spelling(text)]
+    return alike[0] if len(alike) == 1 else None
+
+
+def level_text(value):
+    """One text for 3, 3.0 and "3", and one for True and "true"."""
+    if type(value).__name__ in ("bool", "bool_"):
+        return "true" if value else "false"
+    if isinstance(value, numbers.Real) and float(value).is_integer():
+        return str(int(value))
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+
+
+def plain_spelling(text):
+    """A level without its case, spacing, final full stop, or the padding of a whole number."""
+    text = " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
+    if text.endswith(".") and text[-2:-1].isalnum():
+        text = text[:-1]
+    whole = re.fullmatch(r"(-?)0*([0-9]+)(?:\.0*)?", text)
+    return whole[1] + whole[2] if whole else text
+
+
+def filled(value, default):
+    return default if value is None else value
+
+
+def protected(operation):
+    """An operation with a missing operand, or with no finite result, gives 0."""
+
+    def apply(*operands):
+        if None in operands:
+            return 0.0
+        try:
+            result = float(operation(*operands))
+        except (ArithmeticError, ValueError):
+            return 0.0
+        return result if math.isfinite(result) else 0.0
+
+    return apply
+
+
+add = protected(lambda a, b: a + b)
+subtract = protected(lambda a, b: a - b)
+multiply = protected(lambda a, b: a * b)
+divide = protected(lambda a, b: a / b)
+remainder = protected(math.fmod)
+negate = protected(lambda a: -a)
+power = protected(math.pow)
+square = protected(lambda a: a * a)
+cube = protected(lambda a: a * a * a)
+above = protected(lambda a, b: a > b)
+at_least = protected(lambda a, b: a >= b)
+below = protected(lambda a, b: a < b)
+at_most = protected(lambda a, b: a <= b)
+equal = protected(lambda a, b: a == b)
+absolute = protected(abs)
+log = protected(lambda a: math.log(abs(a)))
+signed_log = protected(lambda a: math.copysign(math.log(1 + abs(a)), a))
+sqrt = protected(math.sqrt)
+sin = protected(math.sin)
+cos = protected(math.cos)
+tan = protected(math.tan)
+tanh = protected(math.tanh)
+sigmoid = protected(lambda a: 1 / (1 + math.exp(-a)))
+hypot = protected(math.hypot)
+larger = protected(max)
+smaller = protected(min)
+mean_of_two = protected(lambda a, b: (a + b) / 2)
+mean_of_three = protected(lambda a, b, c: (a + b + c) / 3)
+
+
+def is_missing(value):
+    return float(value is None)
+
+
+def clip(value, lowest, highest):
+    return min(max(value, lowest), highest)
+
+
+def normalised(amounts):
+    total = sum(amounts)
+    return [amount / total for amount in amounts]
+
+
+def softmax(scores):
+    highest = max(scores)
+    return normalised([math.exp(score - highest) for score in scores])
+
+
+def add_up(outcome, totals, share=1.0):
+    """An outcome is a leaf's probabilities, or a list of outcomes, each with its share."""
+    if isinstance(outcome, dict):
+        for label, probability in outcome.items():
+            totals[label] += share * probability
+    else:
+        for part, branch in outcome:
+            add_up(branch, totals, share * part)
+    return totals
+
+
+def normal_cdf(z):
+    return math.erfc(-z * math.sqrt(0.5)) / 2
+
+
+def normal_likelihoods(value, precision, means, deviations):
+    """For each class, the probability of a value that rounds to the same multiple of precision."""
+    if value is None:
+        return None
+    rounded = round(value / precision, 0) * precision
+    likelihoods = []
+    for mean, deviation in zip(means, deviations):  # noqa: B905
+        # Mirrored into the lower tail, where the difference below keeps its digits.
+        offset = -abs(rounded - mean)
+        upper = normal_cdf((offset + precision / 2) / deviation)
+        lower = normal_cdf((offset - precision / 2) / deviation)
+        likelihoods.append(max(upper - lower, 1e-75))
+    return likelihoods
+
+
+def naive_bayes(priors, likelihoods):
+    """A feature whose value is missing has None for its likelihoods, and adds nothing."""
+    scores = [math.log(prior) for prior in priors]
+    for by_class in filter(None, likelihoods):
+        for position, likelihood in enumerate(by_class):
+            scores[position] += math.log(likelihood)
+    return softmax(scores)
+
+
+def scaled(value, low, high):
+    """A number's place in its training range, from 0 to 1. Halving keeps it finite."""
+    if value is None:
+        return None
+    half_width = high / 2 - low / 2
+    return clip((value / 2 - low / 2) / half_width, -1e100, 1e100) if half_width else 0.0
+
+
+def difference(new, old, bounds):
+    """How far apart two values lie. A missing one is as far away as the range allows."""
+    if bounds is None:
+        return 0.0 if new == old and new is not None else 1.0
+    new, old = scaled(new, *bounds), scaled(old, *bounds)
+    if new is None:
+        return 1.0 if old is None else max(old, 1 - old)
+    apart = max(new, 1 - new) if old is None else new - old
+    return apart / max(1.0, new, 1 - new)
+
+
+def squared_distance(new, old, ranges):
+    total = 0.0
+    for position, bounds in enumerate(ranges):
+        apart = difference(new[position], old[position], bounds)
+        total += apart * apart
+    return total
+
+
+def nearest_votes(values, training_rows, ranges, classes):
+    """The nearest rows, all of them on a tie, vote by their weights."""
+    distances = [squared_distance(values, old, ranges) for old, _, _ in training_rows]
+    least = min(distances)
+    votes = dict.fromkeys(classes, 1 / len(training_rows))
+    for position, (_, label, weight) in enumerate(training_rows):
+        if distances[position] == least:
+            votes[label] += weight
+    return normalised(list(votes.values()))

@@ -1,0 +1,200 @@
+"""What the training rows say of each feature, as plain data."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import xlogy
+
+from evofeat.arrays import Floats, Ints
+from evofeat.export.outline import feature_labels
+from evofeat.learners.linear import Linear
+from evofeat.learners.tree import Cut, Tree
+from evofeat.model.model import Model
+from evofeat.report.rows import Rows, sample_by_class
+
+MOST_POINTS = 1200
+PERCENTILES = (5, 25, 50, 75, 95)
+
+_MOST_VALUES_TABULATED = 8
+_MOST_CLASSES_OVERLAID = 3
+_MOST_CUTS = 4
+_BINS = 28
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The share of each class's rows that has each of a few values. Shape (classes, values)."""
+
+    values: list[str]
+    shares: Floats
+
+
+@dataclass(frozen=True)
+class Histogram:
+    """`shares` has the shape (classes, bins). If `is_trimmed`, the end bins hold all beyond."""
+
+    edges: Floats
+    shares: Floats
+    is_trimmed: bool
+
+
+@dataclass(frozen=True)
+class Boxes:
+    """The `PERCENTILES` of each class, shape (classes, 5); NaN for a class with no value."""
+
+    percentiles: Floats
+
+
+@dataclass(frozen=True)
+class Profile:
+    """`cuts` are the first thresholds that a tree sets on the feature."""
+
+    feature: int
+    label: str
+    is_column: bool
+    distribution: Tally | Histogram | Boxes
+    cuts: list[float]
+    fell_back: int
+    n_missing: int
+
+
+@dataclass(frozen=True)
+class Axis:
+    """The plotted rows' values of a feature; of a categorical one, positions among `levels`."""
+
+    label: str
+    values: Floats
+    levels: tuple[str, ...] | None
+
+
+@dataclass(frozen=True)
+class Scatter:
+    x: Axis
+    y: Axis
+    labels: Ints
+
+
+def strongest_first(model: Model, rows: Rows) -> list[int]:
+    learner = model.learner
+    if isinstance(learner, Linear):
+        return list(dict.fromkeys(term.feature for term in learner.terms))
+    if isinstance(learner, Tree):
+        strengths = _tree_gains(learner)
+    else:
+        strengths = {feature: _information(rows, feature) for feature in learner.used_features()}
+    return sorted(strengths, key=lambda feature: -strengths[feature])
+
+
+def _tree_gains(tree: Tree) -> dict[int, float]:
+    gains = dict.fromkeys(tree.used_features(), 0.0)
+    for node in tree.nodes:
+        after = sum(_entropy(np.array(tree.nodes[child].counts)) for child in node.children)
+        for test in (tests := node.simple_tests()):
+            gains[test.feature] += (_entropy(np.array(node.counts)) - after) / len(tests)
+    return gains
+
+
+def _information(rows: Rows, feature: int) -> float:
+    """How well the feature's octiles alone tell the classes apart."""
+    values = np.nan_to_num(rows.values[:, feature], nan=-np.inf)
+    edges = np.quantile(values, np.arange(1, 8) / 8, method="lower")
+    return -sum(map(_entropy, rows.by_class(np.searchsorted(edges, values), 8).T))
+
+
+def _entropy(counts: Floats) -> float:
+    """Summed over the rows."""
+    return float(xlogy(counts.sum(), counts.sum()) - xlogy(counts, counts).sum())
+
+
+def profile(model: Model, rows: Rows, feature: int) -> Profile:
+    nodes = model.learner.nodes if isinstance(model.learner, Tree) else ()
+    tests = [test for node in nodes for test in node.simple_tests() if test.feature == feature]
+    cuts = list(dict.fromkeys(test.threshold for test in tests if isinstance(test, Cut)))
+    return Profile(
+        feature,
+        feature_labels(model)[feature],
+        model.features[feature].is_column,
+        _distribution(rows, rows.values[:, feature], model.levels(feature)),
+        cuts[:_MOST_CUTS],
+        rows.fell_back[feature],
+        rows.n_missing[feature],
+    )
+
+
+def _distribution(
+    rows: Rows, values: Floats, levels: tuple[str, ...] | None
+) -> Tally | Histogram | Boxes:
+    distinct, codes = np.unique(values, return_inverse=True)
+    if levels is not None or len(distinct) <= _MOST_VALUES_TABULATED:
+        names = [_value_text(value, levels) for value in distinct]
+        return _tally(names, rows.by_class(codes, len(distinct)))
+    known = ~np.isnan(values)
+    if rows.n_classes > _MOST_CLASSES_OVERLAID:
+        members = (known & (rows.labels == label) for label in range(rows.n_classes))
+        return Boxes(np.array([_percentiles(values[m], rows.weights[m]) for m in members]))
+    low, high = plotted_range(values[known])
+    edges = _bin_edges(low, high, distinct[~np.isnan(distinct)])
+    bins = np.where(known, np.searchsorted(edges[1:-1], values), len(edges) - 1)
+    is_trimmed = bool((values < edges[0]).any() or (values > edges[-1]).any())
+    return Histogram(edges, _shares(rows.by_class(bins, len(edges))[:, :-1]), is_trimmed)
+
+
+def _bin_edges(low: float, high: float, distinct: Floats) -> Floats:
+    """Whole numbers get bins of a whole width, since others would hold unequally many."""
+    if (distinct != distinct.round()).any() or max(-low, high) > 1e9:
+        return np.linspace(low, high, _BINS + 1)
+    width = np.ceil((high - low + 1) / _BINS)
+    return np.arange(np.floor(low) - 0.5, high + width, width)
+
+
+def _value_text(value: float, levels: tuple[str, ...] | None) -> str:
+    if np.isnan(value):
+        return "(missing)"
+    return f"{value:.6g}" if levels is None else levels[int(value)]
+
+
+def _tally(names: list[str], counts: Floats) -> Tally:
+    if len(names) > _MOST_VALUES_TABULATED:
+        order = np.argsort(-counts.sum(axis=0), kind="stable")
+        common, rare = np.split(order, [_MOST_VALUES_TABULATED - 1])
+        names = [*(names[position] for position in common), f"({len(rare)} others)"]
+        counts = np.column_stack([counts[:, common], counts[:, rare].sum(axis=1)])
+    return Tally(names, _shares(counts))
+
+
+def _shares(counts: Floats) -> Floats:
+    totals = counts.sum(axis=1, keepdims=True)
+    return counts / np.where(totals > 0, totals, 1)
+
+
+def _percentiles(values: Floats, weights: Floats, which: tuple[int, ...] = PERCENTILES) -> Floats:
+    if not len(values):
+        return np.full(len(which), np.nan)
+    return np.percentile(values, which, weights=weights, method="inverted_cdf")
+
+
+def typical_span(rows: Rows, feature: int) -> tuple[float, float]:
+    """The 10th and 90th percentiles, or the extremes if nearly all rows have one value."""
+    values = rows.values[:, feature]
+    low, high = _percentiles(values, rows.weights, (10, 90))
+    return (float(low), float(high)) if low < high else (float(values.min()), float(values.max()))
+
+
+def plotted_range(values: Floats) -> tuple[float, float]:
+    """The values' range, less the outliers that would squeeze all others into a corner."""
+    least, low, high, most = np.percentile(values, [0, 3, 97, 100], method="nearest")
+    if low < high:
+        least, most = max(least, low - (high - low) / 3), min(most, high + (high - low) / 3)
+    margin = 0.0 if most - least > 1e-9 * abs(most) else (abs(most) / 10 or 1.0)
+    return float(least - margin), float(most + margin)
+
+
+def scatter(model: Model, rows: Rows, features: list[int]) -> Scatter | None:
+    """A sample of the rows that have both of the first two features."""
+    if len(features) < 2:
+        return None
+    complete = np.flatnonzero(~np.isnan(rows.values[:, features[:2]]).any(axis=1))
+    chosen = complete[sample_by_class(rows.labels[complete], MOST_POINTS)]
+    labels = feature_labels(model)
+    x, y = (Axis(labels[f], rows.values[chosen, f], model.levels(f)) for f in features[:2])
+    return Scatter(x, y, rows.labels[chosen]) if len(chosen) else None

@@ -1,0 +1,104 @@
+"""What held-out predictions say of a model's mistakes and probabilities, as plain data."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evofeat.arrays import Floats
+from evofeat.evaluation.results import Predictions
+
+_THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+_THRESHOLDS_FOR_RARE = (0.005, 0.01, 0.02)
+_EDGES_FOR_RARE = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8)
+_RARE = 0.1
+_ROWS_FOR_TEN_BINS = 1000
+_MOST_MIX_UPS = 5
+_Z = 1.96
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """For each bin of rows: the mean probability given, and how often that came true."""
+
+    predicted: Floats
+    observed: Floats
+    low: Floats
+    high: Floats
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What one threshold gives. A share of no rows is None."""
+
+    threshold: float
+    is_in_use: bool
+    sensitivity: float | None
+    specificity: float | None
+    precision: float | None
+    missed: float
+    false_alarms: float
+
+
+@dataclass(frozen=True)
+class Mistakes:
+    """`confusion[true, predicted]` is a weight of rows; `mix_ups` are its largest mistakes."""
+
+    confusion: Floats
+    mix_ups: list[tuple[int, int]]
+    calibration: Calibration
+    choices: list[Choice]
+
+
+def mistakes(held_out: Predictions, positive: int | None, threshold: float | None) -> Mistakes:
+    n_classes = held_out.proba.shape[1]
+    cells = held_out.labels * n_classes + held_out.decided
+    confusion = np.bincount(cells, held_out.weights, n_classes**2).reshape(n_classes, n_classes)
+    if positive is None:
+        given, came_true = held_out.proba.max(axis=1), held_out.proba.argmax(1) == held_out.labels
+    else:
+        given, came_true = held_out.proba[:, positive], held_out.labels == positive
+    is_rare = bool(np.average(came_true, weights=held_out.weights) < _RARE)
+    choices = []
+    if positive is not None:
+        tried = {*_THRESHOLDS, *_THRESHOLDS_FOR_RARE * is_rare} | ({threshold} - {None})
+        choices = [_choice(held_out, positive, t, t == threshold) for t in sorted(tried)]
+    calibration = _calibration(given, came_true * 1.0, held_out.weights, is_rare)
+    return Mistakes(confusion, _mix_ups(confusion), calibration, choices)
+
+
+def _mix_ups(confusion: Floats) -> list[tuple[int, int]]:
+    wrong = (confusion * (1 - np.eye(len(confusion)))).ravel()
+    worst = np.argsort(-wrong, kind="stable")[:_MOST_MIX_UPS]
+    return [divmod(int(cell), len(confusion)) for cell in worst if wrong[cell]]
+
+
+def _choice(held_out: Predictions, positive: int, threshold: float, is_in_use: bool) -> Choice:
+    cells = 2 * (held_out.labels == positive) + (held_out.proba[:, positive] >= threshold)
+    cleared, false_alarms, missed, found = np.bincount(cells, held_out.weights, 4).tolist()
+    return Choice(
+        threshold,
+        is_in_use,
+        _share(found, missed),
+        _share(cleared, false_alarms),
+        _share(found, false_alarms),
+        missed,
+        false_alarms,
+    )
+
+
+def _share(right: float, wrong: float) -> float | None:
+    return right / (right + wrong) if right + wrong else None
+
+
+def _calibration(given: Floats, came_true: Floats, weights: Floats, is_rare: bool) -> Calibration:
+    n_bins = 10 if len(given) >= _ROWS_FOR_TEN_BINS else 5
+    edges = np.array(_EDGES_FOR_RARE) if is_rare else np.arange(1, n_bins) / n_bins
+    bins = np.unique(np.searchsorted(edges, given), return_inverse=True)[1]
+    totals = np.bincount(bins, weights)
+    observed = np.bincount(bins, weights * came_true) / totals
+    # Wilson's interval, on the number of equally weighted rows that would say as much.
+    n = 1 / np.bincount(bins, (weights / totals[bins]) ** 2)
+    centre = (n * observed + _Z**2 / 2) / (n + _Z**2)
+    reach = _Z * np.sqrt(n * np.abs(observed * (1 - observed)) + _Z**2 / 4) / (n + _Z**2)
+    predicted = np.bincount(bins, weights * given) / totals
+    return Calibration(predicted, observed, centre - reach, centre + reach)

@@ -1,0 +1,86 @@
+"""The report: one HTML file that needs no network and runs no script."""
+
+from typing import Any
+
+from markupsafe import Markup
+
+from evofeat.estimators.base import ModelClassifier
+from evofeat.evaluation import results
+from evofeat.evaluation.results import Estimate
+from evofeat.export.html import formula_html, model_html
+from evofeat.export.outline import abbreviations
+from evofeat.export.templating import environment
+from evofeat.report import feature_charts, score_charts
+from evofeat.report.features import Boxes, Histogram, Profile
+from evofeat.report.summary import Summary, summarise
+from evofeat.table.account import Account
+
+MOST_CLASSES = 30
+
+
+def report_html(
+    estimator: ModelClassifier,
+    X: Any,
+    y: Any,
+    *,
+    weights: Any = None,
+    estimate: Estimate | None = None,
+    account: Account | None = None,
+    command: str | None = None,
+    seed: int | None = None,
+) -> str:
+    """The report on a fitted estimator, from the rows that it was fitted on."""
+    summary = summarise(estimator, X, y, weights, estimate)
+    model, shown = summary.model, _shown_classes(summary)
+    template = environment("evofeat.report", "evofeat.export").get_template("report.html")
+    return template.render(
+        summary=summary,
+        model=model,
+        estimate=estimate,
+        account=account,
+        command=command,
+        seed=seed,
+        shown_classes=shown,
+        most_classes=MOST_CLASSES,
+        model_view=Markup(model_html(model, summary.spans)),
+        typeset=lambda feature: formula_html(model, feature),
+        short_names=abbreviations(model),
+        evidence={item.feature: item for item in estimate.evidence} if estimate else {},
+        distributions={p.feature: _distribution_chart(p, shown) for p in summary.profiles},
+        charts=_charts(summary, shown),
+        is_discrete=feature_charts.is_discrete,
+        results=results,
+    )
+
+
+def _shown_classes(summary: Summary) -> dict[int, str]:
+    """The classes that charts have room for: the commonest."""
+    counts, names = summary.class_counts, summary.model.class_names
+    commonest = sorted(range(len(counts)), key=lambda label: -counts[label])[:MOST_CLASSES]
+    return {label: names[label] for label in sorted(commonest)}
+
+
+def _distribution_chart(profile: Profile, classes: dict[int, str]) -> Markup | None:
+    distribution = profile.distribution
+    if isinstance(distribution, Histogram):
+        return feature_charts.histogram_chart(distribution, profile.cuts, list(classes.values()))
+    if isinstance(distribution, Boxes):
+        return feature_charts.box_chart(distribution, profile.cuts, classes)
+    return None
+
+
+def _charts(summary: Summary, classes: dict[int, str]) -> dict[str, Markup]:
+    charts, estimate = {}, summary.estimate
+    if estimate and score_charts.compared(estimate):
+        charts["differences"] = score_charts.difference_chart(estimate)
+    if estimate and summary.mistakes:
+        positive = None if estimate.positive is None else estimate.classes[estimate.positive]
+        calibration = summary.mistakes.calibration
+        charts["calibration"] = score_charts.calibration_chart(calibration, positive)
+    if summary.scatter:
+        charts["scatter"] = feature_charts.scatter_chart(summary.scatter, classes)
+    if summary.front:
+        charts["front"] = score_charts.front_chart(summary.front, summary.model.solution.size)
+    if summary.history:
+        charts["progress"] = score_charts.progress_chart(summary.history)
+    return charts

@@ -1,0 +1,116 @@
+"""Charts of the held-out estimate and of the search."""
+
+import math
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from evofeat.evaluation.results import Difference, Estimate, is_loss, is_share, metric_title
+from evofeat.report.drawing import ACCENT, FAINT, FULL_WIDTH, GREY, HALF_WIDTH, chart, short
+from evofeat.report.mistakes import Calibration
+
+_BETTER, _WORSE = "#1a7f4b", "#b4232c"
+_MOST_STEPS = 300
+_MOST_STAGES_NAMED = 4
+
+
+def compared(estimate: Estimate) -> dict[str, Difference]:
+    """The differences worth a chart. The majority class lies so far off as to hide the rest."""
+    return {
+        other: by_metric[estimate.metric]
+        for other, by_metric in estimate.differences.items()
+        if estimate.metric in by_metric and other != "majority class"
+    }
+
+
+@chart("How much better or worse the model is than each of the others")
+def difference_chart(estimate: Estimate) -> Figure:
+    metric, differences = estimate.metric, compared(estimate)
+    factor = -1 if is_loss(metric) else 100 if is_share(metric) else 1
+    figure = Figure((FULL_WIDTH, 0.75 + 0.3 * len(differences)))
+    axes, reach = figure.subplots(), 1e-3
+    for place, difference in enumerate(differences.values()):
+        value, colour = factor * difference.value, GREY
+        reach = max(reach, abs(value))
+        if difference.low is not None and difference.high is not None:
+            low, high = sorted([factor * difference.low, factor * difference.high])
+            colour = _BETTER if low > 0 else _WORSE if high < 0 else GREY
+            axes.plot([low, high], [place, place], color=colour, linewidth=2.5, alpha=0.55)
+            reach = max(reach, -low, high)
+        axes.plot(value, place, "o", color=colour, markersize=7)
+    axes.axvline(0, color=GREY, linewidth=1)
+    axes.set_yticks(range(len(differences)), [f"against {_rival(name)}" for name in differences])
+    axes.set(xlim=(-1.08 * reach, 1.08 * reach), ylim=(len(differences) - 0.4, -0.6))
+    unit = "fall in" if is_loss(metric) else "points of" if is_share(metric) else "gain in"
+    axes.set_xlabel(
+        f"←  this model is worse      ({unit} {metric_title(metric)})      this model is better  →"
+    )
+    axes.spines["left"].set_visible(False)
+    axes.tick_params(axis="y", length=0, labelsize=9.5)
+    axes.grid(axis="y")
+    return figure
+
+
+def _rival(name: str) -> str:
+    return f"the learner {name}" if name.startswith("without") else short(name)
+
+
+@chart("Probabilities given against how often they came true")
+def calibration_chart(calibration: Calibration, positive: str | None) -> Figure:
+    figure = Figure((HALF_WIDTH, 3.4))
+    axes = figure.subplots()
+    axes.plot([0, 1], [0, 1], color=GREY, linestyle="--", linewidth=1)
+    axes.vlines(calibration.predicted, calibration.low, calibration.high, ACCENT, alpha=0.4)
+    axes.plot(calibration.predicted, calibration.observed, "o-", color=ACCENT, markersize=5)
+    given = "the likeliest class" if positive is None else short(positive)
+    axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
+    axes.set(xlabel=f"probability given to {given}", ylabel="how often it came true")
+    for side in (axes.xaxis, axes.yaxis):
+        side.set_major_formatter(PercentFormatter(1))
+    axes.grid()
+    return figure
+
+
+@chart("The best score that the search found at each size")
+def front_chart(front: Sequence[dict[str, Any]], chosen_size: int) -> Figure:
+    figure = Figure((HALF_WIDTH, 3.0))
+    axes = figure.subplots()
+    sizes, scores = [model["size"] for model in front], [model["score"] for model in front]
+    axes.step(sizes, scores, "o-", where="post", color=ACCENT, markersize=4, linewidth=1.2)
+    if chosen_size in sizes:
+        chosen = chosen_size, scores[sizes.index(chosen_size)]
+        axes.plot(*chosen, "o", markersize=12, color="none", markeredgecolor=_WORSE)
+        axes.annotate("this model", chosen, (0, -20), textcoords="offset points", ha="center")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.set(xlabel="size of the model", ylabel="search's own score (higher is better)")
+    axes.margins(0.08)
+    axes.grid()
+    return figure
+
+
+@chart("The fitness of the candidates at each step of the search")
+def progress_chart(history: Sequence[dict[str, Any]]) -> Figure:
+    figure = Figure((HALF_WIDTH, 3.0))
+    axes = figure.subplots()
+    steps = np.unique(np.linspace(0, len(history) - 1, _MOST_STEPS).round().astype(int))
+    stages = [(name, list(run)) for name, run in groupby(steps, lambda s: history[s]["stage"])]
+    is_staged = 1 < len(stages) <= _MOST_STAGES_NAMED
+    for name, run in stages if is_staged else [("", list(steps))]:
+        lines = []
+        for key, colour in (("best_fitness", ACCENT), ("mean_fitness", "#9aa3ae")):
+            values = [v if math.isfinite(v := history[step][key]) else np.nan for step in run]
+            marker = "o" if len(run) < 3 else ""
+            lines += axes.plot(np.add(run, 1), values, color=colour, marker=marker, markersize=3)
+        if is_staged:
+            axes.axvline(run[0] + 0.5, color=FAINT, linewidth=1)
+            place = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
+            axes.annotate(name, (run[0] + 1, 0), (2, 4), rotation=90, color=GREY, **place)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.set(xlabel="step of the search", ylabel="training fitness (higher is better)")
+    axes.grid(axis="y")
+    figure.legend(lines, ["best candidate", "average"], loc="outside upper center", ncols=2)
+    return figure

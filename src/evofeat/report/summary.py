@@ -1,0 +1,91 @@
+"""Everything that the report says, as plain data."""
+
+import platform
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any
+
+from evofeat import __version__
+from evofeat.estimators.base import ModelClassifier, model_of
+from evofeat.estimators.settings import saved_settings
+from evofeat.evaluation.results import Estimate
+from evofeat.learners.linear import Linear
+from evofeat.model.model import Model
+from evofeat.report.features import (
+    Profile,
+    Scatter,
+    profile,
+    scatter,
+    strongest_first,
+    typical_span,
+)
+from evofeat.report.mistakes import Mistakes, mistakes
+from evofeat.report.rows import read_rows
+from evofeat.table.frames import as_frame
+
+MOST_PROFILES = 20
+MOST_COLUMN_PROFILES = 6
+
+_LIBRARIES = ("numpy", "pandas", "scikit-learn", "scipy", "numba")
+
+
+@dataclass(frozen=True)
+class Summary:
+    """`profiles` are of the strongest features, strongest first, and `fell_back` of them all."""
+
+    model: Model
+    class_counts: list[int]
+    n_sampled: int
+    is_weighted: bool
+    profiles: list[Profile]
+    fell_back: dict[int, int]
+    spans: dict[int, tuple[float, float]]
+    scatter: Scatter | None
+    estimate: Estimate | None
+    mistakes: Mistakes | None
+    front: list[dict[str, Any]]
+    history: list[dict[str, Any]]
+    settings: dict[str, Any]
+    versions: dict[str, str]
+
+    @property
+    def n_rows(self) -> int:
+        return sum(self.class_counts)
+
+
+def summarise(
+    estimator: ModelClassifier, X: Any, y: Any, weights: Any, estimate: Estimate | None
+) -> Summary:
+    model = model_of(estimator)
+    rows = read_rows(model, as_frame(X), y, weights)
+    features = strongest_first(model, rows)
+    has_terms = isinstance(model.learner, Linear)
+    return Summary(
+        model=model,
+        class_counts=rows.class_counts.tolist(),
+        n_sampled=len(rows.labels),
+        is_weighted=weights is not None,
+        profiles=[profile(model, rows, feature) for feature in _profiled(model, features)],
+        fell_back={feature: count for feature, count in rows.fell_back.items() if count},
+        spans={feature: typical_span(rows, feature) for feature in features if has_terms},
+        scatter=scatter(model, rows, features),
+        estimate=estimate,
+        mistakes=None if estimate is None else _mistakes(model, estimate),
+        front=getattr(estimator, "front_", []),
+        history=getattr(estimator, "history_", []),
+        settings=saved_settings(estimator),
+        versions={"evofeat": __version__, "Python": platform.python_version()}
+        | {name: version(name) for name in _LIBRARIES},
+    )
+
+
+def _profiled(model: Model, features: list[int]) -> list[int]:
+    """Fewer plain columns than formulas, since a tree can use dozens of them."""
+    formulas = [f for f in features if not model.features[f].is_column][:MOST_PROFILES]
+    columns = [f for f in features if model.features[f].is_column][:MOST_COLUMN_PROFILES]
+    return [feature for feature in features if feature in formulas + columns]
+
+
+def _mistakes(model: Model, estimate: Estimate) -> Mistakes:
+    point = model.operating_point
+    return mistakes(estimate.predictions, estimate.positive, point.threshold if point else None)
