@@ -3,13 +3,8 @@
 import numpy as np
 
 from evofeat.arrays import Ints
-from evofeat.learners.cart_cuts import (
-    NO_GAIN,
-    Splitter,
-    count_first_of_two,
-    try_cuts,
-    try_cuts_by_bits,
-)
+from evofeat.learners.cart_bits import count_first_of_two, try_cuts_by_bits
+from evofeat.learners.cart_cuts import NO_GAIN, Splitter, try_cuts
 from evofeat.learners.cart_levels import try_groups
 from evofeat.learners.columns import Columns, Fold
 from evofeat.learners.inlined import entry, inlined
@@ -101,7 +96,7 @@ def _branch(splitter: Splitter, nodes: Nodes, index: int, columns: Columns, row:
 
 @inlined
 def _leaf_of(splitter: Splitter, nodes: Nodes, columns: Columns, row: int) -> int:
-    index = np.int64(0)
+    index = 0
     while nodes.table[index].n_children:
         index = nodes.table[index].first_child + _branch(splitter, nodes, index, columns, row)
     return index
