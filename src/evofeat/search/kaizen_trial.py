@@ -1,0 +1,118 @@
+"""The Do and Check steps of Kaizen Programming: ideas evaluated, ranked and scored on folds."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evofeat.arrays import Floats, Ints
+from evofeat.fitness.folds import Folds
+from evofeat.fitness.problem import Problem
+from evofeat.fitness.scoring import Scoring
+from evofeat.formula.evaluate import Evaluator
+from evofeat.formula.formula import Formula, column
+from evofeat.learners.cart import CartPredictor, CartSettings
+from evofeat.learners.columns import Fold, empty_columns, make_fold, store_columns
+from evofeat.search.kaizen_ideas import CONSTANT, order_keys
+from evofeat.search.run import Run
+
+_CELLS_BETWEEN_CHECKS = 200_000
+_LEAST_CELLS_FOR_A_THREAD = 100_000
+
+
+@dataclass(frozen=True)
+class Ground:
+    """The rows and folds of one trial."""
+
+    problem: Problem
+    folds: Folds
+    evaluator: Evaluator
+
+
+class Trial:
+    """A pool of ideas on one ground. Every tree also gets the categorical columns.
+
+    The pool is held smallest first, so that each tie goes to the simpler idea.
+    """
+
+    def __init__(
+        self, ideas: Iterable[Formula], ground: Ground, tree: CartSettings, run: Run
+    ) -> None:
+        problem = self._problem = ground.problem
+        self._run = run
+        categorical = problem.categorical_columns()
+        self._given = range(len(categorical))
+        self._pool = [*map(column, categorical), *sorted(set(ideas))]
+        self._slot_of = {formula: slot for slot, formula in enumerate(self._pool)}
+        self._columns = empty_columns(len(self._pool), problem.n_rows)
+        self._fill_columns(ground.evaluator, problem.n_levels[categorical])
+        self._folds = run.map(
+            lambda rows: make_fold(*rows, problem.labels, problem.weights), ground.folds
+        )
+        room = self._columns, problem.labels, problem.n_classes, problem.n_levels.max(), tree
+        self._carts = [CartPredictor(*room) for _ in range(self._count_threads(len(self._pool)))]
+
+    def distinct_ideas(self) -> list[Formula]:
+        """The pool without constants, and with only the simplest of ideas that rank rows alike."""
+        ideas = slice(len(self._given), None)
+        keys = order_keys(self._columns.values[ideas], self._columns.order[ideas])
+        simplest: dict[int, Formula] = {}
+        for key, idea in zip(keys, self._pool[ideas], strict=True):
+            simplest.setdefault(key, idea)
+        return [idea for key, idea in simplest.items() if key != CONSTANT] or [simplest[CONSTANT]]
+
+    def ranked(self, ideas: Sequence[Formula]) -> list[Formula]:
+        """The ideas by their mean Gini importance over the folds, the highest first."""
+
+        def importances(cart: CartPredictor, slots: Ints, fold: Fold) -> Floats:
+            cart.fit(slots, fold)
+            return cart.importances()
+
+        totals = np.sum(self._on_folds(importances, self._slots(ideas)), axis=0).tolist()
+        return sorted(ideas, key=lambda idea: -totals[self._slot_of[idea]])
+
+    def score(self, team: Sequence[Formula], scoring: Scoring) -> float:
+        """The score of trees on these ideas, over the test rows of all folds."""
+        slots, tested = self._slots(team), np.concatenate([fold.test for fold in self._folds])
+        proba = np.concatenate(self._on_folds(CartPredictor.fit_predict, slots))
+        labels, weights = self._problem.labels[tested], self._problem.weights[tested]
+
+        def values(_: int) -> Floats:
+            return self._columns.values[np.ix_(slots, tested)].T
+
+        return float(scoring.scores(proba[None], labels, weights, values)[0])
+
+    def _slots(self, ideas: Sequence[Formula]) -> Ints:
+        return np.array([*self._given, *sorted({self._slot_of[idea] for idea in ideas})])
+
+    def _fill_columns(self, evaluator: Evaluator, categorical_levels: Ints) -> None:
+        n_levels = np.zeros(len(self._pool), np.int64)
+        n_levels[: len(categorical_levels)] = categorical_levels
+        width = 1 + _CELLS_BETWEEN_CHECKS // self._problem.n_rows
+        for start in range(0, len(self._pool), width):
+            self._run.check()
+            values = evaluator.matrix(self._pool[start : start + width])
+            slots = np.arange(start, start + values.shape[1])
+            store_columns(self._columns, slots, values, n_levels[slots], start)
+
+    def _on_folds(
+        self, measure: Callable[[CartPredictor, Ints, Fold], Floats], slots: Ints
+    ) -> list[Floats]:
+        """One result a fold, in their order. Each thread takes a run of folds."""
+        n_threads, n_folds = self._count_threads(len(slots)), len(self._folds)
+        bounds = [thread * n_folds // n_threads for thread in range(n_threads + 1)]
+
+        def work(thread: int) -> list[Floats]:
+            results = []
+            for fold in self._folds[bounds[thread] : bounds[thread + 1]]:
+                self._run.check()
+                results.append(measure(self._carts[thread], slots, fold))
+            return results
+
+        return [result for part in self._run.map(work, range(n_threads)) for result in part]
+
+    def _count_threads(self, n_columns: int) -> int:
+        cells = n_columns * self._problem.n_rows * len(self._folds)
+        return max(
+            1, min(self._run.n_threads, len(self._folds), cells // _LEAST_CELLS_FOR_A_THREAD)
+        )
