@@ -1,21 +1,15 @@
-"""Running the program in this process."""
+"""Running the program on standard input, and reading the CSV that it prints."""
 
 import csv
 import io
 import sys
-from contextlib import redirect_stderr, redirect_stdout
-from dataclasses import dataclass
+from dataclasses import astuple
 from unittest.mock import patch
 
-from evofeat.cli.app import main
+from tests.cli import program
 
 
-@dataclass(frozen=True)
-class Result:
-    status: int
-    out: str
-    err: str
-
+class Result(program.Ending):
     @property
     def columns(self):
         assert self.status == 0, self.err
@@ -24,18 +18,14 @@ class Result:
 
 
 def run(*arguments, stdin=""):
-    out, err = io.TextIOWrapper(io.BytesIO(), "utf-8"), io.StringIO()
-    given, status = io.TextIOWrapper(io.BytesIO(stdin.encode())), 0
-    with redirect_stdout(out), redirect_stderr(err), patch.object(sys, "stdin", given):
-        try:
-            main(list(map(str, arguments)))
-        except SystemExit as stop:
-            status = stop.code or 0
-    return Result(status, out.buffer.getvalue().decode(), err.getvalue())
+    with patch.object(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode()))):
+        return Result(*astuple(program.run(*arguments)))
 
 
 def fit(folder, text, *options):
     """The path of a C4.5 model fitted to CSV text."""
-    result = run("fit", "-", "--method", "c45", "--folds", 0, "--out", folder, *options, stdin=text)
+    options = ("--method", "c45", "--folds", 0, "--out", folder, *options)
+    with patch("evofeat.report.page.report_html", return_value=""):  # its charts are slow
+        result = run("fit", "-", *options, stdin=text)
     assert result.status == 0, result.err
     return folder / "model.json"

@@ -1,5 +1,13 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
 import pytest
 
+from evofeat.cli.reading import ReadOptions, read_labelled
+from evofeat.model.file import load_model
 from tests.cli.running import fit, run
 
 ROWS = [(n, n % 20 + 0.5, ["yes", "no", "None"][n % 3], n * 7 % 5) for n in range(120)]
@@ -122,8 +130,6 @@ def test_output_is_inert_in_a_spreadsheet_and_otherwise_as_written(tmp_path):
 
 
 def test_evaluating_reads_by_the_schema_too(model):
-    from evofeat.cli.reading import ReadOptions, read_labelled
-    from evofeat.model.file import load_model
 
     fitted = load_model(model)[0]
     path = model.with_name("test.csv")
@@ -134,3 +140,22 @@ def test_evaluating_reads_by_the_schema_too(model):
     assert found.also["site"].tolist() == ["01", "03"]
     assert found.X["dose (mg)"].fillna(0).tolist() == [15.5, 0]
     assert "want of a label: 1" in found.notes[-1]
+
+
+def test_odd_names_go_from_a_file_through_the_model_to_the_output(tmp_path):
+    names = ["N", "lambda", "select", "fat %", "größe", 'a"b', "</script>", "=1+1"]
+    table = pd.DataFrame(np.tile(np.eye(8, dtype=int), (5, 1)), columns=names)
+    table.loc[40] = table.loc[41] = 0
+    labels = [f"has {name}" for name in names] * 5 + ["none"] * 2
+    model = fit(tmp_path, table.assign(y=labels).to_csv(index=False))
+    columns = predict(model, table[names[::-1]].to_csv(sep=";"), "--explain").columns
+    assert columns["prediction"] == labels
+    assert {"N", "`fat %`", '`a"b`', "`</script>`", "`=1+1`"} <= columns.keys()
+
+
+def test_output_is_utf8_whatever_the_locale(model):
+    command = [sys.executable, "-m", "evofeat", "predict", model, "-", "--keep", "id"]
+    text = "id,dose (mg),smoker\n東京,15,yes\n".encode()
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+    done = subprocess.run(command, input=text, capture_output=True, env=environment, check=True)
+    assert done.stdout.decode() == "prediction,id\nill,東京\n"

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import io
+import shutil
 import sys
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from tempfile import SpooledTemporaryFile
 from typing import IO, TYPE_CHECKING, Annotated, Any
 
@@ -26,26 +28,16 @@ _HELD_IN_MEMORY = 2**24
 _ROWS_AT_ONCE = 16_384
 
 
-def print_computed(
-    data: str,
-    reading: ReadOptions,
-    schema: Schema,
-    needed: Collection[int],
-    compute: Compute,
-    keep: Sequence[str],
-) -> None:
-    """Print as CSV the named columns that `compute` gives for each piece, then those to keep.
-
-    Nothing is printed before the last row is read, so a fault never leaves half a result.
-    """
-    with SpooledTemporaryFile(_HELD_IN_MEMORY) as spool:
-        for text in _csv(data, reading, schema, needed, compute, keep):
-            spool.write(text.encode())
+def print_whole(pieces: Iterable[str]) -> None:
+    """Print nothing before the last piece is made, so that a fault never leaves half a result."""
+    with SpooledTemporaryFile(_HELD_IN_MEMORY, "w+", encoding="utf-8", newline="\n") as spool:
+        for piece in pieces:
+            spool.write(piece)
         spool.seek(0)
         _print(spool)
 
 
-def _csv(
+def computed_csv(
     data: str,
     reading: ReadOptions,
     schema: Schema,
@@ -53,6 +45,7 @@ def _csv(
     compute: Compute,
     keep: Sequence[str],
 ) -> Iterator[str]:
+    """For each piece of the file, the named columns that `compute` gives, then those to keep."""
     from evofeat.table.by_schema import SchemaReader, purpose_of
     from evofeat.table.formats import open_grid
     from evofeat.table.read import find_column
@@ -80,12 +73,11 @@ def _unlike(name: str, computed: Collection[str], kept: Collection[str]) -> str:
     return name
 
 
-def _print(spool: IO[bytes]) -> None:
+def _print(spool: IO[str]) -> None:
     if sys.stdout.isatty():
         for line in spool:
-            print(printable(line.decode().removesuffix("\n")))
+            print(printable(line.removesuffix("\n")))
         return
-    # As bytes, so that the result is UTF-8 whatever the locale.
-    sys.stdout.flush()
-    while piece := spool.read(2**20):
-        sys.stdout.buffer.write(piece)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+    shutil.copyfileobj(spool, sys.stdout)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from evofeat.cli.options import ModelPath
-from evofeat.cli.piecewise import Keep, print_computed
+from evofeat.cli.piecewise import Keep, computed_csv, print_whole
 from evofeat.cli.reading import Data, ReadOptions, with_reading_options
 
 Proba = Annotated[bool, typer.Option("--proba", help="Add the probability of each class.")]
@@ -39,4 +39,5 @@ def predict(
             columns += explain_rows(fitted, frame).drop(columns="prediction").items()
         return columns
 
-    print_computed(data, reading, fitted.schema, fitted.needed_columns(), compute, keep or ())
+    needed = fitted.needed_columns()
+    print_whole(computed_csv(data, reading, fitted.schema, needed, compute, keep or ()))

@@ -3,7 +3,7 @@
 from typing import Any
 
 from evofeat.cli.options import ModelPath
-from evofeat.cli.piecewise import Keep, print_computed
+from evofeat.cli.piecewise import Keep, computed_csv, print_whole
 from evofeat.cli.reading import Data, ReadOptions, with_reading_options
 from evofeat.errors import EvofeatError
 
@@ -31,4 +31,4 @@ def transform(model: ModelPath, data: Data, keep: Keep = None, *, reading: ReadO
         return columns
 
     needed = fitted.needed_columns(all_features=True)
-    print_computed(data, reading, fitted.schema, needed, compute, keep or ())
+    print_whole(computed_csv(data, reading, fitted.schema, needed, compute, keep or ()))

@@ -24,7 +24,8 @@ _DATES = [
     rf"{_YEAR}[年년] ?{_MONTH}[月월] ?{_DAY}[日일]",
 ]
 _MOMENT = re.compile(
-    rf"(?:[a-z]{{3,9}},? )?(?:{'|'.join(_DATES)})(?:(?:[t:]|,? +){_TIME})?|(?=\d\d:|\d:\d\d:|.*m$){_TIME}",
+    rf"(?:[a-z]{{3,9}},? )?(?:{'|'.join(_DATES)})(?:(?:[t:]|,? +){_TIME})?"
+    rf"|(?=\d\d:|\d:\d\d:|.*m$){_TIME}",
     re.IGNORECASE,
 )
 

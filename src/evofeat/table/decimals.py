@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from evofeat.table.grid import Notes, shown
 from evofeat.table.numbers import NumberStyle, ambiguous_mark, decimal_votes
 
+_ENOUGH_VOTES = 400
+
 
 def settle_style(
     blocks: Iterable[Iterable[Sequence[str]]], separator: str | None, notes: Notes
@@ -20,6 +22,8 @@ def settle_style(
         for cells in columns:
             distinct = dict.fromkeys(cells)
             votes += (found := decimal_votes(distinct))
+            if votes.total() >= _ENOUGH_VOTES:
+                break
             if not found and like_thousands is None:
                 marked = (cell.strip() for cell in distinct if "." in cell)
                 like_thousands = next(filter(ambiguous_mark, marked), None)

@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import IO, Any
 
 import numpy as np
@@ -143,7 +144,8 @@ class _Reader:
         marks = [mark.encode() for mark in ".," if mark != self.separator]
         for block in self.blocks():
             if not isinstance(block, PlainBlock) or any(mark in block.data for mark in marks):
-                yield iter(block.texts(positions).values())
+                batches = (positions[at : at + 1000] for at in range(0, len(positions), 1000))
+                yield chain.from_iterable(map(dict.values, map(block.texts, batches)))
 
     @staticmethod
     def _pass(lines: Lines, through: int) -> None:

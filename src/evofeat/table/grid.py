@@ -1,7 +1,7 @@
 """What every format's reader gives: named columns of cells, in blocks of rows."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -25,7 +25,7 @@ class Block(Protocol):
     @property
     def lines(self) -> Sequence[int]: ...
 
-    def texts(self, positions: Collection[int]) -> Mapping[int, Sequence[str]]:
+    def texts(self, positions: Collection[int]) -> dict[int, Sequence[str]]:
         """The cells of these columns, as written."""
 
     def numbers(self, positions: Collection[int], style: NumberStyle) -> dict[int, Floats]:
