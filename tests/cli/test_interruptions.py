@@ -36,9 +36,9 @@ def test_after_a_kill_in_the_search_and_one_in_the_folds_fit_ends_as_if_unbroken
     unbroken, model = run(*command).json, (tmp_path / "model.json").read_bytes()
     (tmp_path / "model.json").unlink()
     command += ["--checkpoint", "state"]
-    for sign in ("state", "state.folds/1.search"):
+    for sign in ("state", "state.folds/1.*"):
         with started(*command) as process:
-            wait_until((tmp_path / sign).exists, process)
+            wait_until(lambda sign=sign: any(tmp_path.glob(sign)), process)
         assert process.returncode == -signal.SIGKILL
     first_fold = (tmp_path / "state.folds/0.result").stat()
     assert run(*command).json == unbroken

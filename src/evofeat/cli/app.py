@@ -17,6 +17,7 @@ import typer
 from evofeat import __version__
 from evofeat.cli.compare import compare
 from evofeat.cli.evaluate import evaluate
+from evofeat.cli.export import export
 from evofeat.cli.fit import fit
 from evofeat.cli.inspect import inspect
 from evofeat.cli.predict import predict
@@ -35,7 +36,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (fit, predict, transform, evaluate, show, compare, inspect):
+for command in (fit, predict, transform, evaluate, show, export, compare, inspect):
     app.command(short_help=(command.__doc__ or "").partition("\n")[0])(command)
 
 

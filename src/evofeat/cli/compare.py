@@ -81,6 +81,8 @@ def compare(
     announce_compiling()
     with back_end(cluster), showing("Comparing") as display:
         workers = Workers.active(jobs)
+        if workers.are_local and workers.count > 1:
+            next(iter(contests.values())).rehearse()
         comparison = run_contests(contests, scoring, workers, checkpoint, time, display.on_fit)
     print(json_text(comparison.to_dict()) if as_json else comparison)
 

@@ -181,10 +181,7 @@ class Fitting:
         return estimate, self._report_path
 
     def _write_report(self, estimate: Estimate | None) -> None:
-        try:
-            from evofeat.report.page import report_html
-        except ModuleNotFoundError:
-            return
+        from evofeat.report.page import report_html
 
         table, request = self._table, self._request
         html = report_html(

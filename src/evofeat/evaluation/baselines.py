@@ -1,4 +1,7 @@
-"""The models that a search is measured against."""
+"""The models that a search is measured against.
+
+Their classes are imported on first use, so that the search need not wait for them.
+"""
 
 import time
 import warnings
@@ -6,14 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.compose import make_column_transformer
-from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from evofeat.arrays import Floats
 from evofeat.estimators.training import prepare
@@ -87,6 +83,11 @@ class Baseline(ClassifierMixin, BaseEstimator):
             return np.clip((data - self._centres) / self._scales, -_LARGEST_VALUE, _LARGEST_VALUE)
 
     def _new_preprocessor(self, problem: Problem) -> Any:
+        from sklearn.compose import make_column_transformer
+        from sklearn.impute import SimpleImputer
+        from sklearn.pipeline import make_pipeline
+        from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
         filler = SimpleImputer(
             strategy="constant", fill_value=0, add_indicator=True, keep_empty_features=True
         )
@@ -99,6 +100,10 @@ class Baseline(ClassifierMixin, BaseEstimator):
         )
 
     def _new_model(self, n_rows: int) -> Any:
+        from sklearn.dummy import DummyClassifier
+        from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+        from sklearn.linear_model import LogisticRegression
+
         if self.kind == LOGISTIC:
             return LogisticRegression(max_iter=1000)
         if self.kind == FOREST:

@@ -1,5 +1,6 @@
 """Scoring several estimators on the same outer folds of one or more data sets."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import islice
@@ -162,8 +163,11 @@ def _reference_of(name: str) -> str:
     return f"{name} {WITHOUT_EVOLUTION}"
 
 
-def _by_fold(board: Scoreboard, model: str) -> dict[str, list[float]]:
-    return {metric: values.tolist() for metric, values in board.by_part(model).items()}
+def _by_fold(board: Scoreboard, model: str) -> dict[str, list[float | None]]:
+    return {
+        metric: [value if math.isfinite(value) else None for value in values.tolist()]
+        for metric, values in board.by_part(model).items()
+    }
 
 
 def _yardstick(contest: Contest, scoring: Any) -> Yardstick:

@@ -1,21 +1,28 @@
 """Several models on the same folds of one table."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from evofeat.arrays import Floats, Ints
+from evofeat.errors import EvofeatError
+from evofeat.estimators.base import ModelClassifier
 from evofeat.evaluation.baselines import MAJORITY
-from evofeat.evaluation.jobs import Job, Result
+from evofeat.evaluation.jobs import Job, Result, Slot
 from evofeat.evaluation.metrics import Answers, Yardstick
 from evofeat.evaluation.results import Verdict
-from evofeat.evaluation.rows import Fold
+from evofeat.evaluation.rows import Fold, Part
 from evofeat.evaluation.scoreboard import Scoreboard
 from evofeat.evaluation.verdict import judge, verdict_sentence
 
 Decide = Callable[[Floats], Ints]
+
+_REHEARSAL_ROWS = 100
+_REHEARSAL_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -25,6 +32,16 @@ class Contest:
 
     def jobs(self) -> list[Job]:
         return [Job(model, fold) for model in self.estimators.values() for fold in self.folds]
+
+    def rehearse(self) -> None:
+        """Fit evofeat's models briefly in this process, so that workers find them compiled."""
+        train = self.folds[0].train
+        few = Part(train.source, train.positions[:: 1 + len(train.positions) // _REHEARSAL_ROWS])
+        for model in self.estimators.values():
+            if isinstance(model, ModelClassifier):
+                # So few rows may not suit the settings; the real fits report what is wrong.
+                with suppress(EvofeatError):
+                    Job(model, Fold(few, few), 1, Slot(_REHEARSAL_SECONDS, math.inf)).run()
 
     def by_model(self, results: Sequence[Result]) -> dict[str, Sequence[Result]]:
         """The results of `jobs`, by model and then fold."""

@@ -1,11 +1,12 @@
 """One model fitted on one fold: the piece of work that is sent to a core or a cluster."""
 
+import sys
 import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -144,12 +145,16 @@ def result_of(estimator: Any, train: Rows, test: Rows, is_cut_short: bool = Fals
 @contextmanager
 def on_one_core() -> Iterator[None]:
     """Keep BLAS, OpenMP and nested joblib calls from spreading, so that sums never vary."""
-    with _thread_pools().limit(limits=1), joblib.parallel_config(backend="threading", n_jobs=1):
+    with (
+        _thread_pools(len(sys.modules)).limit(limits=1),
+        joblib.parallel_config(backend="threading", n_jobs=1),
+    ):
         yield
 
 
-@cache
-def _thread_pools() -> ThreadpoolController:
+@lru_cache(maxsize=1)
+def _thread_pools(n_modules: int) -> ThreadpoolController:
+    """Looked up again only after an import, which may have loaded another library."""
     return ThreadpoolController()
 
 

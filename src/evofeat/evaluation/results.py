@@ -1,5 +1,6 @@
 """What a held-out estimate finds, as plain data."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -101,4 +102,8 @@ def score_text(metric: str, value: float) -> str:
 
 def change_text(metric: str, value: float) -> str:
     """A difference with its sign; that of a share is in percentage points."""
-    return f"{100 * value:+.1f}" if is_share(metric) else f"{value:+.3f}"
+    value, decimals = (100 * value, 1) if is_share(metric) else (value, 3)
+    if value and not round(value, decimals):
+        # Else an interval that lies just beside 0 would seem to touch it.
+        decimals = min(-math.floor(math.log10(abs(value))), decimals + 3)
+    return f"{value:+.{decimals}f}"

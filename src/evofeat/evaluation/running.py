@@ -40,6 +40,8 @@ def run_jobs(
     kept = {number: store.result(number) for number in range(len(jobs))} if store else {}
     results = {number: result for number, result in kept.items() if result is not None}
     pending = {number: job for number, job in enumerate(jobs) if number not in results}
+    if store:
+        store.claim()
     on_fit(len(results), len(jobs))
     for stage in _stages(pending, workers, budget):
         numbers = list(stage)

@@ -43,7 +43,7 @@ class Standing:
     n_rows: int
     n_folds: int
     scores: dict[str, dict[str, Interval]]
-    by_fold: dict[str, dict[str, list[float]]]
+    by_fold: dict[str, dict[str, list[float | None]]]
     differences: dict[str, dict[str, dict[str, Difference]]]
     sizes: dict[str, float]
     verdicts: dict[str, Judgement]
@@ -84,7 +84,7 @@ class Comparison:
             for model, by_metric in standing.by_fold.items()
             for fold in range(standing.n_folds)
         }
-        return self._frame(rows, ["model", "fold"])
+        return self._frame(rows, ["model", "fold"]).astype(float)
 
     @property
     def differences(self) -> pd.DataFrame:
@@ -126,7 +126,7 @@ class Comparison:
             for name, standing in self._standings.items()
         }
         whole = {"metric": self.metric, "data": data, "overall": self._pairs()}
-        return msgspec.json.decode(msgspec.json.encode(whole))
+        return msgspec.to_builtins(whole)
 
     def __repr__(self) -> str:
         sections = [part for item in self._standings.items() for part in self._sections(*item)]

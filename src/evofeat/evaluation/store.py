@@ -25,14 +25,16 @@ class Store:
         if self._folder.is_file():
             raise EvofeatError(f"The checkpoint {folder} is a file, but must be a folder here.")
         self._identity = _identity(jobs)
-        plan = Checkpoint(self._folder / "plan", self._identity)
+        self._plan = Checkpoint(self._folder / "plan", self._identity)
         try:
-            is_new = plan.resume(int) is None
+            self._plan.resume(int)
         except EvofeatError as error:
             message = str(error).replace(str(self._folder / "plan"), str(self._folder))
             raise EvofeatError(message) from error
-        if is_new:
-            plan.write(Snapshot(0, 0, len(jobs), []))
+
+    def claim(self) -> None:
+        """From now on, the folder belongs to these jobs."""
+        self._plan.write(Snapshot(0, 0, 0, []))
 
     def result(self, number: int) -> Result | None:
         path = self._result_path(number)

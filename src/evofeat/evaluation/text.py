@@ -102,4 +102,4 @@ def intervals_json(scores: Mapping[str, Interval], metrics: Sequence[str]) -> di
 
 def json_text(value: Any) -> str:
     """In ASCII, so that neither a terminal nor an encoding can alter it."""
-    return json.dumps(msgspec.json.decode(msgspec.json.encode(value, enc_hook=str)), indent=2)
+    return json.dumps(msgspec.to_builtins(value, enc_hook=str), indent=2)

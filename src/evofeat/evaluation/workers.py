@@ -6,6 +6,7 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -13,6 +14,7 @@ from typing import Any, TypeVar
 import joblib
 from joblib.parallel import LokyBackend, SequentialBackend, ThreadingBackend, get_active_backend
 
+from evofeat.errors import EvofeatError
 from evofeat.evaluation.cluster import ClusterBackend, cluster_at
 
 Value = TypeVar("Value")
@@ -52,6 +54,10 @@ class Workers:
             # Not `yield from`, which would close the generator outside the filter below.
             for value in values:  # noqa: UP028
                 yield value
+        except BrokenExecutor as error:
+            raise EvofeatError(
+                "A worker process ended abruptly, most likely for want of memory. Use fewer jobs."
+            ) from error
         finally:
             with warnings.catch_warnings():
                 # After an error, joblib warns of the tasks that it cancels.
