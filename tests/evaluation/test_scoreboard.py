@@ -86,3 +86,9 @@ def test_intervals_of_one_part_cover_the_truth():
 
 def test_holm_by_hand():
     assert holm([0.04, 0.01, 0.03, 0.5]) == pytest.approx([0.09, 0.04, 0.09, 0.5])
+
+
+def test_a_difference_of_shares_stays_within_what_is_possible():
+    board = board_of({"a": right_in_folds([20, 5]), "b": right_in_folds([10, 10])}, 2)
+    difference = board.differences("a", "b")["accuracy"]
+    assert (difference.low, difference.high) == (-1, 1)

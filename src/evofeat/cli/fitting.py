@@ -133,10 +133,9 @@ class Fitting:
         return Workers() if is_short else workers, None
 
     def _fit(self, arguments: dict[str, Any]) -> None:
-        rows, columns = self._table.X.shape
         verb = "Searching" if isinstance(self._estimator, SearchClassifier) else "Fitting"
         try:
-            with showing(f"{verb} ({rows:,} rows, {columns:,} columns)"):
+            with showing(f"{verb} on {len(self._rows):,} rows"):
                 self._estimator.fit(self._table.X, self._table.y, **arguments)
         except KeyboardInterrupt:
             if not self._estimator.__sklearn_is_fitted__():

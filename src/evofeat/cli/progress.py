@@ -66,10 +66,17 @@ def _live_line(title: str) -> Iterator[Progress | None]:
         yield None
         return
     spinner = SpinnerColumn("dots" if console.encoding.startswith("utf") else "line")
-    text = TextColumn("{task.description}", markup=False, table_column=Column(overflow="ellipsis"))
+    text = TextColumn(
+        "{task.description}", markup=False, table_column=Column(no_wrap=True, ratio=1)
+    )
     columns = spinner, TimeElapsedColumn(), text
     with Progress(
-        *columns, console=console, transient=True, redirect_stdout=False, refresh_per_second=8
+        *columns,
+        console=console,
+        expand=True,
+        transient=True,
+        redirect_stdout=False,
+        refresh_per_second=8,
     ) as live:
         live.add_task(title, total=None)
         yield live

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from evofeat.compiled import working_seconds
 from evofeat.estimators.base import model_of
 from evofeat.evaluation.assessment import unknown_class_notes, yardstick_for
-from evofeat.evaluation.baselines import MAJORITY, baselines
+from evofeat.evaluation.baselines import baselines
 from evofeat.evaluation.contest import Contest, answers_by_model, time_notes, verdict_on
 from evofeat.evaluation.evidence import gather_evidence
 from evofeat.evaluation.jobs import Found, Result, on_one_core, result_of
@@ -20,7 +20,7 @@ from evofeat.evaluation.running import Budget, OnFit, run_jobs
 from evofeat.evaluation.scoreboard import Scoreboard
 from evofeat.evaluation.store import Store
 from evofeat.evaluation.unevolved import WITHOUT_EVOLUTION
-from evofeat.evaluation.verdict import deciding_metric, judge, unevolved_sentence
+from evofeat.evaluation.verdict import deciding_metric, unevolved_sentence
 from evofeat.evaluation.workers import Workers
 from evofeat.storage import PathLike
 
@@ -123,7 +123,8 @@ class HeldOut:
         self, fitted: Any, board: Scoreboard, results: dict[str, Sequence[Result]]
     ) -> list[str]:
         notes = unknown_class_notes(model_of(fitted), self._contest.folds[0].test.source)
-        if judge("auc", board.differences(self._name, MAJORITY).get("auc")) != "better":
+        auc = board.scores(self._name).get("auc")
+        if auc is None or (auc.low or 0) <= 0.5:
             notes.append("The held-out rows do not show that the model beats guessing (by AUC).")
         if getattr(fitted, "class_weight", None) is not None:
             notes.append(

@@ -78,7 +78,10 @@ class Scoreboard:
         return {name: self._interval(model, name, spread) for name, spread in spreads.items()}
 
     def differences(self, model: str, other: str) -> dict[str, Difference]:
-        return {name: spread.difference() for name, spread in self._spreads(model, other).items()}
+        return {
+            name: spread.difference(1.0 if _is_bounded(name) else math.inf)
+            for name, spread in self._spreads(model, other).items()
+        }
 
     def _spreads(self, model: str, other: str | None) -> dict[str, Spread]:
         records = [self._records[name] for name in (model, other) if name is not None]
@@ -96,7 +99,7 @@ class Scoreboard:
         return jackknife(float(values.mean()), _contrast([r.replicates[metric] for r in records]))
 
     def _interval(self, model: str, metric: str, spread: Spread) -> Interval:
-        if not is_share(metric) and metric not in ("auc", "average_precision"):
+        if not _is_bounded(metric):
             return spread.interval(0.0 if is_loss(metric) else -math.inf)
         behind = self.weights * self._records[model].metrics.rows_behind(metric)
         by_unit = np.bincount(self._units, behind / self.weights.max())
@@ -106,6 +109,11 @@ class Scoreboard:
             return wilson(spread.value, count)
         most = float(np.count_nonzero(behind)) if metric in _PLAIN_SHARES else math.inf
         return wilson(spread.value, min(most, spread.equivalent_count()))
+
+
+def _is_bounded(metric: str) -> bool:
+    """Whether the metric runs from 0 to 1."""
+    return is_share(metric) or metric in ("auc", "average_precision")
 
 
 def _by_metric(rows: list[dict[str, float]]) -> dict[str, Floats]:

@@ -35,11 +35,12 @@ class Spread:
             return Interval(self.value)
         return Interval(self.value, max(least, self.value - self.margin), self.value + self.margin)
 
-    def difference(self) -> Difference:
+    def difference(self, most: float = math.inf) -> Difference:
+        """`most` is the largest difference that the metric allows, either way."""
         if self.is_known:
             p_value = float(2 * stats.t.sf(abs(self.value) / self.error, self.freedom))
-            half = self.margin
-            return Difference(self.value, self.value - half, self.value + half, p_value)
+            low, high = max(-most, self.value - self.margin), min(most, self.value + self.margin)
+            return Difference(self.value, low, high, p_value)
         is_tie = self.freedom > 0 and abs(self.value) <= _ROUNDING_NOISE
         return Difference(0.0, 0.0, 0.0, 1.0) if is_tie else Difference(self.value)
 
