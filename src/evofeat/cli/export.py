@@ -1,5 +1,6 @@
 """`evofeat export`: a saved model as code or markup."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -28,6 +29,7 @@ def export(
     from evofeat.model.file import load_model
 
     text = targets.export(load_model(model)[0], to, dialect, table, keep or ())
-    # Python, LaTeX and Graphviz read UTF-8, whatever the terminal's encoding is.
-    sys.stdout.buffer.write(text.encode())
-    sys.stdout.buffer.flush()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Python, LaTeX and Graphviz read UTF-8, and a level can hold a line end.
+        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+    sys.stdout.write(text)

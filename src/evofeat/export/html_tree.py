@@ -16,6 +16,7 @@ from evofeat.learners.tree import Tree
 from evofeat.model.model import Model
 
 _MOST_NODES = 300
+_MOST_NODES_UNFOLDED = 110
 _DEEPEST = 24
 _MOST_LEAVES_SIDE_BY_SIDE = 6
 
@@ -33,7 +34,7 @@ class _Box:
 
 
 def tree_view(model: Model, tree: Tree) -> dict[str, Any]:
-    opened, below = _opened(tree), _descendants(tree)
+    opened, below = _opened(tree, _MOST_NODES), _descendants(tree)
     boxes: dict[int, _Box] = {}
     for branch in branches(model, tree, opened):
         node, total = branch.node, sum(branch.node.counts)
@@ -50,6 +51,7 @@ def tree_view(model: Model, tree: Tree) -> dict[str, Any]:
     n_leaves = sum(not node.children for node in tree.nodes)
     return {
         "root": boxes[0],
+        "unfolded": _opened(tree, _MOST_NODES_UNFOLDED),
         "labels": feature_labels(model),
         "n_nodes": len(tree.nodes),
         "n_shown": len(boxes),
@@ -59,11 +61,11 @@ def tree_view(model: Model, tree: Tree) -> dict[str, Any]:
     }
 
 
-def _opened(tree: Tree) -> set[int]:
+def _opened(tree: Tree, most_nodes: int) -> set[int]:
     """The nodes whose children are drawn: of a huge tree, those that most rows pass."""
     opened, n_shown = set(), 1
     waiting = [(0.0, 0, 0)]
-    while waiting and n_shown < _MOST_NODES:
+    while waiting and n_shown < most_nodes:
         _, index, depth = heapq.heappop(waiting)
         if depth < _DEEPEST:
             opened.add(index)

@@ -19,7 +19,7 @@ class MathML(Notation):
         return Markup(f'<math displaystyle="true">{self.formula(formula)}</math>')
 
     def name(self, text: str) -> str:
-        return f"<mtext>{escape(printable(text))}</mtext>"
+        return f'<mi mathvariant="normal">{escape(printable(text))}</mi>'
 
     def level(self, text: str) -> str:
         return self.name(f"“{text}”")
@@ -28,13 +28,16 @@ class MathML(Notation):
         return f"<mn>{text}</mn>"
 
     def sign(self, op: str) -> str:
-        return f"<mo>{_SIGNS[op]}</mo>"
+        spacing = ' lspace="0.3em" rspace="0.3em"' if op == "mod" else ""
+        return f"<mo{spacing}>{_SIGNS[op]}</mo>"
 
     def row(self, *pieces: str) -> str:
         return f"<mrow>{''.join(pieces)}</mrow>"
 
     def fenced(self, opening: str, inner: str, closing: str) -> str:
-        return self.row(f"<mo>{opening}</mo>", inner, f"<mo>{closing}</mo>")
+        # Stretchy brackets are wide, so only what is tall gets them.
+        tag = "<mo>" if "<mfrac>" in inner else '<mo stretchy="false">'
+        return self.row(f"{tag}{opening}</mo>", self.row(inner), f"{tag}{closing}</mo>")
 
     def fraction(self, top: str, bottom: str) -> str:
         return f"<mfrac>{top}{bottom}</mfrac>"

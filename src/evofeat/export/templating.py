@@ -1,5 +1,6 @@
 """The Jinja environment of the model view and the report."""
 
+import re
 from functools import cache
 from typing import Any
 
@@ -9,24 +10,28 @@ from markupsafe import Markup
 from evofeat.export.palette import class_colour
 from evofeat.model.wording import printable
 
+_BLANK_RUN = re.compile(r"\s*\n\s*")
+
+
+def render(name: str, packages: tuple[str, ...], **values: Any) -> str:
+    """Fills a template from the packages' `templates` folders, escaping all that it inserts."""
+    return _BLANK_RUN.sub("\n", _environment(packages).get_template(name).render(values)).lstrip()
+
 
 @cache
-def environment(*packages: str) -> Environment:
-    """Finds templates in the packages' `templates` folders, and escapes all that it inserts."""
+def _environment(packages: tuple[str, ...]) -> Environment:
     jinja = Environment(
         loader=ChoiceLoader([PackageLoader(package) for package in packages]),
         autoescape=True,
         undefined=StrictUndefined,
         finalize=_shown,
-        trim_blocks=True,
-        lstrip_blocks=True,
     )
     jinja.filters["colour"] = class_colour
-    jinja.filters["rows"] = count_text
+    jinja.filters["rows"] = _count_text
     return jinja
 
 
-def count_text(count: float) -> str:
+def _count_text(count: float) -> str:
     """A number of rows, which weights can make fractional."""
     return f"{count:,.0f}" if count >= 100 or count == round(count) else f"{count:.3g}"
 

@@ -95,6 +95,10 @@ def _panel_for_each_class(
         axes, members = figure.add_subplot(n_rows, n_columns, place + 1), scatter.labels == label
         _dots(axes, x[:_BACKGROUND_POINTS], y[:_BACKGROUND_POINTS], FAINT, "o", 3)
         _dots(axes, x[members], y[members], class_colour(label), "o", 4)
+        if not members.any():
+            axes.text(
+                0.5, 0.8, "no row has both", transform=axes.transAxes, ha="center", color=GREY
+            )
         axes.set_title(short(name, 24), fontsize=8.5)
         _tick(axes, scatter, 3)
         is_lowest = place + n_columns >= len(classes)

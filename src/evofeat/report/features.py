@@ -72,6 +72,7 @@ class Scatter:
     x: Axis
     y: Axis
     labels: Ints
+    is_sample: bool
 
 
 def strongest_first(model: Model, rows: Rows) -> list[int]:
@@ -197,4 +198,4 @@ def scatter(model: Model, rows: Rows, features: list[int]) -> Scatter | None:
     chosen = complete[sample_by_class(rows.labels[complete], MOST_POINTS)]
     labels = feature_labels(model)
     x, y = (Axis(labels[f], rows.values[chosen, f], model.levels(f)) for f in features[:2])
-    return Scatter(x, y, rows.labels[chosen]) if len(chosen) else None
+    return Scatter(x, y, rows.labels[chosen], len(chosen) < len(complete)) if len(chosen) else None

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from evofeat.arrays import Floats
-from evofeat.evaluation.results import Predictions
+from evofeat.evaluation.results import Interval, Predictions
+from evofeat.evaluation.statistics import wilson
 
 _THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 _THRESHOLDS_FOR_RARE = (0.005, 0.01, 0.02)
@@ -13,7 +14,6 @@ _EDGES_FOR_RARE = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8)
 _RARE = 0.1
 _ROWS_FOR_TEN_BINS = 1000
 _MOST_MIX_UPS = 5
-_Z = 1.96
 
 
 @dataclass(frozen=True)
@@ -21,9 +21,7 @@ class Calibration:
     """For each bin of rows: the mean probability given, and how often that came true."""
 
     predicted: Floats
-    observed: Floats
-    low: Floats
-    high: Floats
+    observed: list[Interval]
 
 
 @dataclass(frozen=True)
@@ -96,9 +94,7 @@ def _calibration(given: Floats, came_true: Floats, weights: Floats, is_rare: boo
     bins = np.unique(np.searchsorted(edges, given), return_inverse=True)[1]
     totals = np.bincount(bins, weights)
     observed = np.bincount(bins, weights * came_true) / totals
-    # Wilson's interval, on the number of equally weighted rows that would say as much.
-    n = 1 / np.bincount(bins, (weights / totals[bins]) ** 2)
-    centre = (n * observed + _Z**2 / 2) / (n + _Z**2)
-    reach = _Z * np.sqrt(n * np.abs(observed * (1 - observed)) + _Z**2 / 4) / (n + _Z**2)
+    # How many equally weighted rows would say as much.
+    counts = 1 / np.bincount(bins, (weights / totals[bins]) ** 2)
     predicted = np.bincount(bins, weights * given) / totals
-    return Calibration(predicted, observed, centre - reach, centre + reach)
+    return Calibration(predicted, list(map(wilson, observed.tolist(), counts.tolist())))

@@ -9,13 +9,15 @@ from evofeat.evaluation import results
 from evofeat.evaluation.results import Estimate
 from evofeat.export.html import formula_html, model_html
 from evofeat.export.outline import abbreviations
-from evofeat.export.templating import environment
+from evofeat.export.templating import render
 from evofeat.report import feature_charts, score_charts
 from evofeat.report.features import Boxes, Histogram, Profile
 from evofeat.report.summary import Summary, summarise
 from evofeat.table.account import Account
 
 MOST_CLASSES = 30
+
+_ROOM_IN_A_CARD = 48
 
 
 def report_html(
@@ -32,8 +34,11 @@ def report_html(
     """The report on a fitted estimator, from the rows that it was fitted on."""
     summary = summarise(estimator, X, y, weights, estimate)
     model, shown = summary.model, _shown_classes(summary)
-    template = environment("evofeat.report", "evofeat.export").get_template("report.html")
-    return template.render(
+    distributions = {p.feature: _distribution_chart(p, shown) for p in summary.profiles}
+    evidence = estimate.evidence if estimate else []
+    return render(
+        "report.html",
+        ("evofeat.report", "evofeat.export"),
         summary=summary,
         model=model,
         estimate=estimate,
@@ -43,10 +48,10 @@ def report_html(
         shown_classes=shown,
         most_classes=MOST_CLASSES,
         model_view=Markup(model_html(model, summary.spans)),
-        typeset=lambda feature: formula_html(model, feature),
+        typeset=lambda feature: formula_html(model, feature, _ROOM_IN_A_CARD),
         short_names=abbreviations(model),
-        evidence={item.feature: item for item in estimate.evidence} if estimate else {},
-        distributions={p.feature: _distribution_chart(p, shown) for p in summary.profiles},
+        evidence={item.feature: item for item in evidence if item.feature in distributions},
+        distributions=distributions,
         charts=_charts(summary, shown),
         is_discrete=feature_charts.is_discrete,
         results=results,

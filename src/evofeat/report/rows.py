@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from evofeat.arrays import Floats, Ints
+from evofeat.evaluation.rows import class_positions
 from evofeat.formula.evaluate import Evaluator
 from evofeat.model.model import Model
 
@@ -44,7 +45,7 @@ class Rows:
 
 def read_rows(model: Model, frame: pd.DataFrame, y: Any, weights: Any) -> Rows:
     """Rows of weight 0 are left out, as they are in fitting."""
-    labels = pd.Index(model.classes).get_indexer(np.asarray(y))
+    labels = class_positions(np.asarray(y), model.classes)
     weights = np.ones(len(labels)) if weights is None else np.asarray(weights, dtype=np.float64)
     kept = np.flatnonzero((labels >= 0) & (weights > 0))
     chosen = kept[sample_by_class(labels[kept], MOST_ROWS)]

@@ -31,7 +31,7 @@ def compared(estimate: Estimate) -> dict[str, Difference]:
 def difference_chart(estimate: Estimate) -> Figure:
     metric, differences = estimate.metric, compared(estimate)
     factor = -1 if is_loss(metric) else 100 if is_share(metric) else 1
-    figure = Figure((FULL_WIDTH, 0.75 + 0.3 * len(differences)))
+    figure = Figure((FULL_WIDTH, 0.85 + 0.27 * len(differences)))
     axes, reach = figure.subplots(), 1e-3
     for place, difference in enumerate(differences.values()):
         value, colour = factor * difference.value, GREY
@@ -46,9 +46,9 @@ def difference_chart(estimate: Estimate) -> Figure:
     axes.set_yticks(range(len(differences)), [f"against {_rival(name)}" for name in differences])
     axes.set(xlim=(-1.08 * reach, 1.08 * reach), ylim=(len(differences) - 0.4, -0.6))
     unit = "fall in" if is_loss(metric) else "points of" if is_share(metric) else "gain in"
-    axes.set_xlabel(
-        f"←  this model is worse      ({unit} {metric_title(metric)})      this model is better  →"
-    )
+    axes.set_xlabel(f"{unit} {metric_title(metric)}")
+    axes.set_title("← this model is worse", loc="left", color=_WORSE)
+    axes.set_title("this model is better →", loc="right", color=_BETTER)
     axes.spines["left"].set_visible(False)
     axes.tick_params(axis="y", length=0, labelsize=9.5)
     axes.grid(axis="y")
@@ -64,8 +64,11 @@ def calibration_chart(calibration: Calibration, positive: str | None) -> Figure:
     figure = Figure((HALF_WIDTH, 3.4))
     axes = figure.subplots()
     axes.plot([0, 1], [0, 1], color=GREY, linestyle="--", linewidth=1)
-    axes.vlines(calibration.predicted, calibration.low, calibration.high, ACCENT, alpha=0.4)
-    axes.plot(calibration.predicted, calibration.observed, "o-", color=ACCENT, markersize=5)
+    observed, low, high = zip(
+        *((o.value, o.low, o.high) for o in calibration.observed), strict=True
+    )
+    axes.vlines(calibration.predicted, low, high, ACCENT, alpha=0.4)
+    axes.plot(calibration.predicted, observed, "o-", color=ACCENT, markersize=5)
     given = "the likeliest class" if positive is None else short(positive)
     axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
     axes.set(xlabel=f"probability given to {given}", ylabel="how often it came true")
