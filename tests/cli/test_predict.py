@@ -54,6 +54,11 @@ def test_one_row_in_another_dialect(model, text):
     assert predict(model, text).columns == {"prediction": ["ill"]}
 
 
+def test_a_column_that_the_model_uses_can_be_kept_as_written(model):
+    columns = predict(model, "dose (mg),smoker\n015.50,YES\nNA,\n", "--keep", "dose (mg)").columns
+    assert (columns["prediction"][0], columns["dose (mg)"]) == ("ill", ["015.50", "NA"])
+
+
 def test_a_model_of_one_column(tmp_path):
     model = fit(tmp_path, "x,class\n" + "1.25,low\n1.75,high\n" * 9)
     assert predict(model, "x\n1,8\n1,1\n").columns["prediction"] == ["high", "low"]

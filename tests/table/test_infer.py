@@ -42,6 +42,11 @@ def test_none_and_na_among_text_are_levels(columns, read):
     assert columns(text, missing="NA")["x"] == ["None", "mild", None, None, None]
 
 
+def test_a_marker_is_a_level_in_every_block(columns, small_blocks):
+    table = columns("n,t\n" + "1,mild\nNA,NA\n2,\n" * 60)
+    assert table == {"n": [1, None, 2] * 60, "t": ["mild", "NA", None] * 60}
+
+
 def test_a_numeric_marker_covers_every_way_of_writing_it(columns):
     assert columns(file_of([-999, "-999.0", 1.5]), missing=[-999])["x"] == [None, None, 1.5]
 

@@ -61,8 +61,8 @@ class SchemaReader:
     def _piece(self, block: Block, further: dict[str, int]) -> Piece:
         style = self._grid.style
         numeric = [j for j, column in self._columns.items() if column.levels is None]
-        numbers = block.numbers(numeric, style)
-        texts = block.texts({*self._columns.keys() - numbers.keys(), *further.values()})
+        textual = {*self._columns.keys() - numeric, *further.values()}
+        numbers, texts = block.parse(numeric, textual, style)
         columns: dict[str, Any] = {}
         for j, column in self._columns.items():
             if j not in numbers:

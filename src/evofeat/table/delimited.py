@@ -2,9 +2,9 @@
 
 import io
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain
 from typing import IO, Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from evofeat import limits
 from evofeat.arrays import Floats
 from evofeat.table.decimals import settle_style
 from evofeat.table.encoding import Lines, open_lines
-from evofeat.table.grid import Block, CellBlock, Grid, Notes, Record
+from evofeat.table.grid import Block, CellBlock, Grid, Notes, Parsed, Record
 from evofeat.table.layout import Layout, Purpose, RowFilter, find_layout, may_be_total
 from evofeat.table.numbers import USUAL_GAPS, NumberStyle
 from evofeat.table.options import ReadOptions
@@ -75,23 +75,33 @@ class PlainBlock:
     lines: range
     separator: str
 
-    def texts(self, positions: Collection[int]) -> dict[int, Sequence[str]]:
-        if not positions:
-            return {}
-        frame = self._parsed(positions, dtype=object, na_filter=False)
-        return {j: frame[j].tolist() for j in positions}
-
-    def numbers(self, positions: Collection[int], style: NumberStyle) -> dict[int, Floats]:
+    def parse(
+        self, numeric: Collection[int], textual: Collection[int], style: NumberStyle
+    ) -> Parsed:
         in_doubt = style.decimal in style.doubtful and style.decimal.encode() in self.data
-        if not positions or in_doubt or style.decimal == self.separator:
-            return {}
-        try:
-            frame = self._parsed(positions, decimal=style.decimal, na_values=USUAL_GAPS, **_EXACT)
-        except (OverflowError, ValueError):
-            return {}
+        hopeful = sorted({*numeric} - {*textual})
+        numbers: dict[int, Floats] = {}
+        texts: dict[int, Sequence[str]] = {}
+        if hopeful and not in_doubt and style.decimal != self.separator:
+            with suppress(OverflowError, ValueError):
+                numbers, texts = self._in_one_pass(hopeful, textual, style.decimal)
+        if rest := {*numeric, *textual} - numbers.keys() - texts.keys():
+            frame = self._parsed(rest, dtype=object, na_filter=False)
+            texts |= {j: frame[j].tolist() for j in sorted(rest)}
+        return numbers, texts
+
+    def _in_one_pass(self, numeric: list[int], textual: Collection[int], decimal: str) -> Parsed:
+        frame = self._parsed(
+            [*numeric, *textual],
+            decimal=decimal,
+            dtype=dict.fromkeys(textual, object),
+            na_values=dict.fromkeys(numeric, USUAL_GAPS) if textual else USUAL_GAPS,
+            **_EXACT,
+        )
         plain = [j for j, dtype in frame.dtypes.items() if dtype.kind in "if"]
         columns = zip(plain, frame[plain].to_numpy(np.float64).T, strict=True)
-        return {j: values.copy() for j, values in columns if not np.isinf(values).any()}
+        numbers = {j: values.copy() for j, values in columns if not np.isinf(values).any()}
+        return numbers, {j: frame[j].tolist() for j in textual}
 
     def _parsed(self, positions: Collection[int], **conversion: Any) -> pd.DataFrame:
         return pd.read_csv(
@@ -105,6 +115,11 @@ class PlainBlock:
             low_memory=False,
             **conversion,
         )
+
+
+def _columns_of(block: Block, batches: Iterable[Sequence[int]]) -> Iterator[Sequence[str]]:
+    for positions in batches:
+        yield from block.parse((), positions, NumberStyle())[1].values()
 
 
 @dataclass(frozen=True)
@@ -140,12 +155,20 @@ class _Reader:
 
     def marked_columns(self, positions: Sequence[int]) -> Iterator[Iterator[Sequence[str]]]:
         """The columns of each block that may hold a point or a comma."""
-        # Between commas, a plain block has no comma inside a cell.
-        marks = [mark.encode() for mark in ".," if mark != self.separator]
+        marks = [mark for mark in ".," if mark != self.separator]
+        # Outside quotes, and so in any plain block, no cell holds the separator.
+        if not self._holds_any([*marks, '"']):
+            return
+        batches = [positions[at : at + 1000] for at in range(0, len(positions), 1000)]
         for block in self.blocks():
-            if not isinstance(block, PlainBlock) or any(mark in block.data for mark in marks):
-                batches = (positions[at : at + 1000] for at in range(0, len(positions), 1000))
-                yield chain.from_iterable(map(dict.values, map(block.texts, batches)))
+            if not isinstance(block, PlainBlock) or any(m.encode() in block.data for m in marks):
+                yield _columns_of(block, batches)
+
+    def _holds_any(self, marks: Sequence[str]) -> bool:
+        with open_lines(self.file, self.encoding) as lines:
+            self._pass(lines, self.layout.first_line - 1)
+            pieces = iter(lambda: lines.take(BLOCK_CHARACTERS), "")
+            return any(mark in piece for piece in pieces for mark in marks)
 
     @staticmethod
     def _pass(lines: Lines, through: int) -> None:

@@ -13,6 +13,7 @@ from evofeat.errors import EvofeatError
 from evofeat.table.numbers import USUAL_GAPS, NumberStyle
 
 Record = tuple[int, list[str]]
+Parsed = tuple[dict[int, Floats], dict[int, Sequence[str]]]
 BLOCK_CELLS = 200_000
 
 _NOT_PLAIN = {mark: re.compile(rf"[^-+0-9eEna \t{mark}]") for mark in ".,"}
@@ -25,13 +26,13 @@ class Block(Protocol):
     @property
     def lines(self) -> Sequence[int]: ...
 
-    def texts(self, positions: Collection[int]) -> dict[int, Sequence[str]]:
-        """The cells of these columns, as written."""
+    def parse(
+        self, numeric: Collection[int], textual: Collection[int], style: NumberStyle
+    ) -> Parsed:
+        """The columns at these positions, each as numbers or as its cells.
 
-    def numbers(self, positions: Collection[int], style: NumberStyle) -> dict[int, Floats]:
-        """Those of the columns that hold only plain finite numbers and the usual gaps.
-
-        A short cut: it may leave any column to be parsed from ``texts``.
+        Numbers are a short cut for a ``numeric`` column of plain finite numbers and the usual
+        gaps. Any such column may come back as cells instead.
         """
 
 
@@ -40,12 +41,14 @@ class CellBlock:
         self.lines = [line for line, _ in records]
         self._columns = list(zip(*(cells for _, cells in records), strict=True))
 
-    def texts(self, positions: Collection[int]) -> dict[int, Sequence[str]]:
-        return {j: self._columns[j] for j in positions}
-
-    def numbers(self, positions: Collection[int], style: NumberStyle) -> dict[int, Floats]:
-        parsed = {j: _plain_numbers(self._columns[j], style) for j in positions}
-        return {j: values for j, values in parsed.items() if values is not None}
+    def parse(
+        self, numeric: Collection[int], textual: Collection[int], style: NumberStyle
+    ) -> Parsed:
+        tried = {j: _plain_numbers(self._columns[j], style) for j in numeric}
+        numbers = {j: values for j, values in tried.items() if values is not None}
+        return numbers, {
+            j: self._columns[j] for j in sorted({*numeric} - numbers.keys() | {*textual})
+        }
 
 
 def _plain_numbers(cells: Sequence[str], style: NumberStyle) -> Floats | None:

@@ -30,7 +30,7 @@ _GENOTYPE = re.compile(r"([a-z])\1")
 def number_column(name: str, values: Floats, grid: Grid, missing: Collection[str]) -> np.ndarray:
     """Integers where every row has one, so that class labels come back as they were written."""
     values = without_markers(values, missing, grid.style.decimal)
-    if not (values == np.rint(values)).all():
+    if not all((part == np.rint(part)).all() for part in (values[:100], values)):
         return values
     largest = np.abs(values).max()
     if 2**53 <= largest < 2**64:

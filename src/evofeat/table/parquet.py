@@ -1,6 +1,6 @@
 """Parquet, through the optional pyarrow."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO, Any
@@ -8,9 +8,8 @@ from typing import IO, Any
 import numpy as np
 
 from evofeat import limits
-from evofeat.arrays import Floats
 from evofeat.errors import EvofeatError
-from evofeat.table.grid import Block, Declared, Grid, Notes, check_cells, check_width, shown
+from evofeat.table.grid import Block, Declared, Grid, Notes, Parsed, check_cells, check_width, shown
 from evofeat.table.layout import distinct_names
 from evofeat.table.levels import level_text
 from evofeat.table.numbers import NumberStyle
@@ -92,17 +91,18 @@ class _Batch:
     batch: Any
     lines: range
 
-    def texts(self, positions: Collection[int]) -> dict[int, Sequence[str]]:
+    def parse(
+        self, numeric: Collection[int], textual: Collection[int], style: NumberStyle
+    ) -> Parsed:
         with _damage_reported():
-            return {j: list(map(_text, self.batch.column(j).to_pylist())) for j in positions}
-
-    def numbers(self, positions: Collection[int], style: NumberStyle) -> dict[int, Floats]:
-        columns = {
-            j: column.to_numpy(zero_copy_only=False).astype(np.float64)
-            for j in positions
-            if _is_number((column := self.batch.column(j)).type)
-        }
-        return {j: values for j, values in columns.items() if not np.isinf(values).any()}
+            tried = {
+                j: column.to_numpy(zero_copy_only=False).astype(np.float64)
+                for j in numeric
+                if _is_number((column := self.batch.column(j)).type)
+            }
+            numbers = {j: values for j, values in tried.items() if not np.isinf(values).any()}
+            rest = {*numeric} - numbers.keys() | {*textual}
+            return numbers, {j: list(map(_text, self.batch.column(j).to_pylist())) for j in rest}
 
 
 def _text(value: Any) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evofeat.arrays import Floats
+from evofeat.arrays import Floats, Ints
 from evofeat.errors import EvofeatError, suggestion, warn
 from evofeat.table.cells import CellCollector, Cells
 from evofeat.table.formats import open_grid
@@ -144,14 +144,18 @@ def _gather(
     collectors = {j: CellCollector() for j in textual}
     lines: list[Sequence[int]] = []
     for block in grid.blocks():
-        plain = block.numbers(numbers.keys(), grid.style)
+        plain, texts = block.parse(numbers.keys(), collectors.keys(), grid.style)
         if not lines:
-            collectors |= {j: CellCollector() for j in numbers if j not in plain}
+            collectors = {j: CellCollector() for j in texts}
         numbers = {j: [*numbers[j], values] for j, values in plain.items()}
-        for j, cells in block.texts(collectors.keys()).items():
-            collectors[j].add(cells)
+        for j, collector in collectors.items():
+            collector.add(texts[j])
         lines.append(block.lines)
     if not lines:
         raise EvofeatError(NO_ROWS)
-    all_lines = np.concatenate(lines) if collectors else np.empty(0, np.int64)
+    all_lines = np.concatenate([_as_array(part) for part in lines])
     return numbers, {j: found.cells(grid.names[j], all_lines) for j, found in collectors.items()}
+
+
+def _as_array(lines: Sequence[int]) -> Ints:
+    return np.arange(lines.start, lines.stop) if isinstance(lines, range) else np.array(lines)
