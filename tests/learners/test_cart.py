@@ -69,13 +69,13 @@ def test_every_split_is_the_best_by_brute_force(seed):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_skipping_words_of_ranks_loses_no_cut(seed):
+@pytest.mark.parametrize("class_weights", [(1.0, 1.0), (0.3, 2.7)])
+def test_skipping_words_of_ranks_loses_no_cut(seed, class_weights):
     rng = np.random.default_rng(seed)
     values = rng.integers(0, [8, 60, 150], (700, 3)).astype(float)
     labels = (np.sin(values[:, 1] / 5) + rng.normal(size=700) * seed > 0.5).astype(int)
-    assert_every_split_is_best(
-        values, [0, 0, 0], labels, np.ones(700), CartSettings(4, 1 + 9 * seed)
-    )
+    weights = np.array(class_weights)[labels]
+    assert_every_split_is_best(values, [0, 0, 0], labels, weights, CartSettings(4, 1 + 9 * seed))
 
 
 def test_sorting_many_levels_finds_the_best_division_of_two_classes():

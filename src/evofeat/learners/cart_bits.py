@@ -1,6 +1,6 @@
-"""CART's best cut in the commonest case: two classes, rows that weigh 1, and no gaps."""
+"""CART's best cut in the commonest case: two classes, one weight for each, and no gaps."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import int64
@@ -17,40 +17,52 @@ _MOST_WORDS_FOR_A_ROW = 4
 """A node with fewer rows than this allows would spend its time on empty words."""
 
 
+class Pair(NamedTuple):
+    """A node's two classes: how many rows each has, and what one of those rows weighs."""
+
+    n_first: int
+    n_second: int
+    first_weight: float
+    second_weight: float
+
+
 @inlined
-def count_first_of_two(splitter: Splitter, nodes: Nodes, index: int) -> int:
-    """How many rows the node's first class has, or 0 unless `try_cuts_by_bits` suits the node."""
+def as_pair(splitter: Splitter, nodes: Nodes, index: int) -> tuple[Pair, bool]:
+    """The node's first and last class, and whether `try_cuts_by_bits` suits the node."""
     rows, weights = entries(nodes, index)
     first, last = nodes.labels[rows[0]], nodes.labels[rows[-1]]
-    suits = nodes.counts[index, first] + nodes.counts[index, last] == len(rows)
-    for weight in weights:
-        suits &= weight == 1.0
+    n_first = n_second = 0
+    for position in range(len(rows)):
+        label, weight = nodes.labels[rows[position]], weights[position]
+        n_first += (label == first) & (weight == weights[0])
+        n_second += (label == last) & (weight == weights[-1])
     is_dense = _MOST_WORDS_FOR_A_ROW * len(rows) >= splitter.class_marks.shape[1]
-    return int(nodes.counts[index, first]) if suits and is_dense else 0
+    suits = is_dense and first != last and n_first + n_second == len(rows)
+    return Pair(n_first, n_second, weights[0], weights[-1]), suits
 
 
 @inlined
 def try_cuts_by_bits(
-    splitter: Splitter, nodes: Nodes, index: int, columns: Columns, slot: int, n_first: int
+    splitter: Splitter, nodes: Nodes, index: int, columns: Columns, slot: int, pair: Pair
 ) -> None:
-    """Find the cut that `try_cuts` would. The node's `n_first` rows of one class come first.
+    """Find the cut that `try_cuts` would. The rows of the node's first class come first.
 
     Each class marks its rows' ranks. No cut within a word of 64 ranks can do better than to move
-    all its rows of one class and none of the other, so most words are never read bit by bit.
+    all its rows of one class and none of the other, so many words are never read bit by bit.
     """
     rows, _ = entries(nodes, index)
     node, ranks = nodes.table[index], columns.ranks[slot]
     firsts, seconds = splitter.class_marks[0], splitter.class_marks[1]
-    for row in rows[:n_first]:
+    for row in rows[: pair.n_first]:
         mark(firsts, ranks[row])
-    for row in rows[n_first:]:
+    for row in rows[pair.n_first :]:
         mark(seconds, ranks[row])
-    totals, a, b = (n_first, len(rows) - n_first), 0, 0
+    a = b = 0
     for word in range(len(firsts)):
         next_a, next_b = a + _count_bits(firsts[word]), b + _count_bits(seconds[word])
         bar = to_beat(node)
-        if _beats(next_a, b, totals, bar) | _beats(a, next_b, totals, bar):
-            _scan_word(splitter, node, index, columns, slot, word, a, b, totals)
+        if _beats(next_a, b, pair, bar) | _beats(a, next_b, pair, bar):
+            _scan_word(splitter, node, index, columns, slot, pair, word, a, b)
         firsts[word] = seconds[word] = 0
         a, b = next_a, next_b
 
@@ -62,10 +74,10 @@ def _scan_word(
     index: int,
     columns: Columns,
     slot: int,
+    pair: Pair,
     word: int,
     a: int,
     b: int,
-    totals: tuple[int, int],
 ) -> None:
     """Try the cut after each marked rank. `a` and `b` rows of the classes come before the word."""
     seconds = splitter.class_marks[1, word]
@@ -75,13 +87,12 @@ def _scan_word(
         bits &= bits - np.uint64(1)
         is_second = int((seconds >> bit) & np.uint64(1) != 0)
         a, b = a + 1 - is_second, b + is_second
-        is_ample = min(a + b, totals[0] + totals[1] - a - b) >= splitter.min_leaf
-        if _beats(a, b, totals, bar) & is_ample:
+        if _beats(a, b, pair, bar) and min(_sides(a, b, pair)) >= splitter.min_leaf:
             values, order = columns.values[slot], columns.order[slot]
             low = values[order[64 * word + np.int64(bit)]]
             high = values[order[_next_rank(splitter.class_marks, word, bits)]]
             if are_apart(low, high):
-                above, below = _gain_as_fraction(a, b, totals)
+                above, below = _gain_as_fraction(a, b, pair)
                 take_cut(node, above / below, slot, low, high)
                 splitter.routes[index, -1], bar = GAP, to_beat(node)
 
@@ -96,16 +107,28 @@ def _next_rank(class_marks: Words, word: int, bits: np.uint64) -> np.int64:
 
 
 @inlined
-def _gain_as_fraction(a: int, b: int, totals: tuple[int, int]) -> tuple[float, float]:
-    """The gain of putting `a` rows of one class and `b` of the other on the left."""
-    n_rows = totals[0] + totals[1]
-    imbalance = float(a * totals[1] - b * totals[0])
-    return imbalance * imbalance, float((a + b) * (n_rows - a - b)) * (0.5 * n_rows)
+def _sides(a: int, b: int, pair: Pair) -> tuple[float, float]:
+    """The weights of the branches, with `a` rows of one class and `b` of the other on the left."""
+    on_left = a * pair.first_weight + b * pair.second_weight
+    return on_left, _weight(pair) - on_left
 
 
 @inlined
-def _beats(a: int, b: int, totals: tuple[int, int], bar: float) -> bool:
-    above, below = _gain_as_fraction(a, b, totals)
+def _weight(pair: Pair) -> float:
+    return pair.n_first * pair.first_weight + pair.n_second * pair.second_weight
+
+
+@inlined
+def _gain_as_fraction(a: int, b: int, pair: Pair) -> tuple[float, float]:
+    on_left, on_right = _sides(a, b, pair)
+    imbalance = float(a * pair.n_second - b * pair.n_first)
+    scale = 2 * (pair.first_weight * pair.second_weight) ** 2 / _weight(pair)
+    return imbalance * imbalance * scale, on_left * on_right
+
+
+@inlined
+def _beats(a: int, b: int, pair: Pair, bar: float) -> bool:
+    above, below = _gain_as_fraction(a, b, pair)
     return above > bar * below
 
 

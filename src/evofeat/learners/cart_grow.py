@@ -3,7 +3,7 @@
 import numpy as np
 
 from evofeat.arrays import Ints
-from evofeat.learners.cart_bits import count_first_of_two, try_cuts_by_bits
+from evofeat.learners.cart_bits import as_pair, try_cuts_by_bits
 from evofeat.learners.cart_cuts import NO_GAIN, Splitter, try_cuts
 from evofeat.learners.cart_levels import try_groups
 from evofeat.learners.columns import Columns, Fold
@@ -55,12 +55,12 @@ def _find_split(
     rows, weights = entries(nodes, index)
     for position in range(len(rows)):
         splitter.by_row[rows[position]] = weights[position]
-    n_first = count_first_of_two(splitter, nodes, index)
+    pair, is_pair = as_pair(splitter, nodes, index)
     for slot in slots:
         if columns.n_levels[slot]:
             try_groups(splitter, nodes, index, columns, slot)
-        elif n_first and not columns.has_gaps[slot]:
-            try_cuts_by_bits(splitter, nodes, index, columns, slot, n_first)
+        elif is_pair and not columns.has_gaps[slot]:
+            try_cuts_by_bits(splitter, nodes, index, columns, slot, pair)
         else:
             try_cuts(splitter, nodes, index, columns, slot)
 
