@@ -9,11 +9,16 @@ from evofeat.arrays import Floats, Ints
 from evofeat.fitness.problem import Problem
 from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import Formula
-from evofeat.learners.columns import BYTES_OF_A_CELL, Columns, empty_columns, store_columns
+from evofeat.learners.columns import (
+    BYTES_OF_A_CELL,
+    CELLS_TO_SORT_AT_ONCE,
+    Columns,
+    empty_columns,
+    store_columns,
+)
 from evofeat.learners.inlined import entry, inlined
 
 _MOST_SLOTS = 4096
-_CELLS_IN_A_CALL = 1 << 19
 _CONSTANT = 0.0
 
 
@@ -41,7 +46,7 @@ class ColumnStore:
                 self._slot_of.move_to_end(formula)
             else:
                 absent.append(formula)
-        step = max(1, _CELLS_IN_A_CALL // self._problem.n_rows)
+        step = max(1, CELLS_TO_SORT_AT_ONCE // self._problem.n_rows)
         for start in range(0, len(absent), step):
             check()
             self._store(absent[start : start + step])

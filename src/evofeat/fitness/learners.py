@@ -16,7 +16,7 @@ from evofeat.learners.knn_fit import KnnPredictor, fit_knn
 Fitter = Callable[[Floats, Ints, Ints, int, Floats], Learner]
 """Takes values of shape (rows, features), their levels, labels, the classes' number, weights."""
 
-_SPLIT_BYTES_A_ROW = 16 * 1024
+_SPLIT_BYTES_A_ROW = 64 * 1024
 """More memory than this for C4.5's splits gains no hits, and is slower to reach."""
 
 

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from evofeat.arrays import Floats, Ints
-from evofeat.learners.c45_grow import Memory, grow, make_memory
+from evofeat.learners.c45_cuts import RESOLUTION
+from evofeat.learners.c45_grow import Grower, grow, make_memory
+from evofeat.learners.c45_lists import make_row_lists
 from evofeat.learners.c45_prune import Pessimism, collapse, make_pessimism, prune
-from evofeat.learners.c45_splits import RESOLUTION, Scanner, make_scanner
+from evofeat.learners.c45_splits import make_scanner
 from evofeat.learners.columns import Columns, Fold, sorted_columns, whole_fold
 from evofeat.learners.inlined import entry, inlined
 from evofeat.learners.nodes import NEGLIGIBLE, Nodes, branch_of, children_of, make_nodes, with_room
@@ -38,15 +40,19 @@ class C45Predictor:
     ) -> None:
         self._columns = columns
         self._nodes = make_nodes(labels, n_classes)
-        self._scanner = make_scanner(len(labels), n_classes, most_levels, settings.min_leaf)
-        self._memory = make_memory(len(labels), len(columns.values), cache_bytes)
+        n_slots, n_rows = columns.values.shape
+        self._grower = Grower(
+            make_scanner(n_rows, n_classes, most_levels, settings.min_leaf),
+            make_row_lists(n_rows, n_slots),
+            make_memory(n_rows, n_slots, cache_bytes),
+        )
         self._pessimism = make_pessimism(settings.confidence)
         self._prunes = bool(settings.prune)
 
     def predict(self, slots: Ints, bounds: Ints, fold: Fold) -> Floats:
         """Shape (candidates, test rows, classes), for candidates `slots[bounds[i]:bounds[i+1]]`."""
         proba = np.empty((len(bounds) - 1, len(fold.test), self._nodes.counts.shape[1]))
-        room = self._scanner, self._memory, self._pessimism, self._prunes, self._columns
+        room = self._grower, self._pessimism, self._prunes, self._columns
         self._nodes = with_room(
             self._nodes, lambda nodes: _fit_each(nodes, *room, slots, bounds, fold, proba)
         )
@@ -115,8 +121,7 @@ def _is_too_fine(distinct: Floats) -> bool:
 @entry
 def _fit_each(
     nodes: Nodes,
-    scanner: Scanner,
-    memory: Memory,
+    grower: Grower,
     pessimism: Pessimism,
     prunes: bool,
     columns: Columns,
@@ -127,7 +132,7 @@ def _fit_each(
 ) -> None:
     for candidate in range(len(proba)):
         own_slots = slots[bounds[candidate] : bounds[candidate + 1]]
-        grow(nodes, scanner, memory, columns, own_slots, fold)
+        grow(nodes, grower, columns, own_slots, fold)
         collapse(nodes)
         if prunes:
             prune(nodes, columns, pessimism)

@@ -5,15 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evofeat.arrays import Ints
-from evofeat.learners.c45_splits import (
-    NO_SPLIT,
-    SPLIT,
-    Scanner,
-    split_on_levels,
-    split_on_values,
-)
-from evofeat.learners.columns import Columns, Fold, Words
+from evofeat.arrays import Floats, Ints
+from evofeat.learners.c45_cuts import cut_weighted, cut_whole, prepare_weighted, prepare_whole
+from evofeat.learners.c45_lists import RowLists, hand_down_lists, rows_in_order, start_lists
+from evofeat.learners.c45_splits import NO_SPLIT, SPLIT, Scanner, split_on_levels
+from evofeat.learners.columns import Columns, Fold, Rows, Words
 from evofeat.learners.inlined import inlined
 from evofeat.learners.nodes import NEGLIGIBLE, Nodes, apply_test, entries, plant, tally
 
@@ -22,6 +18,8 @@ _MANY_LEVELS = 0.3
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _HALF_WORD = np.uint64(32)
+_FEW_ROWS = 32
+"""Smaller nodes are many and cheap. They share an eighth of the memory, and evict little else."""
 
 
 class Memory(NamedTuple):
@@ -31,71 +29,131 @@ class Memory(NamedTuple):
         place, and replaces what is there.
     salts: shape (rows,). Random numbers, from which a set of rows gets its 64-bit key.
     current: of `SPLIT`, shape (most features,). The splits of the node in hand.
+    unknown: shape (most features,). The features whose splits were not remembered.
     """
 
     splits: NDArray[Any]
     salts: Words
     current: NDArray[Any]
+    unknown: Ints
+
+
+class Grower(NamedTuple):
+    """One thread's room for growing trees."""
+
+    scanner: Scanner
+    lists: RowLists
+    memory: Memory
 
 
 def make_memory(n_rows: int, most_features: int, most_bytes: int) -> Memory:
     length = 1 << max(0, (most_bytes // SPLIT.itemsize).bit_length() - 1)
-    salts = np.random.PCG64(0).random_raw(n_rows)
-    return Memory(np.zeros(length, SPLIT), salts, np.empty(most_features, SPLIT))
+    salts = np.random.PCG64(0).random_raw(n_rows if length > 1 else 0)
+    current, unknown = np.empty(most_features, SPLIT), np.empty(most_features, np.int64)
+    return Memory(np.zeros(length, SPLIT), salts, current, unknown)
 
 
 @inlined
-def grow(
-    nodes: Nodes, scanner: Scanner, memory: Memory, columns: Columns, slots: Ints, fold: Fold
-) -> None:
+def grow(nodes: Nodes, grower: Grower, columns: Columns, slots: Ints, fold: Fold) -> None:
     """Grow the whole tree on the columns in `slots`, breadth first."""
+    min_leaf = grower.scanner.min_leaf
+    least_errors = _least_errors(columns, slots, min_leaf)
     plant(nodes, fold)
+    start_lists(nodes)
     index = 0
     while index < nodes.used[0].nodes:
         tally(nodes, index)
         node = nodes.table[index]
-        if node.errors >= NEGLIGIBLE and node.weight >= 2 * scanner.min_leaf - NEGLIGIBLE:
-            _find_splits(nodes, index, scanner, memory, columns, slots)
-            best = _choose(memory.current, columns, slots, nodes.table[0].weight)
+        if node.errors >= least_errors and node.weight >= 2 * min_leaf - NEGLIGIBLE:
+            _find_splits(nodes, index, grower, columns, slots)
+            best = _choose(grower.memory.current, columns, slots, nodes.table[0].weight)
             if best >= 0:
-                threshold = _threshold(columns, slots[best], memory.current[best], fold)
+                threshold = _threshold(columns, slots[best], grower.memory.current[best], fold)
                 apply_test(nodes, index, columns, slots[best], threshold)
+                hand_down_lists(nodes, index)
         index += 1
 
 
 @inlined
-def _find_splits(
-    nodes: Nodes, index: int, scanner: Scanner, memory: Memory, columns: Columns, slots: Ints
-) -> None:
-    rows_key, whole = _identify(nodes, index, memory.salts)
-    if not whole:
-        rows, weights = entries(nodes, index)
-        for position in range(len(rows)):
-            scanner.row_weights[rows[position]] = weights[position]
-    last = np.uint64(len(memory.splits) - 1)
-    for position, slot in enumerate(slots):
-        key = rows_key + columns.serials[slot]
-        split = memory.splits[key & last]
-        if split.key != key or not last:
-            split.key = key
-            if columns.n_levels[slot]:
-                split_on_levels(scanner, nodes, index, columns, slot, split)
-            else:
-                split_on_values(scanner, nodes, index, columns, slot, whole, split)
-        memory.current[position] = split
+def _least_errors(columns: Columns, slots: Ints, min_leaf: float) -> float:
+    """A subtree of a node with fewer errors would only collapse again.
+
+    Every leaf below a cut weighs `min_leaf`, so it takes more than half of that to outvote the
+    node's class. Levels make smaller leaves.
+    """
+    for slot in slots:
+        if columns.n_levels[slot]:
+            return NEGLIGIBLE
+    return min_leaf / 2 + NEGLIGIBLE
 
 
 @inlined
-def _identify(nodes: Nodes, index: int, salts: Words) -> tuple[np.uint64, bool]:
-    """A key for the node's rows and their weights, and whether each of them weighs 1."""
+def _find_splits(nodes: Nodes, index: int, grower: Grower, columns: Columns, slots: Ints) -> None:
+    scanner, memory = grower.scanner, grower.memory
+    rows_key, mask, n_unknown = _recall(nodes, index, memory, columns, slots)
+    if n_unknown == 0:
+        return
+    whole = _is_whole(nodes, index)
+    least = prepare_whole(scanner, nodes, index) if whole else 0
+    has_weights = False
+    for feature in memory.unknown[:n_unknown]:
+        slot, split = slots[feature], memory.current[feature]
+        if columns.n_levels[slot]:
+            split_on_levels(scanner, nodes, index, columns, slot, split)
+        else:
+            values = columns.values[slot]
+            (rows,) = rows_in_order(grower.lists, nodes, index, columns, slot, feature)
+            if whole and not np.isnan(values[rows[len(rows) - 1]]):
+                cut_whole(scanner, values, nodes.labels, rows, least, split)
+            else:
+                if not has_weights:
+                    prepare_weighted(scanner, nodes, index)
+                    has_weights = True
+                cut_weighted(scanner, nodes, index, values, rows, split)
+        split.key = rows_key + columns.serials[slot]
+        memory.splits[split.key & mask] = split
+
+
+@inlined
+def _recall(
+    nodes: Nodes, index: int, memory: Memory, columns: Columns, slots: Ints
+) -> tuple[np.uint64, np.uint64, int]:
+    """Fill `current` and `unknown`. Returns the node's key, its places' mask, the unknowns' count.
+
+    All are looked up before any is computed, so that the waits for memory overlap.
+    """
     rows, weights = entries(nodes, index)
-    key, whole = np.uint64(0), True
+    is_off = len(memory.splits) == 1
+    rows_key = np.uint64(0) if is_off else _identify(rows, weights, memory.salts)
+    mask = np.uint64((len(memory.splits) - 1) >> (3 if len(rows) < _FEW_ROWS else 0))
+    n_unknown = 0
+    for feature in range(len(slots)):
+        key = rows_key + columns.serials[np.uint64(slots[feature])]
+        memory.current[feature] = memory.splits[key & mask]
+        memory.unknown[np.uint64(n_unknown)] = feature
+        n_unknown += (memory.splits[key & mask].key != key) | is_off
+    return rows_key, mask, n_unknown
+
+
+@inlined
+def _identify(rows: Rows, weights: Floats, salts: Words) -> np.uint64:
+    """A key for rows and their weights, in any order."""
+    key = np.uint64(0)
     for position in range(len(rows)):
         bits = np.float64(weights[position]).view(np.uint64)
         mixed = (salts[rows[position]] ^ bits ^ (bits >> _HALF_WORD)) * _MIXER
         key += mixed ^ (mixed >> _HALF_WORD)
-        whole &= weights[position] == 1.0
-    return key, whole
+    return key
+
+
+@inlined
+def _is_whole(nodes: Nodes, index: int) -> bool:
+    """Whether each of the node's rows weighs 1."""
+    _, weights = entries(nodes, index)
+    n_others = 0
+    for position in range(len(weights)):
+        n_others += weights[position] != 1.0
+    return n_others == 0
 
 
 @inlined

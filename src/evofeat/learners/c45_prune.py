@@ -1,6 +1,7 @@
 """Collapsing a C4.5 tree, and pruning it by pessimistic errors with subtree raising."""
 
 import math
+from functools import lru_cache
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -34,6 +35,7 @@ class Pessimism(NamedTuple):
     of_pure_leaves: Floats
 
 
+@lru_cache(maxsize=8)
 def make_pessimism(confidence: float) -> Pessimism:
     bounds = [0.0] + [size * (1 - confidence ** (1 / size)) for size in range(1, 256)]
     return Pessimism(float(confidence), -NormalDist().inv_cdf(confidence), np.array(bounds))

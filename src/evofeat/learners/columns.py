@@ -7,7 +7,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from evofeat.arrays import Bools, Floats, Ints
-from evofeat.learners.inlined import inlined
+from evofeat.learners.inlined import entry, inlined
 
 Rows = NDArray[np.uint32]
 """Indices that are unsigned, which spares kernels the check for a negative one."""
@@ -15,6 +15,7 @@ Rows = NDArray[np.uint32]
 Words = NDArray[np.uint64]
 
 BYTES_OF_A_CELL = 16
+CELLS_TO_SORT_AT_ONCE = 1 << 19
 
 
 class Columns(NamedTuple):
@@ -72,31 +73,39 @@ def store_columns(
     columns: Columns, slots: Ints, values: Floats, n_levels: Ints, first_serial: int
 ) -> None:
     """Sort the columns of `values`, shape (rows, len(slots)), into those slots."""
-    order = np.argsort(values.T, axis=1)
     columns.values[slots] = values.T
-    columns.order[slots] = order
-    columns.ranks[slots[:, None], order] = np.arange(len(values), dtype=np.uint32)
+    columns.order[slots] = np.argsort(values.T, axis=1)
     columns.n_levels[slots] = n_levels
-    columns.has_gaps[slots] = np.isnan(columns.values[slots, order[:, -1]])
-    columns.serials[slots] = first_serial + np.arange(len(slots))
+    _index_columns(columns, slots, first_serial)
+
+
+@entry
+def _index_columns(columns: Columns, slots: Ints, first_serial: int) -> None:
+    for position, slot in enumerate(slots):
+        order, ranks = columns.order[slot], columns.ranks[slot]
+        for rank in range(len(order)):
+            ranks[order[rank]] = rank
+        columns.has_gaps[slot] = np.isnan(columns.values[slot, order[-1]])
+        columns.serials[slot] = first_serial + position
 
 
 def sorted_columns(values: Floats, n_levels: Ints) -> Columns:
     """Each column of `values`, shape (rows, features), in the slot of its own number."""
     columns = empty_columns(values.shape[1], len(values))
-    for slot in range(values.shape[1]):
-        only = slice(slot, slot + 1)
-        store_columns(columns, np.array([slot]), values[:, only], n_levels[only], slot)
+    slots, step = np.arange(values.shape[1]), max(1, CELLS_TO_SORT_AT_ONCE // len(values))
+    for start in range(0, len(slots), step):
+        part = slice(start, start + step)
+        store_columns(columns, slots[part], values[:, part], n_levels[part], start)
     return columns
 
 
 def make_fold(train: Ints, test: Ints, labels: Ints, weights: Floats) -> Fold:
     """`labels` and `weights` have shape (rows,). A training row given twice weighs double."""
     repeats = np.bincount(train, minlength=len(labels))
-    rows = np.flatnonzero(repeats)
-    rows = rows[np.argsort(labels[rows], kind="stable")]
+    (rows,) = repeats.nonzero()
+    rows = rows[labels[rows].argsort(kind="stable")]
     return Fold(
-        rows.astype(np.uint32), weights[rows] * repeats[rows], test.astype(np.uint32), repeats > 0
+        rows.astype(np.uint32), (weights * repeats)[rows], test.astype(np.uint32), repeats > 0
     )
 
 
@@ -122,8 +131,8 @@ def sort_rows(sorter: Sorter, columns: Columns, slot: int, rows: Rows) -> None:
     column, so a scan that a cache makes needless costs nothing at all.
     """
     ranks, order = columns.ranks[slot], columns.order[slot]
-    for row in rows:
-        mark(sorter.marks, ranks[row])
+    for position in range(len(rows)):
+        mark(sorter.marks, ranks[rows[position]])
     count = 0
     if len(rows) >= len(sorter.marks):
         for word in range(len(sorter.marks)):

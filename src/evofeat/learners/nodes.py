@@ -26,6 +26,9 @@ NODE = np.dtype(
         ("errors", np.float64),  # the weight outside its heaviest class
         ("score", np.float64),  # free for a pass over the tree
         ("origin", np.int64),  # likewise
+        ("listed", np.int64),  # these three serve a tree that keeps sorted lists of rows
+        ("parent", np.int32),
+        ("layer", np.int32),
     ]
 )
 USAGE = np.dtype([("nodes", np.int64), ("entries", np.int64)])

@@ -1,0 +1,185 @@
+"""C4.5's best cut of one node on one numeric column."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from evofeat.arrays import Floats
+from evofeat.learners.c45_splits import (
+    NO_SPLIT,
+    UNIT,
+    Scanner,
+    gain_ratio,
+    n_log_n,
+    sum_with_n_log_n,
+    tabled_n_log_n,
+)
+from evofeat.learners.columns import Rows
+from evofeat.learners.inlined import inlined
+from evofeat.learners.nodes import NEGLIGIBLE, Nodes, entries
+
+RESOLUTION = 1e-5
+"""No cut falls between values that differ by this much or less."""
+
+
+@inlined
+def _least_side(scanner: Scanner, known: float, n_classes: int) -> float:
+    """Each side of a cut must weigh more than this."""
+    return max(min(0.1 * known / n_classes, 25.0), scanner.min_leaf) - NEGLIGIBLE
+
+
+@inlined
+def prepare_whole(scanner: Scanner, nodes: Nodes, index: int) -> int:
+    """Table the entropies of a node whose rows all weigh 1. Returns the fewest rows for a side."""
+    fixed, first = scanner.fixed_n_log_n, np.uint64(0)
+    for label in range(nodes.counts.shape[1]):
+        count = np.uint64(nodes.counts[index, label])
+        scanner.first_steps[label] = first
+        previous = fixed[count]
+        for moved in range(np.uint64(1), count + np.uint64(1)):
+            terms = fixed[moved] + fixed[count - moved]
+            scanner.class_steps[first + moved - np.uint64(1)] = terms - previous
+            previous = terms
+        first += count
+    for n_left in range(first):
+        scanner.side_terms[n_left] = fixed[n_left] + fixed[first - n_left] - fixed[first]
+    return math.ceil(_least_side(scanner, float(first), nodes.counts.shape[1]))
+
+
+@inlined
+def cut_whole(
+    scanner: Scanner, values: Floats, labels: Rows, rows: Rows, least: int, split: Any
+) -> None:
+    """Find the best cut of sorted rows without gaps, after `prepare_whole`."""
+    split.gain = NO_SPLIT
+    if len(rows) < 2 * least:
+        return
+    fixed_bits, n_cuts, n_left = _scan_whole(scanner, values, labels, rows, least)
+    table = scanner.n_log_n
+    bits = fixed_bits / UNIT - scanner.log2[n_cuts]
+    side_bits = table[len(rows)] - table[n_left] - table[np.uint64(len(rows)) - n_left]
+    split.gain = bits / len(rows) if bits >= NEGLIGIBLE * len(rows) else NO_SPLIT
+    split.ratio = bits / side_bits
+    split.below, split.above = rows[n_left - np.uint64(1)], rows[n_left]
+
+
+@inlined
+def _scan_whole(
+    scanner: Scanner, values: Floats, labels: Rows, rows: Rows, least: int
+) -> tuple[int, np.uint64, np.uint64]:
+    """The best gain in fixed-point bits, the admissible cuts, and the rows left of the best."""
+    next_steps, steps, one = scanner.next_steps, scanner.class_steps, np.uint64(1)
+    for label in range(len(next_steps)):
+        next_steps[label] = scanner.first_steps[label]
+    class_terms = 0
+    for position in range(least - 1):
+        class_terms += steps[_advance(next_steps, labels[rows[position]])]
+    margin = int(NEGLIGIBLE * UNIT * len(rows))
+    to_beat, n_cuts, best = margin, np.uint64(0), one
+    row = rows[np.uint64(least) - one]
+    value = values[row]
+    for n_left in range(np.uint64(least), np.uint64(len(rows) - least) + one):
+        class_terms += steps[_advance(next_steps, labels[row])]
+        row = rows[n_left]
+        admissible = value + RESOLUTION < values[row]
+        value = values[row]
+        n_cuts += np.uint64(admissible)
+        gain = (class_terms - scanner.side_terms[n_left]) * admissible
+        if gain > to_beat:
+            to_beat, best = gain + margin, n_left
+    return to_beat - margin, n_cuts, best
+
+
+@inlined
+def _advance(next_steps: Rows, label: int) -> int:
+    step = next_steps[label]
+    next_steps[label] = step + np.uint32(1)
+    return step
+
+
+@inlined
+def prepare_weighted(scanner: Scanner, nodes: Nodes, index: int) -> None:
+    rows, weights = entries(nodes, index)
+    for position in range(len(rows)):
+        scanner.row_weights[rows[position]] = weights[position]
+
+
+@inlined
+def cut_weighted(
+    scanner: Scanner, nodes: Nodes, index: int, values: Floats, rows: Rows, split: Any
+) -> None:
+    """Find the best cut of sorted rows with any weights and gaps, after `prepare_weighted`."""
+    total = nodes.table[index].weight
+    n_known, known = _set_gaps_aside(scanner, nodes, index, values, rows)
+    least = _least_side(scanner, known, nodes.counts.shape[1])
+    bits, n_cuts, position, left = _scan_weighted(
+        scanner, values, nodes.labels, rows[:n_known], known, least, NEGLIGIBLE * total
+    )
+    gain = (bits - scanner.log2[n_cuts]) / total
+    split.gain = NO_SPLIT
+    if gain >= NEGLIGIBLE:
+        within = tabled_n_log_n(scanner, left) + tabled_n_log_n(scanner, known - left)
+        split.gain, split.ratio = gain, gain_ratio(scanner, gain, total, known, within)
+        split.below, split.above = rows[position], rows[position + 1]
+
+
+@inlined
+def _set_gaps_aside(
+    scanner: Scanner, nodes: Nodes, index: int, values: Floats, rows: Rows
+) -> tuple[int, float]:
+    """How many of the sorted rows have a value, and their weight. All start right of the cut."""
+    sides, known, count = scanner.sides, nodes.table[index].weight, len(rows)
+    for label in range(sides.shape[1]):
+        sides[0, label], sides[1, label] = 0.0, nodes.counts[index, label]
+    while count and np.isnan(values[rows[count - 1]]):
+        count -= 1
+        sides[1, nodes.labels[rows[count]]] -= scanner.row_weights[rows[count]]
+        known -= scanner.row_weights[rows[count]]
+    return count, known
+
+
+@inlined
+def _scan_weighted(
+    scanner: Scanner,
+    values: Floats,
+    labels: Rows,
+    rows: Rows,
+    known: float,
+    least: float,
+    margin: float,
+) -> tuple[float, int, int, float]:
+    """The best gain in bits, the admissible cuts, the row before the best, the weight up to it.
+
+    A later cut must be better by `margin`.
+    """
+    sides = scanner.sides
+    before = n_log_n(known) - sum_with_n_log_n(scanner, sides[1])[1]
+    for label in range(sides.shape[1]):
+        sides[2, label] = np.nan
+    bits, n_cuts, best, best_left, left = 0.0, 0, 0, 0.0, 0.0
+    for position in range(len(rows) - 1):
+        row = rows[position]
+        label, weight = labels[row], scanner.row_weights[row]
+        sides[0, label] += weight
+        sides[1, label] -= weight
+        sides[2, label] = np.nan
+        left += weight
+        is_between = values[row] + RESOLUTION < values[rows[position + 1]]
+        if is_between and left > least and known - left > least:
+            n_cuts += 1
+            gain = before - n_log_n(left) - n_log_n(known - left) + _class_terms(sides)
+            if gain > bits + margin:
+                bits, best, best_left = gain, position, left
+    return bits, n_cuts, best, best_left
+
+
+@inlined
+def _class_terms(sides: Floats) -> float:
+    """The sum of n log n over both sides. Only classes that moved, marked NaN, need logarithms."""
+    total = 0.0
+    for label in range(sides.shape[1]):
+        if np.isnan(sides[2, label]):
+            sides[2, label] = n_log_n(sides[0, label]) + n_log_n(sides[1, label])
+        total += sides[2, label]
+    return total
