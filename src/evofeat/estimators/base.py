@@ -1,6 +1,7 @@
 """What every fitted estimator offers, written once over the shared model."""
 
 import copy
+from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -43,11 +44,16 @@ class ModelClassifier(ClassifierMixin, BaseEstimator):
 
         return explain(model_of(self), self._frame(X))
 
-    def export(self, to: str, *, dialect: str | None = None, table: str = "data") -> str:
-        """The model as "python", "sql", "latex" or "dot". `dialect` and `table` shape the SQL."""
+    def export(
+        self, to: str, *, dialect: str | None = None, table: str = "data", keep: Sequence[str] = ()
+    ) -> str:
+        """The model as "python", "sql", "latex" or "dot".
+
+        The SQL is written in a `dialect`, reads a `table`, and passes the columns `keep` through.
+        """
         from evofeat.export.targets import export
 
-        return export(model_of(self), to, dialect=dialect, table=table)
+        return export(model_of(self), to, dialect, table, keep)
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON for `evofeat.load`. A failure leaves an earlier file whole."""

@@ -112,7 +112,9 @@ def _labels(y: Any, n_rows: int) -> np.ndarray:
     if labels.dtype == object and not isinstance(labels[0], str):
         labels = pd.Series(labels, dtype=object).infer_objects().to_numpy()
     is_whole = labels.dtype.kind != "f" or (np.isfinite(labels) & (labels == labels.round())).all()
-    if labels.dtype.kind == "c" or not is_whole:
+    if labels.dtype.kind == "c":
+        raise EvofeatError("Complex data not supported: y must hold the classes' labels.")
+    if not is_whole:
         raise EvofeatError(
             "Unknown label type: continuous. evofeat predicts classes, so group y into classes."
         )

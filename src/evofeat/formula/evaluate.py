@@ -1,10 +1,10 @@
 """Evaluating formulas on all rows at once."""
 
+from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from operator import attrgetter
 
 import numpy as np
-from cachetools import FIFOCache
 
 from evofeat.arrays import Bools, Floats
 from evofeat.formula.formula import COLUMN, CONSTANT, Formula
@@ -26,8 +26,8 @@ class Evaluator:
     ) -> None:
         self._data = data
         self._fills = fills or {}
-        entries = cache_bytes // (8 * len(data) + _BYTES_OF_AN_ENTRY)
-        self._cache: FIFOCache[Formula, Floats] = FIFOCache(entries)
+        self._most_entries = cache_bytes // (8 * len(data) + _BYTES_OF_AN_ENTRY)
+        self._cache: OrderedDict[Formula, Floats] = OrderedDict()
 
     def values(self, formula: Formula) -> Floats:
         """Shape (rows,). Only a plain column that is not filled can have gaps."""
@@ -58,8 +58,9 @@ class Evaluator:
         values = self._cache.get(formula)
         if values is None:
             values = self._filled(formula.index) if formula.op == COLUMN else self._operate(formula)
-            if self._cache.maxsize:
-                self._cache[formula] = values
+            self._cache[formula] = values
+            if len(self._cache) > self._most_entries:
+                self._cache.popitem(last=False)
         return values
 
     def _filled(self, index: int) -> Floats:

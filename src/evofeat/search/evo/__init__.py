@@ -1,0 +1,1 @@
+"""The default search: formulas for a logistic model, or for a small tree."""

@@ -1,0 +1,66 @@
+"""The simplest terms that a table offers: its columns, their levels, and their gaps."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evofeat.arrays import Floats
+from evofeat.fitness.problem import Problem
+from evofeat.formula.formula import Formula, apply, column, constant
+from evofeat.rounding import significant
+
+_LEAST_SUPPORT = 3
+_MOST_LEVELS = 50
+_FILL_DIGITS = 3
+
+
+@dataclass(frozen=True)
+class Atoms:
+    """`fills` holds a value for the gaps of each numeric column."""
+
+    formulas: list[Formula]
+    fills: dict[int, float]
+
+
+def find_atoms(problem: Problem) -> Atoms:
+    formulas, fills = [], {}
+    for index, n_levels in enumerate(problem.n_levels):
+        values = problem.data[:, index]
+        gaps = np.isnan(values)
+        known, weights = values[~gaps], problem.weights[~gaps]
+        if n_levels:
+            formulas += _level_tests(index, known, gaps.any())
+        else:
+            fills[index] = _short_median(known, weights)
+            if len(known) and known.min() < known.max():
+                formulas.append(column(index))
+        if min(gaps.sum(), len(known)) >= _LEAST_SUPPORT:
+            formulas.append(apply("missing", column(index)))
+    return Atoms(formulas, fills)
+
+
+def is_atom(formula: Formula) -> bool:
+    return formula.is_column or (formula.op in ("missing", "eq") and formula.size == 2)
+
+
+def _level_tests(index: int, known: Floats, has_gaps: bool) -> list[Formula]:
+    """A test for each common level. The rare ones are pooled: they meet none of the tests."""
+    counts = np.bincount(known.astype(np.int64))
+    by_count = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
+    support = min(_LEAST_SUPPORT, max(1, len(known) // 10))
+    levels = [level for level in by_count if counts[level] >= support]
+    if np.count_nonzero(counts) <= 2 and not has_gaps:
+        # The commoner level's test would only mirror the other's.
+        levels = levels[1:]
+    return [apply("eq", column(index), constant(level)) for level in sorted(levels)]
+
+
+def _short_median(values: Floats, weights: Floats) -> float:
+    if not len(values):
+        return 0.0
+    uniform = weights.min() == weights.max()
+    low, median, high = np.quantile(
+        values, [0.45, 0.5, 0.55], weights=None if uniform else weights, method="inverted_cdf"
+    )
+    rounded = (significant(median, digits) for digits in range(_FILL_DIGITS, 17))
+    return next((short for short in rounded if low <= short <= high), float(median))

@@ -1,0 +1,94 @@
+"""The shapes in which new formulas are built from known ones."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from evofeat.formula.formula import Formula, apply_ordered, column
+from evofeat.formula.operators import OPERATORS
+from evofeat.formula.parsing import parse
+from evofeat.formula.printing import Vocabulary
+
+# `a` and `b` are known formulas; `c` and `d` are values that they take.
+_SLOTS = Vocabulary(["a", "b", "c", "d"], [None] * 4)
+A, B, C, D = range(4)
+
+SHARES = {
+    "max(a, c)": 2.0,
+    "min(a, c)": 2.0,
+    "a > c": 1.0,
+    "abs(a - c)": 1.0,
+    "(a - c)^2": 1.0,
+    "a^2": 0.2,
+    "log(a)": 0.3,
+    "sqrt(a)": 0.2,
+    "a * b": 2.0,
+    "a / b": 2.0,
+    "a + b": 1.0,
+    "a - b": 1.0,
+    "max(a, b)": 0.5,
+    "min(a, b)": 0.5,
+    "a / b^2": 0.3,
+    "(a - c) * b": 1.0,
+    "(a - c) * (b - d)": 1.0,
+}
+_SHARE_OF_ANOTHER = 0.5
+
+
+@dataclass(frozen=True)
+class Template:
+    """A formula over the slots, and how often it is proposed."""
+
+    shape: Formula
+    share: float
+
+    @cached_property
+    def slots(self) -> list[int]:
+        return self.shape.columns()
+
+    @cached_property
+    def operators(self) -> list[str]:
+        return [part.op for part in self.shape.walk() if part.args]
+
+    def values(self, slots: Sequence[Any]) -> Any:
+        """The values of many proposals at once, from arrays that broadcast together."""
+        return _values(self.shape, slots)
+
+    def build(self, slots: Sequence[Formula]) -> Formula:
+        return _build(self.shape, slots)
+
+
+def default_operators() -> list[str]:
+    return sorted({op for template in _listed() for op in template.operators})
+
+
+def templates_for(operators: Collection[str]) -> list[Template]:
+    """The listed shapes that these operators allow, and a plain one for each other operator."""
+    templates = [t for t in _listed() if set(t.operators) <= set(operators)]
+    for op in sorted(set(operators) - {op for t in templates for op in t.operators}):
+        is_test = op in ("ge", "lt", "le")
+        slots = [A, C] if is_test else [A, B, B][: OPERATORS[op].arity]
+        templates.append(Template(apply_ordered(op, *map(column, slots)), _SHARE_OF_ANOTHER))
+    return templates
+
+
+def _listed() -> list[Template]:
+    return [Template(parse(text, _SLOTS), share) for text, share in SHARES.items()]
+
+
+def _values(shape: Formula, slots: Sequence[Any]) -> Any:
+    if shape.is_column:
+        return slots[shape.index]
+    values = OPERATORS[shape.op].function(*(_values(arg, slots) for arg in shape.args))
+    if not np.isfinite(values.sum()):
+        values[~np.isfinite(values)] = 0.0
+    return values
+
+
+def _build(shape: Formula, slots: Sequence[Formula]) -> Formula:
+    if shape.is_column:
+        return slots[shape.index]
+    return apply_ordered(shape.op, *(_build(arg, slots) for arg in shape.args))
