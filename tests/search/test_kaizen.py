@@ -7,6 +7,7 @@ import pytest
 from sklearn.model_selection import cross_val_predict
 from sklearn.tree import DecisionTreeClassifier
 
+from evofeat.fitness.column_store import ColumnStore
 from evofeat.fitness.folds import FoldPlan
 from evofeat.fitness.problem import Problem
 from evofeat.fitness.scoring import Scoring
@@ -34,7 +35,8 @@ def table(n_rows=300):
 
 def trial_of(ideas, problem, run=None):
     folds = FoldPlan(5).draw(problem, np.random.default_rng(0))
-    return Trial(ideas, Ground(problem, folds, Evaluator(problem.data)), TREE, run or Run()), folds
+    ground = Ground(problem, folds, ColumnStore(problem, {}, len(ideas), 0))
+    return Trial(ideas, ground, TREE, run or Run()), folds
 
 
 class Scripted:
@@ -169,3 +171,10 @@ def test_memory_does_not_grow_with_cycles(monkeypatch):
         tracemalloc.stop()
     # Keeping every idea's values would take over 3 MB.
     assert in_use[-1] - in_use[50] < 200_000
+
+
+def test_the_size_of_the_cache_changes_nothing(monkeypatch):
+    ample = states(ACCURACY, 12, expansion=1.0)
+    monkeypatch.setattr(kaizen, "CACHE_BYTES", 0)
+    assert states(ACCURACY, 12, expansion=1.0) == ample
+    assert ample[-1].restarts

@@ -21,7 +21,7 @@ PRIMITIVES = Primitives(OPERATORS, [A, B, C])
 
 def keys(*columns):
     values = np.array(columns, dtype=float)
-    return order_keys(values, values.argsort().astype(np.uint32))
+    return order_keys(values, values.argsort().astype(np.uint32), np.arange(len(values)))
 
 
 def test_first_ideas_are_shallow_and_use_all_nineteen_operators():

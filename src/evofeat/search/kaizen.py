@@ -8,10 +8,10 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
+from evofeat.fitness.column_store import ColumnStore
 from evofeat.fitness.folds import FoldPlan
 from evofeat.fitness.problem import Problem
 from evofeat.fitness.scoring import Scoring
-from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import Formula, column
 from evofeat.learners.cart import CartSettings
 from evofeat.search.kaizen_ideas import OPERATORS, random_team, variation
@@ -20,7 +20,7 @@ from evofeat.search.progress import Record
 from evofeat.search.run import Run
 from evofeat.search.variation import Primitives
 
-CACHE_BYTES = 8 * 2**20
+CACHE_BYTES = 16 * 2**20
 SAMPLES_TO_CONFIRM = 4
 """A team that wins on a sample must win again on one this many times as large."""
 
@@ -63,7 +63,7 @@ class KaizenSearch:
         self._scoring = scoring
         self._settings = settings
         self._primitives = Primitives(OPERATORS, list(map(column, problem.numeric_columns())))
-        self._evaluator = Evaluator(problem.data, cache_bytes=CACHE_BYTES)
+        self._store: ColumnStore | None = None
         self._sample_size = min(settings.sample_size or problem.n_rows, problem.n_rows)
         self._uses_samples = self._sample_size < problem.n_rows
 
@@ -141,13 +141,21 @@ class KaizenSearch:
     def _trial(
         self, ideas: list[Formula], n_rows: int, rng: np.random.Generator, run: Run
     ) -> Trial:
-        return Trial(ideas, self._ground(n_rows, rng), self._settings.tree, run)
+        n_slots = len(ideas) + self._problem.n_columns - len(self._primitives.leaves)
+        ground = self._sample(n_rows, n_slots, rng) or self._all_rows(n_slots, rng)
+        return Trial(ideas, ground, self._settings.tree, run)
 
-    def _ground(self, n_rows: int, rng: np.random.Generator) -> Ground:
-        if n_rows < self._problem.n_rows:
-            rows = self._problem.sample_rows(n_rows, rng)
-            # A sample can miss every test row of folds that the user fixed.
-            if folds := self._plan.draw(self._problem, rng, rows):
-                sample = self._problem.take(rows)
-                return Ground(sample, folds, Evaluator(sample.data, cache_bytes=CACHE_BYTES))
-        return Ground(self._problem, self._plan.draw(self._problem, rng), self._evaluator)
+    def _sample(self, n_rows: int, n_slots: int, rng: np.random.Generator) -> Ground | None:
+        """None if it would hold all rows, or miss every test row of folds that the user fixed."""
+        if n_rows >= self._problem.n_rows:
+            return None
+        rows = self._problem.sample_rows(n_rows, rng)
+        folds, sample = self._plan.draw(self._problem, rng, rows), self._problem.take(rows)
+        return (
+            Ground(sample, folds, ColumnStore(sample, {}, n_slots, CACHE_BYTES)) if folds else None
+        )
+
+    def _all_rows(self, n_slots: int, rng: np.random.Generator) -> Ground:
+        if self._store is None or self._store.capacity < n_slots:
+            self._store = ColumnStore(self._problem, {}, n_slots, CACHE_BYTES)
+        return Ground(self._problem, self._plan.draw(self._problem, rng), self._store)

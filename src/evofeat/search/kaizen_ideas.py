@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evofeat.arrays import Floats
+from evofeat.arrays import Floats, Ints
 from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import Formula
 from evofeat.formula.simplify import simplify
@@ -47,20 +47,20 @@ def _grafted(idea: Formula, branch: Formula, rng: np.random.Generator) -> Formul
     return child if child.depth <= MAX_DEPTH and child.size <= MAX_FORMULA_NODES else idea
 
 
-def order_keys(values: Floats, order: Rows) -> list[int]:
-    """A key for each column that is equal where a tree cannot tell two columns apart.
+def order_keys(values: Floats, order: Rows, slots: Ints) -> list[int]:
+    """A key for each of the slots that is equal where a tree cannot tell two columns apart.
 
-    Those rank the rows alike, or in reverse. Both arrays have shape (columns, rows).
+    Those rank the rows alike, or in reverse. `values` and `order` are as in `Columns`.
     """
-    keys = np.empty(len(values), np.uint64)
-    _hash_orders(values, order, keys)
+    keys = np.empty(len(slots), np.uint64)
+    _hash_orders(values, order, slots, keys)
     return keys.tolist()
 
 
 @entry
-def _hash_orders(values: Floats, order: Rows, keys: Words) -> None:
+def _hash_orders(values: Floats, order: Rows, slots: Ints, keys: Words) -> None:
     """Sum each row's salt times its rank, where ties share a rank and gaps have none."""
-    for slot in range(len(values)):
+    for position, slot in enumerate(slots):
         ranked = salts = gaps = rank = np.uint64(0)
         previous = values[slot, order[slot, 0]]
         for row in order[slot]:
@@ -70,7 +70,7 @@ def _hash_orders(values: Floats, order: Rows, keys: Words) -> None:
                 continue
             rank += np.uint64(are_apart(previous, value))
             ranked, salts, previous = ranked + rank * salt, salts + salt, value
-        keys[slot] = min(ranked, rank * salts - ranked) + (gaps if salts else np.uint64(0))
+        keys[position] = min(ranked, rank * salts - ranked) + (gaps if salts else np.uint64(0))
 
 
 @inlined
@@ -105,4 +105,4 @@ def _trim(idea: Formula, evaluator: Evaluator) -> Formula:
 
 def _key(idea: Formula, evaluator: Evaluator) -> int:
     values = evaluator.matrix([idea]).T
-    return order_keys(values, values.argsort().astype(np.uint32))[0]
+    return order_keys(values, values.argsort().astype(np.uint32), np.arange(1))[0]

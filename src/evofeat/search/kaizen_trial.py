@@ -6,27 +6,26 @@ from dataclasses import dataclass
 import numpy as np
 
 from evofeat.arrays import Floats, Ints
+from evofeat.fitness.column_store import ColumnStore
 from evofeat.fitness.folds import Folds
 from evofeat.fitness.problem import Problem
 from evofeat.fitness.scoring import Scoring
-from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import Formula, column
 from evofeat.learners.cart import CartPredictor, CartSettings
-from evofeat.learners.columns import Fold, empty_columns, make_fold, store_columns
+from evofeat.learners.columns import Fold, make_fold
 from evofeat.search.kaizen_ideas import CONSTANT, order_keys
 from evofeat.search.run import Run
 
-_CELLS_BETWEEN_CHECKS = 200_000
 _LEAST_CELLS_FOR_A_THREAD = 100_000
 
 
 @dataclass(frozen=True)
 class Ground:
-    """The rows and folds of one trial."""
+    """The rows and folds of one trial, and room for its ideas and categorical columns."""
 
     problem: Problem
     folds: Folds
-    evaluator: Evaluator
+    store: ColumnStore
 
 
 class Trial:
@@ -40,12 +39,12 @@ class Trial:
     ) -> None:
         problem = self._problem = ground.problem
         self._run = run
-        categorical = problem.categorical_columns()
-        self._given = range(len(categorical))
-        self._pool = [*map(column, categorical), *sorted(set(ideas))]
-        self._slot_of = {formula: slot for slot, formula in enumerate(self._pool)}
-        self._columns = empty_columns(len(self._pool), problem.n_rows)
-        self._fill_columns(ground.evaluator, problem.n_levels[categorical])
+        categorical = list(map(column, problem.categorical_columns()))
+        self._pool = [*categorical, *sorted(set(ideas))]
+        self._pool_slots = ground.store.load(self._pool, run.check)
+        self._place_of = {formula: place for place, formula in enumerate(self._pool)}
+        self._n_categorical = len(categorical)
+        self._columns = ground.store.columns
         self._folds = run.map(
             lambda rows: make_fold(*rows, problem.labels, problem.weights), ground.folds
         )
@@ -54,8 +53,8 @@ class Trial:
 
     def distinct_ideas(self) -> list[Formula]:
         """The pool without constants, and with only the simplest of ideas that rank rows alike."""
-        ideas = slice(len(self._given), None)
-        keys = order_keys(self._columns.values[ideas], self._columns.order[ideas])
+        ideas = slice(self._n_categorical, None)
+        keys = order_keys(self._columns.values, self._columns.order, self._pool_slots[ideas])
         simplest: dict[int, Formula] = {}
         for key, idea in zip(keys, self._pool[ideas], strict=True):
             simplest.setdefault(key, idea)
@@ -66,10 +65,10 @@ class Trial:
 
         def importances(cart: CartPredictor, slots: Ints, fold: Fold) -> Floats:
             cart.fit(slots, fold)
-            return cart.importances()
+            return cart.importances()[self._pool_slots]
 
         totals = np.sum(self._on_folds(importances, self._slots(ideas)), axis=0).tolist()
-        return sorted(ideas, key=lambda idea: -totals[self._slot_of[idea]])
+        return sorted(ideas, key=lambda idea: -totals[self._place_of[idea]])
 
     def score(self, team: Sequence[Formula], scoring: Scoring) -> float:
         """The score of trees on these ideas, over the test rows of all folds."""
@@ -83,17 +82,8 @@ class Trial:
         return float(scoring.scores(proba[None], labels, weights, values)[0])
 
     def _slots(self, ideas: Sequence[Formula]) -> Ints:
-        return np.array([*self._given, *sorted({self._slot_of[idea] for idea in ideas})])
-
-    def _fill_columns(self, evaluator: Evaluator, categorical_levels: Ints) -> None:
-        n_levels = np.zeros(len(self._pool), np.int64)
-        n_levels[: len(categorical_levels)] = categorical_levels
-        width = 1 + _CELLS_BETWEEN_CHECKS // self._problem.n_rows
-        for start in range(0, len(self._pool), width):
-            self._run.check()
-            values = evaluator.matrix(self._pool[start : start + width])
-            slots = np.arange(start, start + values.shape[1])
-            store_columns(self._columns, slots, values, n_levels[slots], start)
+        places = sorted({self._place_of[idea] for idea in ideas})
+        return self._pool_slots[[*range(self._n_categorical), *places]]
 
     def _on_folds(
         self, measure: Callable[[CartPredictor, Ints, Fold], Floats], slots: Ints
