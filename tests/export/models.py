@@ -6,11 +6,12 @@ import pandas as pd
 from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import apply, column, constant
 from evofeat.formula.operators import OPERATORS
+from evofeat.formula.parsing import parse
 from evofeat.learners.bayes import Bayes, Frequencies, Normal
 from evofeat.learners.knn import Knn
 from evofeat.learners.linear import Linear, Term
 from evofeat.learners.tree import Condition, Cut, Groups, Node, Rule, Tree
-from evofeat.model.model import Model, Solution, training_ranges
+from evofeat.model.model import Model, Solution, training_ranges, vocabulary_of
 from evofeat.table.schema import Column, Schema
 
 NUMERIC = ["dose (mg)", "dose-mg", "N", "lambda", "select", "fat %", "größe", 'a"b', "=1+1"]
@@ -90,6 +91,11 @@ def model_from(features, learner, n_classes=2, fills=None, schema=SCHEMA, classe
         solution, np.array([[-2.0], [2.0]]).repeat(len(schema.columns), 1), schema
     )
     return Model("evo", schema, np.asarray(classes)[:n_classes], solution, ranges, "class")
+
+
+def stump(test, gap_shares=(1.0, 0.0)):
+    leaves = Node((1.0, 0.0), (1.0, 0.0)), Node((0.0, 1.0), (0.0, 1.0))
+    return Tree((Node((1.0, 1.0), (), test, (1, 2), gap_shares), *leaves))
 
 
 def _shares(rng, count):
@@ -194,3 +200,11 @@ def random_model(kind, seed):
         learner = random_tree(rng, features, n_classes, 16, spread=kind == "spreading tree")
     model = model_from(features, learner, n_classes, fills)
     return model.with_operating_point(CLASSES[1], 0.25) if seed % 3 == 1 else model
+
+
+def clinic_model(learner, texts, classes=("well", "ill"), fills=None):
+    """A model over `weight`, `height` and `smoker`, for tests that read its views."""
+    columns = Column("weight"), Column("height"), Column("smoker", ("no", "yes"))
+    schema = Schema(columns, tuple(c.name for c in columns))
+    features = [parse(text, vocabulary_of(schema)) for text in texts]
+    return model_from(features, learner, len(classes), fills, schema, classes)

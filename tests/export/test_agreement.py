@@ -19,13 +19,8 @@ from tests.export.models import (
     model_from,
     random_model,
     random_tree,
+    stump,
 )
-
-FIRST, SECOND = Node((1.0, 0.0), (1.0, 0.0)), Node((0.0, 1.0), (0.0, 1.0))
-
-
-def stump(test, gap_shares=(1.0, 0.0)):
-    return Tree((Node((1.0, 1.0), (), test, (1, 2), gap_shares), FIRST, SECOND))
 
 
 @pytest.mark.parametrize("kind", ["tree", "spreading tree", "linear", "bayes"])
@@ -83,7 +78,9 @@ def test_ties_and_thresholds_that_are_met_exactly(engine, threshold):
 
 
 @pytest.mark.parametrize(
-    "learner", [Tree((SECOND,)), Linear((0.0, 0.4), ()), Bayes((0.3, 0.7), ())], ids=repr
+    "learner",
+    [Tree((Node((0.0, 1.0), (0.0, 1.0)),)), Linear((0.0, 0.4), ()), Bayes((0.3, 0.7), ())],
+    ids=repr,
 )
 def test_a_model_that_reads_no_column(engine, learner):
     assert_agrees(engine, model_from([], learner), hard_rows(np.random.default_rng(0), 3))

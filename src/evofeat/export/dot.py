@@ -11,6 +11,7 @@ from evofeat.export.outline import (
     gap_notes,
     leaf_class,
     leaf_support,
+    normal_text,
 )
 from evofeat.export.palette import class_colour
 from evofeat.formula.printing import number_text
@@ -136,7 +137,7 @@ def _bayes(model: Model, bayes: Bayes) -> list[str]:
         statements.append(_class_node(f"s{label}", label, name, f"prior {bayes.priors[label]:.3g}"))
         for feature, part in enumerate(bayes.features):
             if isinstance(part, Normal):
-                text = f"{part.means[label]:.4g} ± {part.deviations[label]:.3g}"
+                text = normal_text(part, label)
             else:
                 shares = zip(model.levels(feature) or (), part.likelihoods, strict=True)
                 text = ", ".join(f"{level} {by_class[label]:.0%}" for level, by_class in shares)

@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from evofeat.export.outline import normal_text
 from evofeat.formula.operators import Binding
 from evofeat.formula.printing import binding, number_text
 from evofeat.learners.bayes import Bayes, Frequencies, Normal
 from evofeat.learners.linear import Linear, Term
 from evofeat.model.model import Model
+from evofeat.rounding import significant
 
 Span = tuple[float, float]
 
@@ -78,11 +80,21 @@ def _effect(model: Model, term: Term, span: Span | None) -> str:
     if binding(formula) == Binding.COMPARISON or formula.op == "missing":
         return f"{_odds_text(weight)} where it holds"
     if span and span[0] < span[1]:
-        return f"{_odds_text(weight * (span[1] - span[0]))} from {span[0]:.3g} to {span[1]:.3g}"
+        low, high = _rough(span)
+        return f"{_odds_text(weight * (span[1] - span[0]))} as it goes from {low} to {high}"
     if not 1e-300 < abs(weight) < 1e300:
         return ""
     step = 10.0 ** round(math.log10(0.5 / abs(weight)))
     return f"{_odds_text(weight * step)} for each {step:g} more"
+
+
+def _rough(span: Span) -> list[str]:
+    """Both ends with three digits, or with as many as tell them apart."""
+    for digits in range(3, 18):
+        ends = [significant(end, digits) for end in span]
+        if abs((ends[1] - ends[0]) / (span[1] - span[0]) - 1) < 0.05:
+            break
+    return list(map(number_text, ends))
 
 
 def _odds_text(log_odds: float) -> str:
@@ -104,7 +116,7 @@ def bayes_view(model: Model, bayes: Bayes) -> dict[str, Any]:
 
 def _typical(model: Model, feature: int, part: Normal | Frequencies, label: int) -> str:
     if isinstance(part, Normal):
-        return f"{part.means[label]:.4g} ± {part.deviations[label]:.3g}"
+        return normal_text(part, label)
     by_level = zip(model.levels(feature) or (), part.likelihoods, strict=True)
     commonest = sorted(by_level, key=lambda level: -level[1][label])[:_LEVELS_SHOWN]
     return ", ".join(f"{level} {by_class[label]:.0%}" for level, by_class in commonest)

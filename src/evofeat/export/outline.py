@@ -7,9 +7,11 @@ import numpy as np
 
 from evofeat.export.gaps import can_be_missing, spreads_gaps
 from evofeat.formula.printing import number_text
+from evofeat.learners.bayes import Normal
 from evofeat.learners.tree import Condition, Cut, Node, Rule, Tree
 from evofeat.model.model import Model
 from evofeat.model.wording import feature_names, printable, weight_text
+from evofeat.rounding import significant
 
 ONE_WAY_NOTE = "* also takes a row whose value is missing, or is a level that is not listed."
 SPREAD_NOTE = (
@@ -113,6 +115,11 @@ def leaf_support(model: Model, leaf: Node) -> str:
     if total and abs(leaf.proba[label] - leaf.counts[label] / total) <= 1e-6:
         return text
     return f"{text}, p = {leaf.proba[label]:.3g}"
+
+
+def normal_text(normal: Normal, label: int) -> str:
+    mean, deviation = significant(normal.means[label], 4), significant(normal.deviations[label], 3)
+    return f"{mean:g} ± {deviation:g}"
 
 
 def gap_notes(model: Model, tree: Tree) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from evofeat.arrays import Floats
@@ -16,8 +17,8 @@ from evofeat.report.features import Axis, Boxes, Histogram, Scatter, plotted_ran
 MOST_CLASSES_IN_ONE_PLOT = 6
 
 _MARKERS = "o^sDvP"
-_PANELS_IN_A_ROW = 5
-_BACKGROUND_POINTS = 150
+_PANELS_IN_A_ROW = 6
+_BACKGROUND_POINTS = 100
 _MOST_TICKED_VALUES = 12
 
 
@@ -99,7 +100,7 @@ def _panel_for_each_class(
             axes.text(
                 0.5, 0.8, "no row has both", transform=axes.transAxes, ha="center", color=GREY
             )
-        axes.set_title(short(name, 24), fontsize=8.5)
+        axes.set_title(short(name, 120 // n_columns), fontsize=8.5)
         _tick(axes, scatter, 3)
         is_lowest = place + n_columns >= len(classes)
         axes.tick_params(labelleft=place % n_columns == 0, labelbottom=is_lowest, labelsize=8)
@@ -108,9 +109,8 @@ def _panel_for_each_class(
     return figure
 
 
-def _dots(axes: Axes, x: Floats, y: Floats, colour: str, marker: str, size: float) -> object:
-    style = {"markersize": size, "markeredgewidth": 0, "alpha": 0.7}
-    return axes.plot(x, y, marker, color=colour, **style)[0]  # type: ignore[arg-type]
+def _dots(axes: Axes, x: Floats, y: Floats, colour: str, marker: str, size: float) -> Line2D:
+    return axes.plot(x, y, marker, color=colour, markersize=size, markeredgewidth=0, alpha=0.7)[0]
 
 
 def is_discrete(axis: Axis) -> bool:

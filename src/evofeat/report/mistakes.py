@@ -49,8 +49,8 @@ class Mistakes:
 
 def mistakes(held_out: Predictions, positive: int | None, threshold: float | None) -> Mistakes:
     n_classes = held_out.proba.shape[1]
-    cells = held_out.labels * n_classes + held_out.decided
-    confusion = np.bincount(cells, held_out.weights, n_classes**2).reshape(n_classes, n_classes)
+    confusion = np.zeros((n_classes, n_classes))
+    np.add.at(confusion, (held_out.labels, held_out.decided), held_out.weights)
     if positive is None:
         given, came_true = held_out.proba.max(axis=1), held_out.proba.argmax(1) == held_out.labels
     else:
@@ -58,7 +58,8 @@ def mistakes(held_out: Predictions, positive: int | None, threshold: float | Non
     is_rare = bool(np.average(came_true, weights=held_out.weights) < _RARE)
     choices = []
     if positive is not None:
-        tried = {*_THRESHOLDS, *_THRESHOLDS_FOR_RARE * is_rare} | ({threshold} - {None})
+        tried = {*_THRESHOLDS, *(_THRESHOLDS_FOR_RARE if is_rare else ())}
+        tried |= set() if threshold is None else {threshold}
         choices = [_choice(held_out, positive, t, t == threshold) for t in sorted(tried)]
     calibration = _calibration(given, came_true * 1.0, held_out.weights, is_rare)
     return Mistakes(confusion, _mix_ups(confusion), calibration, choices)

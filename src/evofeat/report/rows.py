@@ -40,7 +40,7 @@ class Rows:
     def by_class(self, codes: Ints, n_codes: int) -> Floats:
         """The weight of each class with each code, shape (classes, codes)."""
         cells = np.bincount(self.labels * n_codes + codes, self.weights, self.n_classes * n_codes)
-        return cells.reshape(self.n_classes, n_codes)
+        return cells.reshape(self.n_classes, n_codes).astype(np.float64)
 
 
 def read_rows(model: Model, frame: pd.DataFrame, y: Any, weights: Any) -> Rows:

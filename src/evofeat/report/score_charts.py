@@ -110,8 +110,8 @@ def progress_chart(history: Sequence[dict[str, Any]]) -> Figure:
             lines += axes.plot(np.add(run, 1), values, color=colour, marker=marker, markersize=3)
         if is_staged:
             axes.axvline(run[0] + 0.5, color=FAINT, linewidth=1)
-            place = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
-            axes.annotate(name, (run[0] + 1, 0), (2, 4), rotation=90, color=GREY, **place)
+            along_the_foot = axes.get_xaxis_transform()
+            axes.text(run[0] + 1, 0.03, name, transform=along_the_foot, rotation=90, color=GREY)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel="step of the search", ylabel="training fitness (higher is better)")
     axes.grid(axis="y")

@@ -24,7 +24,7 @@ from evofeat.report.rows import read_rows
 from evofeat.table.frames import as_frame
 
 MOST_PROFILES = 20
-MOST_COLUMN_PROFILES = 6
+MOST_COLUMN_PROFILES = 12
 
 _LIBRARIES = ("numpy", "pandas", "scikit-learn", "scipy", "numba")
 

@@ -13,7 +13,7 @@ Sql = Any
 
 Operand = Sql
 
-_BINDING = {exp.Add: 1, exp.Sub: 1, exp.Mul: 2, exp.Div: 2, exp.Mod: 2, exp.Neg: 0}
+_BINDING: dict[type, int] = {exp.Add: 1, exp.Sub: 1, exp.Mul: 2, exp.Div: 2, exp.Mod: 2, exp.Neg: 0}
 
 
 def node(value: Operand) -> Sql:

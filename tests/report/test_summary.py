@@ -1,0 +1,97 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.calibration import calibration_curve
+from sklearn.metrics import confusion_matrix, precision_score, recall_score
+
+from evofeat.evaluation.results import Predictions
+from evofeat.learners.bayes import Bayes, Normal
+from evofeat.learners.tree import Cut, Groups, Node, Tree
+from evofeat.report import rows as report_rows
+from evofeat.report.features import MOST_POINTS
+from evofeat.report.mistakes import mistakes
+from evofeat.report.summary import summarise
+from tests.export.models import clinic_model, stump
+from tests.report.reports import estimator_of
+
+
+def summary_of(model, X, y, weights=None):
+    return summarise(estimator_of(model), pd.DataFrame(X), y, weights, None)
+
+
+@pytest.fixture
+def held_out():
+    rng = np.random.default_rng(0)
+    given = rng.random(500)
+    labels, proba = (rng.random(500) < given) * 1, np.column_stack([1 - given, given])
+    return Predictions(labels, proba, (given >= 0.33) * 1, rng.integers(1, 4, 500) * 1.0)
+
+
+def test_confusion_and_thresholds_equal_scikit_learns(held_out):
+    found, weighted = mistakes(held_out, 1, 0.33), {"sample_weight": held_out.weights}
+    expected = confusion_matrix(held_out.labels, held_out.decided, **weighted)
+    np.testing.assert_array_equal(found.confusion, expected)
+    (in_use,) = [choice for choice in found.choices if choice.is_in_use]
+    assert (in_use.missed, in_use.false_alarms) == (expected[1, 0], expected[0, 1])
+    for choice in found.choices:
+        pair = held_out.labels, held_out.proba[:, 1] >= choice.threshold
+        assert choice.sensitivity == pytest.approx(recall_score(*pair, **weighted))
+        assert choice.specificity == pytest.approx(recall_score(*pair, pos_label=0, **weighted))
+        assert choice.precision == pytest.approx(precision_score(*pair, **weighted))
+
+
+def test_calibration_equals_scikit_learns_on_repeated_rows(held_out):
+    calibration, repeats = mistakes(held_out, 1, None).calibration, held_out.weights.astype(int)
+    pair = held_out.labels.repeat(repeats), held_out.proba[:, 1].repeat(repeats)
+    observed, predicted = calibration_curve(*pair, n_bins=5)
+    np.testing.assert_allclose(calibration.predicted, predicted)
+    np.testing.assert_allclose([share.value for share in calibration.observed], observed)
+
+
+def test_a_rare_class_gets_low_thresholds_too(held_out):
+    rare = Predictions((np.arange(500) < 9) * 1, held_out.proba, held_out.decided, held_out.weights)
+    assert mistakes(rare, 1, None).choices[0].threshold == 0.005
+    assert mistakes(held_out, 1, None).choices[0].threshold == 0.05
+
+
+def test_fallbacks_and_gaps_are_counted_on_all_rows_though_charts_take_a_sample(monkeypatch):
+    monkeypatch.setattr(report_rows, "MOST_ROWS", 100)
+    monkeypatch.setattr(report_rows, "_BLOCK_ROWS", 300)
+    X = {"weight": [np.nan] * 7 + [1.0] * 993, "height": [1e-12, 0.0, -1e-12, 2.0] * 250}
+    model = clinic_model(stump(Cut(0, 0.0)), ["weight / height"], fills={0: 1.0})
+    summary = summary_of(model, X, ["ill"] * 10 + ["well"] * 990)
+    assert (summary.profiles[0].fell_back, summary.profiles[0].n_missing) == (250, 7)
+    assert (summary.n_sampled, summary.class_counts) == (100, [990, 10])
+
+
+def test_shares_follow_the_weights_and_skip_rows_without_one():
+    model = clinic_model(stump(Groups(0, ((0,), (1,)))), ["smoker"])
+    X, y = {"smoker": ["no", "yes", None, "yes", "no"]}, ["well", "well", "ill", "ill", "ill"]
+    summary = summary_of(model, X, y, weights=[3, 1, 1, 1, 0])
+    tally = summary.profiles[0].distribution
+    assert (summary.n_rows, tally.values) == (4, ["no", "yes", "(missing)"])
+    assert tally.shares.tolist() == [[0.75, 0.25, 0], [0, 0.5, 0.5]]
+
+
+def test_an_outlier_does_not_squeeze_a_histogram():
+    X, y = {"weight": [*np.linspace(0, 1, 99), 1e300]}, ["well"] * 50 + ["ill"] * 50
+    (profile,) = summary_of(clinic_model(stump(Cut(0, 0.5)), ["weight"]), X, y).profiles
+    histogram = profile.distribution
+    assert (histogram.is_trimmed, profile.cuts) == (True, [0.5])
+    assert histogram.edges[-1] < 2
+    np.testing.assert_allclose(histogram.shares.sum(axis=1), 1)
+    assert not histogram.shares[0, histogram.edges[:-1] > 0.5].any()
+
+
+def test_the_strongest_feature_comes_first_and_the_plot_keeps_a_rare_class():
+    rng, is_ill = np.random.default_rng(0), np.arange(5000) < 40
+    X = {"weight": rng.normal(size=5000), "height": rng.normal(size=5000) + 9 * is_ill}
+    weak = Node((50.0, 50.0), (), Cut(0, 0.0), (1, 2), (1.0, 0.0))
+    strong = Node((49.0, 50.0), (), Cut(1, 4.0), (3, 4), (1.0, 0.0))
+    well, ill = Node((49.0, 0.0), (1.0, 0.0)), Node((0.0, 50.0), (0.0, 1.0))
+    tree = Tree((weak, Node((1.0, 0.0), (1.0, 0.0)), strong, well, ill))
+    for learner in (tree, Bayes((0.5, 0.5), (Normal(1.0, (0.0, 0.0), (1.0, 1.0)),) * 2)):
+        model = clinic_model(learner, ["weight", "height"])
+        plot = summary_of(model, X, np.where(is_ill, "ill", "well")).scatter
+        assert (plot.x.label, plot.y.label) == ("height", "weight")
+        assert np.bincount(plot.labels).tolist() == [MOST_POINTS - 40, 40]
