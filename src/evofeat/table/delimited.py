@@ -1,31 +1,22 @@
 """CSV, TSV and their dialects."""
 
-import io
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import IO
 
-import numpy as np
-import pandas as pd
-
-from evofeat import limits
-from evofeat.arrays import Floats
 from evofeat.table.decimals import settle_style
 from evofeat.table.encoding import Lines, open_lines
-from evofeat.table.grid import Block, CellBlock, Grid, Notes, Parsed, Record
+from evofeat.table.grid import Block, CellBlock, Grid, Notes, Record
 from evofeat.table.layout import Layout, Purpose, RowFilter, find_layout, may_be_total
-from evofeat.table.numbers import USUAL_GAPS, NumberStyle
+from evofeat.table.numbers import NumberStyle
 from evofeat.table.options import ReadOptions
+from evofeat.table.plain import PlainBlock, plain_block
 from evofeat.table.records import first_rows, guess_separator, split_records
 
 BLOCK_CHARACTERS = 2**21
 _HEAD_CHARACTERS = 2**17
 _EXCEL_HINT = re.compile(r'"?sep=([^\w"\n])"?[,;\t]*\n', re.IGNORECASE | re.ASCII)
-# Before 3.1, pandas' default parser may miss the nearest float by one step.
-_PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
-_EXACT: dict[str, Any] = {"float_precision": "round_trip"} if _PANDAS < (3, 1) else {}
 
 
 def read_delimited(file: IO[bytes], encoding: str, options: ReadOptions, purpose: Purpose) -> Grid:
@@ -65,56 +56,6 @@ def _head(lines: Lines) -> str:
     while lines.count < 20 and len(head) < BLOCK_CHARACTERS and (line := lines.take()):
         head += line
     return head
-
-
-@dataclass(frozen=True)
-class PlainBlock:
-    """Rows known to be one a line and of one length, which pandas parses quickly."""
-
-    data: bytes
-    lines: range
-    separator: str
-
-    def parse(
-        self, numeric: Collection[int], textual: Collection[int], style: NumberStyle
-    ) -> Parsed:
-        in_doubt = style.decimal in style.doubtful and style.decimal.encode() in self.data
-        hopeful = sorted({*numeric} - {*textual})
-        numbers: dict[int, Floats] = {}
-        texts: dict[int, Sequence[str]] = {}
-        if hopeful and not in_doubt and style.decimal != self.separator:
-            with suppress(OverflowError, ValueError):
-                numbers, texts = self._in_one_pass(hopeful, textual, style.decimal)
-        if rest := {*numeric, *textual} - numbers.keys() - texts.keys():
-            frame = self._parsed(rest, dtype=object, na_filter=False)
-            texts |= {j: frame[j].tolist() for j in sorted(rest)}
-        return numbers, texts
-
-    def _in_one_pass(self, numeric: list[int], textual: Collection[int], decimal: str) -> Parsed:
-        frame = self._parsed(
-            [*numeric, *textual],
-            decimal=decimal,
-            dtype=dict.fromkeys(textual, object),
-            na_values=dict.fromkeys(numeric, USUAL_GAPS) if textual else USUAL_GAPS,
-            **_EXACT,
-        )
-        plain = [j for j, dtype in frame.dtypes.items() if dtype.kind in "if"]
-        columns = zip(plain, frame[plain].to_numpy(np.float64).T, strict=True)
-        numbers = {j: values.copy() for j, values in columns if not np.isinf(values).any()}
-        return numbers, {j: frame[j].tolist() for j in textual}
-
-    def _parsed(self, positions: Collection[int], **conversion: Any) -> pd.DataFrame:
-        return pd.read_csv(
-            io.BytesIO(self.data),
-            sep=self.separator,
-            header=None,
-            usecols=list(positions),
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            keep_default_na=False,
-            low_memory=False,
-            **conversion,
-        )
 
 
 def _columns_of(block: Block, batches: Iterable[Sequence[int]]) -> Iterator[Sequence[str]]:
@@ -184,36 +125,9 @@ class _Reader:
             yield line, cells
 
     def _plain(self, text: str, lines: range, is_last: bool) -> PlainBlock | None:
-        width, separator = len(self.layout.names), self.separator
-        length = max(self.layout.lengths)
-        if not text or width == 1 or separator == " " or any(line in lines for line in self.skip):
+        if any(line in lines for line in self.skip):
             return None
-        if self.layout.positions[-1] != width - 1 or length > width + 1:
-            return None
-        data = text.encode()
-        content = bytes(set(range(256)).difference(f'{separator}\n"'.encode()))
-        # Quotes pair off here only where no separator or line break lies between them.
-        skeleton = data.translate(None, content).replace(b'""', b"")
-        if skeleton != f"{separator * (length - 1)}\n".encode() * len(lines):
-            return None
-        if length > width and text.count(f"{separator}\n") != len(lines):
-            return None
-        if self._has_odd_line(text, is_last):
-            return None
-        return PlainBlock(data, lines, separator)
-
-    def _has_odd_line(self, text: str, is_last: bool) -> bool:
-        """Whether a line may be blank, overlong, the header again or a row of totals."""
-        mark = re.escape(self.separator)
-        odd = rf"(?:[^\S\n]|{mark}|\x22)*+\n"
-        if self.layout.header:
-            names = self.layout.header[1][:3]
-            odd += '|[ "]*+' + f'[ "]*+{mark}[ "]*+'.join(map(re.escape, names))
-        if re.match(odd, text) or re.search(rf"\n(?:{odd})", text):
-            return True
-        step = limits.MAX_CELL_CHARACTERS // 2
-        stretches = (text[at : at + step] for at in range(0, len(text) - step, step))
-        if any(self.separator not in stretch for stretch in stretches):
-            return True
         last_line = text[text.rfind("\n", 0, -1) + 1 :].replace('"', "")
-        return is_last and may_be_total(last_line.split(self.separator))
+        if is_last and may_be_total(last_line.split(self.separator)):
+            return None
+        return plain_block(text, lines, self.separator, self.layout)

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import IO
 
+import numpy as np
+
 from evofeat import limits
 from evofeat.errors import EvofeatError
 from evofeat.table.source import first_bytes
@@ -100,7 +102,7 @@ class Lines:
         ended = text.endswith("\n")
         rest = "" if ended else self._text.readline(limits.MAX_LINE_CHARACTERS + 1)
         self._next = self._text.read(1)
-        self.count += text.count("\n")
+        self.count += _count_lines(text)
         if len(rest) > limits.MAX_LINE_CHARACTERS:
             raise EvofeatError(
                 f"Line {self.count + 1} is longer than the limit of "
@@ -114,6 +116,13 @@ class Lines:
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.take, "")
+
+
+def _count_lines(text: str) -> int:
+    if len(text) < 2**16 or not text.isascii():
+        return text.count("\n")
+    # Several times as fast as str.count.
+    return int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord("\n")))
 
 
 @contextmanager

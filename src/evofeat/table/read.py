@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evofeat.arrays import Floats, Ints
+from evofeat.arrays import Ints
 from evofeat.errors import EvofeatError, suggestion, warn
 from evofeat.table.cells import CellCollector, Cells
 from evofeat.table.formats import open_grid
@@ -124,7 +124,7 @@ def read_columns(grid: Grid, options: ReadOptions, drop: Collection[str] = ()) -
     columns = {}
     for j, declared in types.items():
         if j in numbers:
-            values = np.concatenate(numbers.pop(j))
+            values = np.frombuffer(numbers.pop(j))
             columns[grid.names[j]] = number_column(grid.names[j], values, grid, options.missing)
         else:
             columns[grid.names[j]] = typed_column(texts.pop(j), declared, grid, options.missing)
@@ -138,16 +138,19 @@ def _declared(grid: Grid, position: int, is_categorical: bool) -> Declared:
 
 def _gather(
     grid: Grid, hopeful: Collection[int], textual: Collection[int]
-) -> tuple[dict[int, list[Floats]], dict[int, Cells]]:
-    """One pass: the blocks of the columns that stay plain numbers, and the cells of the text."""
-    numbers: dict[int, list[Floats]] = {j: [] for j in hopeful}
+) -> tuple[dict[int, bytearray], dict[int, Cells]]:
+    """One pass: the floats of the columns that stay plain numbers, and the cells of the text."""
+    # A bytearray grows in place, where joining blocks would need the memory twice.
+    numbers = {j: bytearray() for j in hopeful}
     collectors = {j: CellCollector() for j in textual}
     lines: list[Sequence[int]] = []
     for block in grid.blocks():
         plain, texts = block.parse(numbers.keys(), collectors.keys(), grid.style)
         if not lines:
             collectors = {j: CellCollector() for j in texts}
-        numbers = {j: [*numbers[j], values] for j, values in plain.items()}
+        numbers = {j: numbers[j] for j in plain}
+        for j, values in plain.items():
+            numbers[j] += values.tobytes()
         for j, collector in collectors.items():
             collector.add(texts[j])
         lines.append(block.lines)
