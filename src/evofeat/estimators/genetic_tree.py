@@ -75,8 +75,9 @@ class GeneticTreeClassifier(SearchClassifier):
         Its thresholds.
     history_ : list of dict
         For each step: the schedule, the pool's best and mean fitness, the trees scored, and the
-        seconds. For "steady" a step is 100 generations, and fitness is minus the cost for each
-        row. For the others it is one generation, and fitness is the training accuracy.
+        seconds. For "steady", two steps make the first pool and each later one is 100
+        generations; fitness is minus the cost for each row. For the others a step is one
+        generation, and fitness is the training accuracy.
     n_features_in_ : int
     feature_names_in_ : ndarray of str
         Present when the columns had names.

@@ -8,8 +8,9 @@ import numpy as np
 from evofeat.fitness.problem import Problem
 from evofeat.learners.tree import Tree
 from evofeat.search.genetic_tree.arena import Arena, make_arena
+from evofeat.search.genetic_tree.branching import Branching, parse
 from evofeat.search.genetic_tree.finishing import finish
-from evofeat.search.genetic_tree.genome import Genome, blank
+from evofeat.search.genetic_tree.genome import Genome
 from evofeat.search.genetic_tree.habitat import Habitat
 from evofeat.search.genetic_tree.packing import Packed
 from evofeat.search.genetic_tree.selection import ranked
@@ -49,7 +50,7 @@ class State(msgspec.Struct, frozen=True):
 
 
 class TreeSearch:
-    """A schedule writes `prices` and `step`."""
+    """A schedule writes `step`, `prices` and `finished`."""
 
     state_type = State
 
@@ -68,6 +69,9 @@ class TreeSearch:
         return state.is_finished
 
     def prices(self, arena: Arena, data: Packed) -> Prices:
+        raise NotImplementedError
+
+    def finished(self, root: Branching) -> Tree:
         raise NotImplementedError
 
     def arena(self, state: State, run: Run) -> Arena:
@@ -89,9 +93,6 @@ class TreeSearch:
 
     def final_tree(self, state: State) -> Tree:
         """The chosen tree, tidied, with its leaves fitted on all rows."""
-        depth = self.settings.max_depth
         if not state.pool:
-            return finish(blank(1, 1), [], self.problem, depth, merge_alike=False)
-        arena = self.arena(state, Run())
-        only_errors_count = not self.prices(arena, arena.standard).entropy
-        return finish(self.choose(state), arena.grid, self.problem, depth, only_errors_count)
+            return finish(Branching(), self.problem, self.settings.max_depth)
+        return self.finished(parse(self.choose(state), self.arena(state, Run()).grid))

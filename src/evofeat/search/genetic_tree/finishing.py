@@ -1,55 +1,26 @@
-"""Turning an evolved genome into the fitted tree, on all the rows.
+"""Turning an evolved tree into the fitted one, on all the rows.
 
-Every row ends in the same leaf as in the genome. But a test or condition that decides nothing
-is gone, which covers every repeated or impossible one; thresholds are short numbers in the
-middle of the gap that they cut; and fused tests are one node.
+Every row keeps its class. But a test or condition that decides nothing is gone, which covers
+every repeated or impossible one; thresholds are short numbers in the middle of the gap that
+they cut; and fused tests are one node.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 
 import numpy as np
 
-from evofeat.arrays import Bools, Floats, Ints
+from evofeat.arrays import Floats, Ints
 from evofeat.fitness.problem import Problem
 from evofeat.learners.tree import Cut, Groups, Node, Rule, Tree
-from evofeat.search.genetic_tree.genome import COUNT, FIELDS, GAPS_PASS, NEGATED, Genome
+from evofeat.search.genetic_tree.branching import Branching
 from evofeat.search.genetic_tree.grid import Axis
 from evofeat.search.genetic_tree.phrasing import binary_test, levels_in, needed_conditions
 
-
-@dataclass(frozen=True)
-class _Literal:
-    axis: Axis
-    value: int
-    flags: int
-
-    def holds(self, problem: Problem, rows: Ints) -> Bools:
-        values = problem.data[:, self.axis.column][rows]
-        if self.axis.cuts is None:
-            passes = (self.value >> self.axis.encode(values)) & 1 == 1
-        else:
-            passes = values <= np.append(self.axis.cuts, np.inf)[self.value]
-        passes[np.isnan(values)] = self.flags & GAPS_PASS
-        return passes ^ bool(self.flags & NEGATED)
+_Part = tuple[Branching, Ints]
 
 
-@dataclass
-class _Branching:
-    """A subtree of the genome. Rows that meet all the literals go to the first child."""
-
-    literals: list[_Literal] = field(default_factory=list)
-    children: list["_Branching"] = field(default_factory=list)
-
-
-_Part = tuple[_Branching, Ints]
-
-
-def finish(
-    genome: Genome, grid: Sequence[Axis], problem: Problem, max_depth: int, merge_alike: bool
-) -> Tree:
+def finish(root: Branching, problem: Problem, max_depth: int, merge_alike: bool = False) -> Tree:
     """With `merge_alike`, a subtree whose leaves all have one class becomes a leaf."""
-    root = _parse(genome, grid)
     every_row = np.arange(problem.n_rows)
     _tidy(root, problem, every_row, merge_alike)
     nodes: list[Node] = []
@@ -57,36 +28,24 @@ def finish(
     return Tree(tuple(nodes))
 
 
-def _parse(genome: Genome, grid: Sequence[Axis]) -> _Branching:
-    done: list[_Branching] = []
-    for node in reversed(genome.tolist()):
-        genes = np.reshape(node[1:], (-1, FIELDS))[: node[COUNT]].tolist()
-        literals = [_Literal(grid[column], value, flags) for column, value, flags in genes]
-        done.append(_Branching(literals, [done.pop(), done.pop()] if literals else []))
-    return done[0]
-
-
-def _tidy(branching: _Branching, problem: Problem, rows: Ints, merge_alike: bool) -> set[int]:
+def _tidy(node: Branching, problem: Problem, rows: Ints, merge_alike: bool) -> set[int]:
     """Remove what decides nothing, and return the classes of the leaves."""
-    while branching.literals:
-        held = _held(branching, problem, rows)
-        meets = held.all(axis=0)
-        if meets.any() and not meets.all():
-            break
-        child = branching.children[0 if meets.any() else 1]
-        branching.literals, branching.children = child.literals, child.children
-    else:
-        return {int(_class_totals(problem, rows).argmax())}
-    branching.literals = [branching.literals[slot] for slot in needed_conditions(held)]
-    labels = _tidy(branching.children[0], problem, rows[meets], merge_alike)
-    labels |= _tidy(branching.children[1], problem, rows[~meets], merge_alike)
+    totals = _class_totals(problem, rows)
+    if not node.clauses or np.count_nonzero(totals) == 1:
+        node.clauses = []
+        return {int(totals.argmax())}
+    held = node.held(problem, rows)
+    meets = held.all(axis=0)
+    if meets.all() or not meets.any():
+        child = node.children[0 if meets.any() else 1]
+        node.clauses, node.children = child.clauses, child.children
+        return _tidy(node, problem, rows, merge_alike)
+    node.clauses = [node.clauses[slot] for slot in needed_conditions(held)]
+    labels = _tidy(node.children[0], problem, rows[meets], merge_alike)
+    labels |= _tidy(node.children[1], problem, rows[~meets], merge_alike)
     if merge_alike and len(labels) == 1:
-        branching.literals, branching.children = [], []
+        node.clauses = []
     return labels
-
-
-def _held(branching: _Branching, problem: Problem, rows: Ints) -> Bools:
-    return np.array([literal.holds(problem, rows) for literal in branching.literals])
 
 
 def _class_totals(problem: Problem, rows: Ints) -> Floats:
@@ -98,8 +57,8 @@ def _emit(nodes: list[Node], problem: Problem, part: _Part, depth_left: int) -> 
     index, totals = len(nodes), _class_totals(problem, part[1])
     counts = tuple(totals.tolist())
     nodes.append(Node(counts, proba=tuple((totals / totals.sum()).tolist())))
-    if part[0].literals and depth_left:
-        test, parts = _test(problem, part)
+    if part[0].clauses and depth_left:
+        test, parts = _test(problem, *part)
         gap_branch = _gap_branch(problem, test, [rows for _, rows in parts])
         shares = tuple(float(branch == gap_branch) for branch in range(len(parts)))
         children = tuple(_emit(nodes, problem, child, depth_left - 1) for child in parts)
@@ -107,40 +66,33 @@ def _emit(nodes: list[Node], problem: Problem, part: _Part, depth_left: int) -> 
     return index
 
 
-def _test(problem: Problem, part: _Part) -> tuple[Cut | Groups | Rule, list[_Part]]:
+def _test(problem: Problem, node: Branching, rows: Ints) -> tuple[Cut | Groups | Rule, list[_Part]]:
     """The fitted test of a node, and what goes down each of its branches."""
-    (branching, rows), halves = part, _halves(problem, part)
-    axis = branching.literals[0].axis
-    if _divides_levels(problem, part, axis):
-        fused = _fused(problem, part, axis)
-        by_group = {levels_in(problem.data[:, axis.column][p[1]]): p for p in fused}
-        groups = tuple(sorted(by_group))
-        return Groups(axis.column, groups), [by_group[group] for group in groups]
-    columns = [literal.axis.column for literal in branching.literals]
-    test, is_turned = binary_test(problem, rows, columns, _held(branching, problem, rows))
-    return test, halves[::-1] if is_turned else halves
+    axis = node.clauses[0].axis
+    if _divides_levels(problem, node, rows, axis):
+        column = problem.data[:, axis.column]
+        parts = {levels_in(column[part[1]]): part for part in _fused(problem, node, rows, axis)}
+        groups = tuple(sorted(parts))
+        return Groups(axis.column, groups), [parts[group] for group in groups]
+    columns = [clause.axis.column for clause in node.clauses]
+    test, is_turned = binary_test(problem, rows, columns, node.held(problem, rows))
+    return test, node.halves(problem, rows)[:: -1 if is_turned else 1]
 
 
-def _halves(problem: Problem, part: _Part) -> list[_Part]:
-    branching, rows = part
-    meets = _held(branching, problem, rows).all(axis=0)
-    return [(branching.children[0], rows[meets]), (branching.children[1], rows[~meets])]
-
-
-def _divides_levels(problem: Problem, part: _Part, axis: Axis) -> bool:
+def _divides_levels(problem: Problem, node: Branching, rows: Ints, axis: Axis) -> bool:
     """Whether a node tests only that categorical column, with some level on either side."""
-    literals = part[0].literals
-    if len(literals) != 1 or literals[0].axis is not axis or axis.cuts is not None:
+    if len(node.clauses) != 1 or node.clauses[0].axis is not axis or axis.cuts is not None:
         return False
-    return all(levels_in(problem.data[:, axis.column][rows]) for _, rows in _halves(problem, part))
+    column = problem.data[:, axis.column]
+    return not any(np.isnan(column[half]).all() for _, half in node.halves(problem, rows))
 
 
-def _fused(problem: Problem, part: _Part, axis: Axis) -> Iterator[_Part]:
-    if _divides_levels(problem, part, axis):
-        for half in _halves(problem, part):
-            yield from _fused(problem, half, axis)
+def _fused(problem: Problem, node: Branching, rows: Ints, axis: Axis) -> Iterator[_Part]:
+    if _divides_levels(problem, node, rows, axis):
+        for child, half in node.halves(problem, rows):
+            yield from _fused(problem, child, half, axis)
     else:
-        yield part
+        yield node, rows
 
 
 def _gap_branch(problem: Problem, test: Cut | Groups | Rule, parts: Sequence[Ints]) -> int:

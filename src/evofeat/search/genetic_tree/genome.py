@@ -78,6 +78,12 @@ def add_gene(tree: Genome, node: int, gene: Gene) -> None:
 
 
 @inner
+def drop_gene(tree: Genome, node: int, slot: int) -> None:
+    tree[node, COUNT] -= 1
+    set_gene(tree, node, slot, gene_at(tree, node, tree[node, COUNT]))
+
+
+@inner
 def subtree_end(tree: Genome, node: int) -> int:
     unfilled = 1
     while unfilled:

@@ -14,10 +14,11 @@ from evofeat.search.genetic_tree.primitives import (
     inner,
     uniform,
 )
-from evofeat.search.genetic_tree.rowsets import copy_rows, divide
+from evofeat.search.genetic_tree.rowsets import copy_rows, count_rows, divide
 from evofeat.search.genetic_tree.scoring import misfit, tally
 from evofeat.search.genetic_tree.workspace import (
     DEPTH,
+    END,
     HERE,
     SCRATCH,
     UNWANTED,
@@ -32,13 +33,14 @@ def grow(
     data: Packed, prices: Prices, work: Workspace, depth: int, effort: float, blind: bool
 ) -> None:
     """Grow greedily to `depth`. If `blind`, the first test is random, which looks a step ahead."""
-    stack, depths, draft = work.stack, work.notes[:, DEPTH], work.draft
+    stack, draft = work.stack, work.draft
+    depths, ends = work.notes[:, DEPTH], work.notes[:, END]
     copy_rows(stack[0], work.sets[HERE])
-    depths[0], top, node = depth, 0, ZERO
+    depths[0], ends[0], top, node = depth, MAX_NODES, 0, ZERO
     while top >= 0:
         set_leaf(draft, node)
         merit, gene = -1.0, (node, node, node)
-        has_room = depths[top] > 0 and node + top + 3 <= MAX_NODES
+        has_room = depths[top] > 0 and node + 3 <= ends[top]
         if has_room and _is_worth_splitting(data, prices, stack[top], work.tallies[0]):
             if blind and node == 0:
                 merit, gene = 1.0, random_gene(data, work.dice, stack[top])
@@ -50,6 +52,9 @@ def grow(
             add_gene(draft, node, gene)
             divide(data, draft, node, stack[top], stack[top + 1], work.sets[SCRATCH])
             depths[top] = depths[top + 1] = depths[top] - 1
+            # Each child gets room by its share of the rows, or the first could take it all.
+            first, second = count_rows(stack[top + 1]), count_rows(stack[top])
+            ends[top + 1] = node + 2 + (ends[top] - node - 3) * first // max(first + second, 1)
         top += 1 if merit >= 0 else -1
         node += 1
 

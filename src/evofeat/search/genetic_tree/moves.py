@@ -19,6 +19,7 @@ from evofeat.search.genetic_tree.genome import (
     Pool,
     add_gene,
     append,
+    drop_gene,
     gene_at,
     most_conditions,
     set_gene,
@@ -39,9 +40,9 @@ from evofeat.search.genetic_tree.workspace import (
     Workspace,
 )
 
-# Where each move's share of the unit interval ends.
-_REGROW, _CROSS, _HOIST, _LIFT, _NUDGE, _DROP, _BORROW, _REDRAW = np.cumsum(
-    [0.12, 0.12, 0.04, 0.12, 0.15, 0.04, 0.08, 0.03]
+# Where each move's share of the unit interval ends. The rest is for refitting a condition.
+_REGROW, _CROSS, _HOIST, _LIFT, _ABSORB, _NUDGE, _DROP, _BORROW, _REDRAW = np.cumsum(
+    [0.12, 0.12, 0.04, 0.12, 0.06, 0.14, 0.04, 0.06, 0.03]
 ).tolist()
 
 _ROOT = ZERO
@@ -65,6 +66,9 @@ def vary(
         append(work.draft, _ROOT, tree, child, subtree_end(tree, child))
     elif roll < _LIFT:
         _lift(data, work, tree, node)
+    elif roll < _ABSORB:
+        _copy_either_way_round(work, tree, node)
+        _absorb_child(work)
     else:
         _copy_either_way_round(work, tree, node)
         _edit_test(data, work, roll, effort)
@@ -114,7 +118,18 @@ def _copy_either_way_round(work: Workspace, tree: Genome, node: int) -> None:
 
 
 @inner
+def _absorb_child(work: Workspace) -> None:
+    """Add the first child's conditions to the test's own, which leaves that child nothing to do."""
+    draft, child = work.draft, _ROOT + 1
+    turn = NEGATED if draft[child, COUNT] == 1 and coin(work.dice) else 0
+    for slot in range(min(draft[child, COUNT], most_conditions(draft) - draft[0, COUNT])):
+        column, value, flags = gene_at(draft, child, slot)
+        add_gene(draft, _ROOT, (column, value, flags ^ turn))
+
+
+@inner
 def _edit_test(data: Packed, work: Workspace, roll: float, effort: float) -> None:
+    """Nudge or drop a condition, or bring in a new one: beside the others, or in place of one."""
     draft, dice = work.draft, work.dice
     count = draft[0, COUNT]
     slot = below(dice, count)
@@ -125,21 +140,18 @@ def _edit_test(data: Packed, work: Workspace, roll: float, effort: float) -> Non
     borrowed = _borrowed_gene(dice, draft, _ROOT)
     replaces = roll < _DROP or count == most_conditions(draft) or coin(dice)
     if replaces:
-        set_gene(draft, _ROOT, slot, gene_at(draft, _ROOT, count - 1))
+        drop_gene(draft, _ROOT, slot)
     if roll < _DROP:
-        draft[0, COUNT] -= 1
         return
-    n_kept = count - replaces
     if roll < _BORROW:
         gene = borrowed
     elif roll < _REDRAW:
         gene = random_gene(data, dice, work.sets[HERE])
     else:
         column = gene[0] if replaces and coin(dice) else below(dice, len(data.columns))
-        _mark_rows_that_care(data, work, n_kept)
+        _mark_rows_that_care(data, work)
         merit, refitted = best_gene(data, work, effort, NO, column)
         gene = refitted if merit >= 0 else gene
-    draft[0, COUNT] = n_kept
     add_gene(draft, _ROOT, gene)
 
 
@@ -156,16 +168,16 @@ def _nudged(data: Packed, dice: Dice, gene: Gene) -> Gene:
 
 
 @inner
-def _mark_rows_that_care(data: Packed, work: Workspace, n_kept: int) -> None:
+def _mark_rows_that_care(data: Packed, work: Workspace) -> None:
     """Want the rows that only the first child gets right, and not those that only the second does.
 
-    Rows that fail one of the first `n_kept` conditions go to the second child in any case.
+    Rows that fail one of the test's other conditions go to the second child in any case.
     """
     draft, first, second = work.draft, work.sets[WANTED], work.sets[UNWANTED]
     mark_correct(data, work, draft, _ROOT + 1, first)
     mark_correct(data, work, draft, subtree_end(draft, _ROOT + 1), second)
     for word in range(len(first)):
         first[word], second[word] = first[word] & ~second[word], second[word] & ~first[word]
-    for slot in range(n_kept):
+    for slot in range(draft[0, COUNT]):
         keep_meeting(data, gene_at(draft, _ROOT, slot), first, work.sets[SCRATCH])
         keep_meeting(data, gene_at(draft, _ROOT, slot), second, work.sets[SCRATCH])

@@ -5,9 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
+from evofeat.learners.tree import Tree
 from evofeat.search.genetic_tree.arena import Arena
 from evofeat.search.genetic_tree.base import State, TreeSearch
 from evofeat.search.genetic_tree.blending import blend
+from evofeat.search.genetic_tree.branching import Branching
+from evofeat.search.genetic_tree.finishing import finish
 from evofeat.search.genetic_tree.genome import Genome
 from evofeat.search.genetic_tree.packing import Packed
 from evofeat.search.genetic_tree.selection import culled
@@ -59,6 +62,9 @@ class ResizingSearch(TreeSearch):
         )
         is_over = generation == len(self.sizes) - 1 or not arena.grid
         return State(state.arena_seed, pool, generation, is_finished=is_over), record
+
+    def finished(self, root: Branching) -> Tree:
+        return finish(root, self.problem, self.settings.max_depth, merge_alike=True)
 
 
 def _children(trees: list[Genome], rng: np.random.Generator, run: Run) -> list[Genome]:

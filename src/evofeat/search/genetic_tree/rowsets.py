@@ -26,11 +26,11 @@ def remove_rows(target: Bits, unwanted: Bits) -> None:
 
 
 @inner
-def is_empty(rows: Bits) -> bool:
-    union = 0
+def count_rows(rows: Bits) -> int:
+    count = 0
     for word in range(len(rows)):
-        union |= rows[word]
-    return union == 0
+        count += count_bits(rows[word])
+    return count
 
 
 @inner

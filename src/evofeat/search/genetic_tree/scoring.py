@@ -10,13 +10,14 @@ from evofeat.search.genetic_tree.genome import (
     NEGATED,
     Genome,
     append,
+    drop_gene,
     gene_at,
     set_leaf,
     subtree_end,
 )
 from evofeat.search.genetic_tree.packing import EVERY_ROW, IS_CATEGORICAL, N_CODES, Bits, Packed
 from evofeat.search.genetic_tree.primitives import ZERO, count_bits, entry, inner
-from evofeat.search.genetic_tree.rowsets import copy_rows, divide, is_empty, remove_rows, weigh
+from evofeat.search.genetic_tree.rowsets import copy_rows, count_rows, divide, remove_rows, weigh
 from evofeat.search.genetic_tree.workspace import (
     ABOVE,
     DEPTH,
@@ -136,12 +137,13 @@ def _send_rows_down(data: Packed, prices: Prices, work: Workspace, tree: Genome,
             tally(data, stack[top], work.tallies[node])
             top -= 1
             continue
+        _drop_what_cannot_be_phrased(data, tree, node)
         divide(data, tree, node, stack[top], stack[top + 1], work.sets[SCRATCH])
         top += 1
         place = notes[node, DEPTH], notes[node, ABOVE]
-        if prices.prunes and is_empty(stack[top]):
+        if prices.prunes and not count_rows(stack[top]):
             notes[node, FATE] = _TO_SECOND
-        elif prices.prunes and is_empty(stack[top - 1]):
+        elif prices.prunes and not count_rows(stack[top - 1]):
             notes[node, FATE] = _TO_FIRST
         else:
             place = place_below(data, tree, node, place)
@@ -164,7 +166,6 @@ def _settle(data: Packed, prices: Prices, work: Workspace, tree: Genome, node: i
     cost, label = misfit(prices, totals[node])
     cost += prices.leaf
     is_leaf = not tree[node, COUNT] or notes[node + 1, DEPTH] > prices.max_depth
-    is_leaf = is_leaf or _cannot_be_phrased(data, tree, node)
     if is_leaf or (prices.prunes and cost <= costs[node]):
         costs[node], notes[node, FATE] = cost, _TO_LEAF
         set_leaf(tree, node)
@@ -172,14 +173,14 @@ def _settle(data: Packed, prices: Prices, work: Workspace, tree: Genome, node: i
 
 
 @inner
-def _cannot_be_phrased(data: Packed, tree: Genome, node: int) -> bool:
-    """A fitted rule has no way to say that a categorical column has none of its levels."""
-    for slot in range(tree[node, COUNT] if tree[node, COUNT] > 1 else 0):
+def _drop_what_cannot_be_phrased(data: Packed, tree: Genome, node: int) -> None:
+    """A fitted AND has no way to say that a categorical column has none of its levels."""
+    for slot in range(tree[node, COUNT] - 1, -1, -1):
         column, value, flags = gene_at(tree, node, slot)
-        no_level = (1 << data.columns[column, N_CODES]) - 1 if flags & NEGATED else 0
-        if data.columns[column, IS_CATEGORICAL] and value == no_level:
-            return True
-    return False
+        if tree[node, COUNT] > 1 and data.columns[column, IS_CATEGORICAL]:
+            every_level = (1 << data.columns[column, N_CODES]) - 1
+            if value == (every_level if flags & NEGATED else 0):
+                drop_gene(tree, node, slot)
 
 
 @inner

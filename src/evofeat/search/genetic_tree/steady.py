@@ -4,11 +4,15 @@ import math
 
 import numpy as np
 
+from evofeat.learners.tree import Tree
 from evofeat.search.genetic_tree.arena import Arena
 from evofeat.search.genetic_tree.base import State, TreeSearch
+from evofeat.search.genetic_tree.branching import Branching
+from evofeat.search.genetic_tree.finishing import finish
 from evofeat.search.genetic_tree.genome import pool_of
 from evofeat.search.genetic_tree.packing import Packed
 from evofeat.search.genetic_tree.selection import Scored, culled, ranked
+from evofeat.search.genetic_tree.sharpening import sharpen
 from evofeat.search.genetic_tree.workspace import Prices
 from evofeat.search.progress import Record
 from evofeat.search.run import Run
@@ -46,39 +50,51 @@ class SteadySearch(TreeSearch):
 
     def step(self, state: State, rng: np.random.Generator, run: Run) -> tuple[State, Record]:
         arena = self.arena(state, run)
-        n_generations = min(CYCLE, self._last_generation - state.generation) if state.pool else 0
-        pool = self._offspring(state, n_generations, rng, run)
-        if arena.is_sampled:
-            pool = self._confirmed(state, pool, run)
-        pool = self._renewed(pool, rng) if state.pool else ranked(pool)
+        if len(state.pool) < self.settings.population_size:
+            n_generations, founders = 0, self._founders(state, rng, run)
+            pool, n_scored = ranked(state.pool + founders), len(founders)
+        else:
+            n_generations = min(CYCLE, self._last_generation - state.generation)
+            pool = self._renewed(self._descendants(state, n_generations, rng, run), rng)
+            n_scored = len(pool) * n_generations
         generation = state.generation + n_generations
         has_improved = not state.pool or pool[0][1] < state.pool[0][1] * (1 - _LEAST_IMPROVEMENT)
         improved_at = generation if has_improved else state.improved_at
         is_over = self._is_over(generation, improved_at) or not arena.grid
         fitness = -np.array([cost for _, cost in pool]) / arena.standard.weights.sum()
-        n_scored = len(pool) * max(n_generations, 1)
         record = Record("steady", float(fitness[0]), float(fitness.mean()), n_scored)
         return State(state.arena_seed, pool, generation, improved_at, is_over), record
 
-    def _offspring(
-        self, state: State, generations: int, rng: np.random.Generator, run: Run
-    ) -> list[Scored]:
-        """The descendant of each tree or, at first, greedy trees."""
+    def finished(self, root: Branching) -> Tree:
+        sharpen(root, self.problem, np.arange(self.problem.n_rows))
+        return finish(root, self.problem, self.settings.max_depth)
+
+    def _founders(self, state: State, rng: np.random.Generator, run: Run) -> list[Scored]:
+        """Greedy trees. The first has a step of its own, so that the shortest budget yields one."""
         arena = self.arena(state, run)
         habitat = self.habitat(arena, arena.sample(rng, run))
-        seeds = rng.integers(2**63, size=self.settings.population_size).tolist()
-        if not state.pool:
-            return run.map(habitat.greedy_tree, seeds)
-        donors, lines = pool_of(state.trees), list(zip(state.trees, seeds, strict=True))
-        return run.map(
-            lambda line: habitat.descendant(line[0], donors, generations, line[1]), lines
-        )
+        count = self.settings.population_size - 1 if state.pool else 1
+        founders = run.map(habitat.greedy_tree, rng.integers(2**63, size=count).tolist())
+        return self._confirmed(arena, founders, run)
 
-    def _confirmed(self, state: State, offspring: list[Scored], run: Run) -> list[Scored]:
-        """What was won on a sample stands only if it holds on more rows."""
-        arena = self.arena(state, run)
-        pool = self.habitat(arena, arena.standard).scored([tree for tree, _ in offspring], run)
-        return [ranked([new, old])[0] for new, old in zip(pool, state.pool or pool, strict=True)]
+    def _descendants(
+        self, state: State, generations: int, rng: np.random.Generator, run: Run
+    ) -> list[Scored]:
+        """The end of each tree's line, or the tree itself if that does better on more rows."""
+        arena, trees = self.arena(state, run), state.trees
+        habitat, donors = self.habitat(arena, arena.sample(rng, run)), pool_of(trees)
+        seeds = rng.integers(2**63, size=len(trees)).tolist()
+
+        def descendant(line: int) -> Scored:
+            return habitat.descendant(trees[line], donors, generations, seeds[line])
+
+        pool = self._confirmed(arena, run.map(descendant, range(len(trees))), run)
+        return [ranked([new, old])[0] for new, old in zip(pool, state.pool, strict=True)]
+
+    def _confirmed(self, arena: Arena, pool: list[Scored], run: Run) -> list[Scored]:
+        if not arena.is_sampled:
+            return pool
+        return self.habitat(arena, arena.standard).scored([tree for tree, _ in pool], run)
 
     def _renewed(self, pool: list[Scored], rng: np.random.Generator) -> list[Scored]:
         n_replaced = int(len(pool) * _REPLACED_SHARE)
