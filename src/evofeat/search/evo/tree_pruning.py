@@ -1,0 +1,49 @@
+"""Cutting a tree back, weakest branch first."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from evofeat.search.evo.tree_ground import Ground
+from evofeat.search.evo.tree_shape import NODES_A_SPLIT, Twig, added_size
+
+
+class Pruning(NamedTuple):
+    """`rate` is the loss that the last cut added, for each node that it saved."""
+
+    tree: Twig
+    rate: float
+
+
+def prunings(ground: Ground, tree: Twig) -> Iterator[Pruning]:
+    """The tree, and then ever smaller ones down to a leaf."""
+    yield Pruning(tree, 0.0)
+    while tree.children:
+        rate, weakest = _weakest(ground, tree)
+        tree = _without(ground, tree, weakest)
+        yield Pruning(tree, rate)
+
+
+def _weakest(ground: Ground, tree: Twig) -> tuple[float, Twig]:
+    uses, rates = tree.uses(), []
+
+    def nodes(twig: Twig) -> float:
+        if twig.split is None:
+            return 0.0
+        formula = twig.split.formula
+        count = NODES_A_SPLIT + added_size(formula) / uses[formula] + sum(map(nodes, twig.children))
+        rates.append(((ground.leaf(twig.counts).loss - twig.loss) / count, twig))
+        return count
+
+    nodes(tree)
+    return min(rates, key=lambda entry: entry[0])
+
+
+def _without(ground: Ground, tree: Twig, branch: Twig) -> Twig:
+    if tree is branch:
+        leaf = ground.leaf(tree.counts)
+        return replace(leaf, searched_at=leaf.loss)
+    if tree.split is None:
+        return tree
+    return tree.branched(tree.split, *(_without(ground, child, branch) for child in tree.children))
