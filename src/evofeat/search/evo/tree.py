@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from evofeat.fitness.problem import Problem
 from evofeat.formula.formula import Formula
 from evofeat.learners.logistic import Targets
-from evofeat.search.evo import guide, linear
+from evofeat.search.evo import guide
 from evofeat.search.evo.atoms import is_atom
 from evofeat.search.evo.front import Point, front_of, log_probability
 from evofeat.search.evo.linear import LinearSearch, LinearState
@@ -35,7 +35,7 @@ Stage = Literal["columns", "terms", "labels", "guide", "finished"]
 
 # On the labels.
 NODE_PRICE_A_ROW = 2e-4
-TERM_CYCLES = 6
+TERM_CYCLES = 5
 TERM_PATIENCE = 2
 ROOT_EFFORT = Effort(proposals=200, generations=12, patience=3)
 GUIDE_MUST_WIN_BY = 2.0
@@ -125,7 +125,7 @@ class TreeSearch:
     ) -> tuple[TreeState, Record]:
         logistic, record = self._logistic.step(state.logistic, rng, run)
         # One cycle more, and the logistic search would consult a guide of its own.
-        is_last = logistic.cycle >= min(TERM_CYCLES, linear.CYCLES_BEFORE_GUIDE - 1)
+        is_last = logistic.cycle >= TERM_CYCLES
         is_over = is_last or logistic.idle >= TERM_PATIENCE or logistic.stage != "labels"
         following = replace(state, logistic=logistic, stage="labels" if is_over else "terms")
         return following, replace(record, stage="terms")
