@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from sklearn import config_context
-from sklearn.tree import ExtraTreeClassifier
+from sklearn.tree import ExtraTreeRegressor
 
 from evofeat.arrays import Floats, Ints
 from evofeat.fitness.problem import Problem
@@ -16,7 +16,7 @@ from evofeat.search.evo.workbench import Workbench
 from evofeat.search.run import Run
 
 _N_PARTS = 5
-_N_TREES = 60
+_N_TREES = 50
 _VOTE_SMOOTHING = 0.05
 
 Placer = Callable[[Floats], Floats]
@@ -55,22 +55,24 @@ def forest_adviser(
     """Extremely randomised trees that each leave some folds out, and the features' importances."""
     values = np.ascontiguousarray(placed(problem.data), dtype=np.float32)
     weights = problem.weights / problem.weights.mean()
-    trees, votes = [], np.zeros((problem.n_rows, problem.n_classes))
+    # Squared error on the indicators is Gini impurity, and a regressor checks its input less.
+    indicators = np.eye(problem.n_classes)[problem.labels]
+    trees, votes = [], np.zeros(indicators.shape)
     random_state = np.random.RandomState(rng.integers(2**32))
     for _ in range(_N_TREES // _N_PARTS):
         parts = rng.permutation(folds.max() + 1)[folds] % _N_PARTS
         for part in np.unique(parts):
             run.check()
             outside = parts == part
-            tree = ExtraTreeClassifier(random_state=random_state)
+            tree = ExtraTreeRegressor(max_features="sqrt", random_state=random_state)
             with config_context(skip_parameter_validation=True):
-                tree.fit(values, problem.labels, weights * ~outside, check_input=False)
-            votes[outside] += tree.predict_proba(values[outside], check_input=False)
+                tree.fit(values, indicators, weights * ~outside, check_input=False)
+            votes[outside] += tree.predict(values[outside], check_input=False)
             trees.append(tree)
 
     def scores(data: Floats) -> Floats:
         rows = np.ascontiguousarray(placed(data), dtype=np.float32)
-        return _log_shares(sum(tree.predict_proba(rows, check_input=False) for tree in trees))
+        return _log_shares(sum(tree.predict(rows, check_input=False) for tree in trees))
 
     importances = np.mean([tree.feature_importances_ for tree in trees], axis=0)
     return Adviser(_log_shares(votes), scores), importances

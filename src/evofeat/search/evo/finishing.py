@@ -66,8 +66,9 @@ def smaller_models(bench: Workbench, model: Fitted, stride: float) -> Iterator[F
         yield model
 
 
-def in_user_units(bench: Workbench, model: Fitted) -> Solution:
-    coefficients = model.posterior.coefficients
+def in_user_units(bench: Workbench, model: Fitted, steepness: float = 1.0) -> Solution:
+    """`steepness` is a factor on every score."""
+    coefficients = model.posterior.coefficients * steepness
     intercepts = coefficients[:, 0].copy()
     spreads = np.sqrt([np.square(values) @ bench.shares for values in model.posterior.design[1:]])
     effects = np.ptp(coefficients[:, 1:], axis=0) * spreads

@@ -23,8 +23,8 @@ from evofeat.search.run import Run
 MOST_ROWS = 5000
 """A larger table's own labels are guide enough."""
 
-MADE_UP_ROWS = 1200
-SHARE_OF_OWN_LABEL = 0.2
+_MADE_UP_ROWS = 1200
+_SHARE_OF_OWN_LABEL = 0.2
 _N_FOLDS = 40
 _MOST_ATOMS = 300
 _PULL_TO_EQUAL_VOTES = 15.0
@@ -78,7 +78,7 @@ def consult(
     proba = np.exp(np.maximum(scores - scores.max(axis=0), -50))
     proba /= proba.sum(axis=0)
     real = proba[:, : problem.n_rows]
-    real += SHARE_OF_OWN_LABEL * (bench.targets.proba - real)
+    real += _SHARE_OF_OWN_LABEL * (bench.targets.proba - real)
     return Guide(data, Targets(proba, weights / weights.sum()), held_out_log_likelihood)
 
 
@@ -111,16 +111,16 @@ def _made_up_rows(
 ) -> tuple[Floats, Ints]:
     """Rows on the way from a real row to a neighbour, and the real row that each starts from."""
     n_rows = problem.n_rows
-    sources = rng.permutation(max(n_rows, MADE_UP_ROWS))[:MADE_UP_ROWS] % n_rows
+    sources = rng.permutation(max(n_rows, _MADE_UP_ROWS))[:_MADE_UP_ROWS] % n_rows
     distinct, position = np.unique(sources, return_inverse=True)
     distances = squared_distances(points[distinct], points)
     # The nearest is the row itself, which keeps some made-up rows real.
     nearest = np.argsort(distances, axis=1)[:, : 1 + _NEIGHBOURS]
-    partners = nearest[position, rng.integers(nearest.shape[1], size=MADE_UP_ROWS)]
-    strangers = rng.random(MADE_UP_ROWS) < _CHANCE_OF_A_STRANGER
+    partners = nearest[position, rng.integers(nearest.shape[1], size=_MADE_UP_ROWS)]
+    strangers = rng.random(_MADE_UP_ROWS) < _CHANCE_OF_A_STRANGER
     partners[strangers] = rng.integers(n_rows, size=strangers.sum())
     start, end = problem.data[sources], problem.data[partners]
-    way = rng.random((MADE_UP_ROWS, 1)) * _REACH
+    way = rng.random((_MADE_UP_ROWS, 1)) * _REACH
     between = np.where(start == end, start, start * (1 - way) + end * way)
     either = np.where(rng.random(start.shape) < way, end, start)
     rows = np.where(_is_discrete(problem) | np.isnan(between), either, between)

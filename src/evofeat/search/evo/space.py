@@ -32,12 +32,16 @@ class Space:
         largest_given = max((formula.size for formula in self.given), default=0)
         return min(max(LARGEST_GROWTH, largest_given + 4), self.max_size)
 
+    @cached_property
+    def _atom_length(self) -> float:
+        return math.log(max(len(self.atoms.formulas), 2))
+
     def length(self, formula: Formula) -> float:
         """In nats. An atom, or a formula that the user gave, takes the log of the atoms' count."""
         if formula.is_constant:
             return CONSTANT_LENGTH
         if is_atom(formula) or formula in self.given:
-            return math.log(max(len(self.atoms.formulas), 2))
+            return self._atom_length
         return OPERATOR_LENGTH + sum(map(self.length, formula.args))
 
     def parts(self, formula: Formula) -> list[Formula]:

@@ -2,12 +2,31 @@
 
 import numpy as np
 
+from evofeat.formula.formula import Formula
 from evofeat.search.evo.moves import Move
 from evofeat.search.evo.pruning import prune
 from evofeat.search.evo.screening import Screen
 from evofeat.search.evo.workbench import SAME_FEATURE, Draft, Fitted, Workbench
+from evofeat.search.run import Run
 
+_TRIALS = 4
+_LEAST_PROMISE = -1.0
 _LEAST_GAIN = 0.05
+_REMEMBERED_FAILURES = 20
+
+
+def try_moves(
+    bench: Workbench, model: Fitted, moves: list[Move], failures: tuple[Formula, ...], run: Run
+) -> tuple[Fitted, tuple[Formula, ...]]:
+    """Try the best moves in turn, except recent `failures`. Gives those anew with the model."""
+    promising = [m for m in moves if m.gain > _LEAST_PROMISE and m.formula not in failures]
+    for move in promising[:_TRIALS]:
+        run.check()
+        changed = try_move(bench, model, move)
+        if changed is model:
+            failures = (*failures, move.formula)
+        model = changed
+    return model, failures[-_REMEMBERED_FAILURES:]
 
 
 def try_move(bench: Workbench, model: Fitted, move: Move) -> Fitted:

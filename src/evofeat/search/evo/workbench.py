@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
-from cachetools import LRUCache
 
 from evofeat.arrays import Bools, Floats
 from evofeat.fitness.problem import Problem
@@ -85,8 +84,8 @@ class Workbench:
         self.evaluator = Evaluator(data, space.atoms.fills)
         self.n_rows = len(data)
         self.shares = targets.weights / targets.weights.sum()
-        entries = max(1, min(CACHE_BYTES // (8 * self.n_rows), 4096))
-        self._terms: LRUCache[Formula, tuple[Floats, Scaling, float]] = LRUCache(entries)
+        self._most_terms = CACHE_BYTES // (8 * self.n_rows + 1000)
+        self._terms: dict[Formula, tuple[Floats, Scaling, float]] = {}
 
     @staticmethod
     def of_labels(
@@ -160,5 +159,7 @@ class Workbench:
             else:
                 scaling = Scaling(*standardise(values, self.shares)[0].tolist())
             price = self.prices.length * self.space.length(term) + self.prices.node * term.size
+            if len(self._terms) > self._most_terms:
+                self._terms.clear()
             entry = self._terms[term] = values[0], scaling, price
         return entry

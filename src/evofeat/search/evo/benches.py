@@ -1,0 +1,81 @@
+"""The rows on which the linear search works: labelled ones, samples of them, or the guide's."""
+
+from functools import cached_property
+
+import numpy as np
+
+from evofeat.fitness.problem import Problem
+from evofeat.formula.formula import Formula
+from evofeat.learners.logistic import Targets
+from evofeat.search.evo import guide
+from evofeat.search.evo.space import Space
+from evofeat.search.evo.workbench import Fitted, Prices, Workbench
+from evofeat.search.run import Run
+
+SOFTENING = 1.5
+"""The guide's scores are divided by this, so that rows far from a boundary also teach."""
+
+GUIDE_PRECISION = 7.0
+# The guide's rows weigh the same in all for every table, so that its prices suit them all.
+_GUIDE_WEIGHT = 10_000.0
+_GUIDE_PRICES = Prices(length=0.0, node=3.0, pair=0.0)
+_GUIDE_MUST_WIN_BY = 2.0
+# On a large table nearly anything is significant, so a node must also matter.
+_NODE_PRICE_A_ROW = 1e-4
+_CONFIRMING_SAMPLES = 10
+
+
+class Benches:
+    """Each is made from the `seed` when first needed, and so alike in a resumed search."""
+
+    def __init__(self, problem: Problem, space: Space, sample_size: int | None, seed: int) -> None:
+        self._problem = problem
+        self._space = space
+        self._sample_size = sample_size or problem.n_rows
+        self._seed = seed
+        self._guide: tuple[Workbench, float] | None = None
+
+    @cached_property
+    def labelled(self) -> Workbench:
+        """The rows that confirm moves: all, or a few samples' worth, and fewer for many classes."""
+        size = self._sample_size * max(1, _CONFIRMING_SAMPLES // self._problem.n_classes)
+        rows = self._some_rows(size, np.random.default_rng([self._seed, 0]))
+        node_price = _NODE_PRICE_A_ROW * rows.weights.sum()
+        return Workbench.of_labels(rows, self._space, Prices(1.0, node_price, node_price))
+
+    def sample(self, rng: np.random.Generator) -> Workbench:
+        """New rows to screen proposals on; on a small table, `labelled` itself."""
+        if self._problem.n_rows <= self._sample_size:
+            return self.labelled
+        rows = self._some_rows(self._sample_size, rng)
+        share = rows.n_rows / self.labelled.n_rows
+        prices = Prices(*(price * share for price in self.labelled.prices))
+        return Workbench.of_labels(rows, self._space, prices)
+
+    def guide_beats(self, model: Fitted, run: Run) -> bool:
+        """Whether the committee predicts the labels better than the model explains them."""
+        if self._problem.n_rows > min(guide.MOST_ROWS, self._sample_size):
+            return False
+        # The score prices the intercepts, which a held-out likelihood gets almost free.
+        blank = self.labelled.fit(self.labelled.fresh_draft(()))
+        explained = model.score - blank.score + blank.posterior.likelihood.log
+        return self._consulted(model.terms, run)[1] > explained + _GUIDE_MUST_WIN_BY
+
+    def guided(self, anchor: tuple[Formula, ...], run: Run) -> Workbench:
+        return self._consulted(anchor, run)[0]
+
+    def _consulted(self, anchor: tuple[Formula, ...], run: Run) -> tuple[Workbench, float]:
+        if self._guide is None:
+            rng = np.random.default_rng([self._seed, 1])
+            advice = guide.consult(self.labelled, self._problem, anchor, rng, run)
+            softened = advice.targets.proba ** (1 / SOFTENING)
+            targets = Targets(
+                softened / softened.sum(axis=0), advice.targets.weights * _GUIDE_WEIGHT
+            )
+            bench = Workbench(advice.data, targets, self._space, _GUIDE_PRICES)
+            self._guide = bench, advice.held_out_log_likelihood
+        return self._guide
+
+    def _some_rows(self, size: int, rng: np.random.Generator) -> Problem:
+        problem = self._problem
+        return problem if size >= problem.n_rows else problem.take(problem.sample_rows(size, rng))
