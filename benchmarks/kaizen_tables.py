@@ -32,6 +32,7 @@ RESULTS = Path(__file__).parent / "results" / "kaizen"
 SOURCES_BEST = {"wbc_original": 97.44, "diabetes": 79.65, "liver": 78.86, "parkinsons": 93.85}
 FOLDS = {"source": 10, "nested": 5}
 PRUNING_FOLDS = 5
+STAGNANT_CYCLES = 50  # the default's, also in a shorter search
 STANDARD_ERRORS = {"unpruned": None, "pruned": 0.0, "one SE": 1.0}
 CARTS = {
     f"{name}, leaf {leaf}": (leaf, errors)
@@ -71,9 +72,9 @@ def measure(search, folder):
     splits = splits if search.fold is None else [splits[search.fold]]
     seen = slice(None) if search.fold is None else splits[0][0]
     seed, started = 100 * search.run + (search.fold or 0), time.process_time()
-    model = KaizenClassifier(
-        cycles=search.cycles, rescore=search.rescore, n_jobs=1, random_state=seed
-    ).fit(X.iloc[seen], y[seen])
+    length = {"cycles": search.cycles, "stagnation": min(STAGNANT_CYCLES / search.cycles, 1)}
+    model = KaizenClassifier(**length, rescore=search.rescore, n_jobs=1, random_state=seed)
+    model.fit(X.iloc[seen], y[seen])
     result = {
         "seconds": time.process_time() - started,
         "fitness": 100 * model.history_[-1]["best_fitness"],

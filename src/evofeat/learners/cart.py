@@ -76,9 +76,10 @@ class CartPredictor:
     def importances(self) -> Floats:
         """Each slot's share of the last tree's gain, shape (slots,). All 0 without any gain."""
         table = self._nodes.table[: self._n_nodes]
-        # A leaf has the slot -1.
-        gains = np.bincount(table["slot"] + 1, table["score"], len(self._columns.values) + 1)[1:]
-        return gains / (gains.sum() or 1.0)
+        has_gain = table["score"] > 0
+        slots, gains = table["slot"][has_gain], table["score"][has_gain]
+        # Summed by node, so that rounding cannot depend on which slots a cache chose.
+        return np.bincount(slots, gains / gains.sum(), len(self._columns.values)).astype(float)
 
     def grown(self) -> Grown:
         """The last tree's shape and counts."""
