@@ -60,10 +60,12 @@ public class Oracle {
         learner.buildClassifier(train);
         out.writeInt(learner instanceof J48 ? (int) ((J48) learner).measureTreeSize() : 0);
         for (int row = 0; row < test.numInstances(); row++) {
-            out.writeDouble(learner.classifyInstance(test.instance(row)));
-            for (double share : learner.distributionForInstance(test.instance(row))) {
-                out.writeDouble(share);
-            }
+            Instance query = test.instance(row);
+            double[] shares = learner.distributionForInstance(query);
+            // Only J48 has a rule of its own for ties, and asking IBk twice is slow.
+            boolean isTree = learner instanceof J48;
+            out.writeDouble(isTree ? learner.classifyInstance(query) : Utils.maxIndex(shares));
+            for (double share : shares) out.writeDouble(share);
         }
     }
 

@@ -22,6 +22,9 @@ from evofeat.learners.nodes import NEGLIGIBLE, Nodes, entries
 RESOLUTION = 1e-5
 """No cut falls between values that differ by this much or less."""
 
+_BITS_IN_A_NAT = 1 / math.log(2)
+_TRACE = 1e-100
+
 
 @inlined
 def _least_side(scanner: Scanner, known: float, n_classes: int) -> float:
@@ -151,13 +154,14 @@ def _scan_weighted(
 ) -> tuple[float, int, int, float]:
     """The best gain in bits, the admissible cuts, the row before the best, the weight up to it.
 
-    A later cut must be better by `margin`.
+    A later cut must be better by `margin`. The gain is convex in the weight of a class that has
+    moved, so its slope bounds it by `ceiling`, and most cuts need no logarithm.
     """
     sides = scanner.sides
     before = n_log_n(known) - sum_with_n_log_n(scanner, sides[1])[1]
     for label in range(sides.shape[1]):
         sides[2, label] = np.nan
-    bits, n_cuts, best, best_left, left = 0.0, 0, 0, 0.0, 0.0
+    bits, ceiling, n_cuts, best, best_left, left = 0.0, 0.0, 0, 0, 0.0, 0.0
     for position in range(len(rows) - 1):
         row = rows[position]
         label, weight = labels[row], scanner.row_weights[row]
@@ -165,12 +169,15 @@ def _scan_weighted(
         sides[1, label] -= weight
         sides[2, label] = np.nan
         left += weight
+        odds = sides[0, label] * (known - left) / (left * max(sides[1, label], _TRACE))
+        ceiling += weight * (odds - 1) * _BITS_IN_A_NAT
         is_between = values[row] + RESOLUTION < values[rows[position + 1]]
-        if is_between and left > least and known - left > least:
-            n_cuts += 1
-            gain = before - n_log_n(left) - n_log_n(known - left) + _class_terms(sides)
-            if gain > bits + margin:
-                bits, best, best_left = gain, position, left
+        admissible = is_between & (left > least) & (known - left > least)
+        n_cuts += admissible
+        if admissible & (not ceiling < bits):
+            ceiling = before - n_log_n(left) - n_log_n(known - left) + _class_terms(sides)
+            if ceiling > bits + margin:
+                bits, best, best_left = ceiling, position, left
     return bits, n_cuts, best, best_left
 
 

@@ -18,8 +18,6 @@ _MANY_LEVELS = 0.3
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _HALF_WORD = np.uint64(32)
-_FEW_ROWS = 32
-"""Smaller nodes are many and cheap. They share an eighth of the memory, and evict little else."""
 
 
 class Memory(NamedTuple):
@@ -59,7 +57,7 @@ def grow(nodes: Nodes, grower: Grower, columns: Columns, slots: Ints, fold: Fold
     min_leaf = grower.scanner.min_leaf
     least_errors = _least_errors(columns, slots, min_leaf)
     plant(nodes, fold)
-    start_lists(nodes)
+    start_lists(grower.lists, nodes)
     index = 0
     while index < nodes.used[0].nodes:
         tally(nodes, index)
@@ -90,7 +88,7 @@ def _least_errors(columns: Columns, slots: Ints, min_leaf: float) -> float:
 @inlined
 def _find_splits(nodes: Nodes, index: int, grower: Grower, columns: Columns, slots: Ints) -> None:
     scanner, memory = grower.scanner, grower.memory
-    rows_key, mask, n_unknown = _recall(nodes, index, memory, columns, slots)
+    rows_key, n_unknown = _recall(nodes, index, memory, columns, slots)
     if n_unknown == 0:
         return
     whole = _is_whole(nodes, index)
@@ -111,28 +109,28 @@ def _find_splits(nodes: Nodes, index: int, grower: Grower, columns: Columns, slo
                     has_weights = True
                 cut_weighted(scanner, nodes, index, values, rows, split)
         split.key = rows_key + columns.serials[slot]
-        memory.splits[split.key & mask] = split
+        memory.splits[split.key & np.uint64(len(memory.splits) - 1)] = split
 
 
 @inlined
 def _recall(
     nodes: Nodes, index: int, memory: Memory, columns: Columns, slots: Ints
-) -> tuple[np.uint64, np.uint64, int]:
-    """Fill `current` and `unknown`. Returns the node's key, its places' mask, the unknowns' count.
+) -> tuple[np.uint64, int]:
+    """Fill `current` and `unknown`. Returns the node's key, and how many are unknown.
 
     All are looked up before any is computed, so that the waits for memory overlap.
     """
     rows, weights = entries(nodes, index)
-    is_off = len(memory.splits) == 1
+    mask = np.uint64(len(memory.splits) - 1)
+    is_off = mask == 0
     rows_key = np.uint64(0) if is_off else _identify(rows, weights, memory.salts)
-    mask = np.uint64((len(memory.splits) - 1) >> (3 if len(rows) < _FEW_ROWS else 0))
     n_unknown = 0
     for feature in range(len(slots)):
         key = rows_key + columns.serials[np.uint64(slots[feature])]
         memory.current[feature] = memory.splits[key & mask]
         memory.unknown[np.uint64(n_unknown)] = feature
         n_unknown += (memory.splits[key & mask].key != key) | is_off
-    return rows_key, mask, n_unknown
+    return rows_key, n_unknown
 
 
 @inlined

@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from evofeat.arrays import Ints
 from evofeat.learners.columns import Columns, Rows, Sorter, make_sorter, sort_rows
 from evofeat.learners.inlined import inlined
 from evofeat.learners.nodes import Nodes, children_of, entries
@@ -11,24 +13,31 @@ from evofeat.learners.nodes import Nodes, children_of, entries
 _MOST_LISTED = 64
 """A node marks the features that it has a list for in the bits of one word."""
 
+_SPARSE = 6
+"""Sorting a row costs as much as sifting this many."""
+
 
 class RowLists(NamedTuple):
     """kept: shape (2, features, rows). A node's list lies where its entries do.
 
     A node and its children use different layers, so that a list is dealt out in one pass.
+    `is_member`, shape (rows,), marks the rows of the node `members_of[0]`.
     """
 
     sorter: Sorter
     kept: Rows
+    is_member: NDArray[np.uint8]
+    members_of: Ints
 
 
 def make_row_lists(n_rows: int, most_features: int) -> RowLists:
-    shape = 2, min(most_features, _MOST_LISTED), n_rows
-    return RowLists(make_sorter(n_rows), np.empty(shape, np.uint32))
+    kept = np.empty((2, min(most_features, _MOST_LISTED), n_rows), np.uint32)
+    return RowLists(make_sorter(n_rows), kept, np.empty(n_rows, np.uint8), np.empty(1, np.int64))
 
 
 @inlined
-def start_lists(nodes: Nodes) -> None:
+def start_lists(lists: RowLists, nodes: Nodes) -> None:
+    lists.members_of[0] = -1
     root = nodes.table[0]
     root.parent, root.layer, root.listed = 0, 0, 0
 
@@ -58,8 +67,29 @@ def rows_in_order(
             _deal_list(lists, nodes, node.parent, columns, feature)
             return (in_order,)
         node.listed |= 1 << feature
-    sort_rows(Sorter(lists.sorter.marks, lists.sorter.marked_words, in_order), columns, slot, rows)
+    if len(rows) * _SPARSE > len(lists.is_member):
+        _sift(lists, index, rows, columns.order[slot], in_order)
+    else:
+        sorter = Sorter(lists.sorter.marks, lists.sorter.marked_words, in_order)
+        sort_rows(sorter, columns, slot, rows)
     return (in_order,)
+
+
+@inlined
+def _sift(lists: RowLists, index: int, rows: Rows, order: Rows, in_order: Rows) -> None:
+    """Pick a large node's rows out of the whole sorted column."""
+    if lists.members_of[0] != index:
+        lists.members_of[0] = index
+        for row in range(len(lists.is_member)):
+            lists.is_member[row] = 0
+        for position in range(len(rows)):
+            lists.is_member[rows[position]] = 1
+    rank = count = np.uint64(0)
+    while count < np.uint64(len(rows)):
+        member = order[rank]
+        in_order[count] = member
+        count += lists.is_member[member]
+        rank += np.uint64(1)
 
 
 @inlined

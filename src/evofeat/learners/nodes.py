@@ -179,13 +179,21 @@ def apply_test(nodes: Nodes, index: int, columns: Columns, slot: int, threshold:
     """Turn a leaf into a test, as `branch_of` reads it, and deal its rows to new leaves."""
     nodes.table[index].slot, nodes.table[index].threshold = slot, threshold
     values, n_levels = columns.values[slot], columns.n_levels[slot]
-    if n_levels == 0 and not columns.has_gaps[slot]:
+    rows, _ = entries(nodes, index)
+    if n_levels == 0 and not (columns.has_gaps[slot] and _any_gap(values, rows)):
         cut_in_place(nodes, index, values, threshold)
         return
-    rows, _ = entries(nodes, index)
     for position in range(len(rows)):
         nodes.branches[position] = branch_of(values[rows[position]], n_levels, threshold)
     divide(nodes, index, n_levels if n_levels else 2)
+
+
+@inlined
+def _any_gap(values: Floats, rows: Rows) -> bool:
+    n_gaps = 0
+    for position in range(len(rows)):
+        n_gaps += np.isnan(values[rows[position]])
+    return n_gaps > 0
 
 
 @inlined

@@ -1,0 +1,119 @@
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+from evofeat.fitness import validation
+from evofeat.fitness.column_store import feature_levels, informative
+from evofeat.fitness.folds import stratified_folds
+from evofeat.fitness.foreign import ForeignKind
+from evofeat.fitness.learners import LEARNERS
+from evofeat.fitness.problem import Problem
+from evofeat.fitness.scoring import Scoring
+from evofeat.fitness.validation import WORST, Judging, Validator
+from evofeat.formula.evaluate import Evaluator
+from evofeat.formula.formula import apply, column
+from evofeat.search.run import Run, Stopped
+from tests.learners.tables import random_problem
+
+A, B, C, D = map(column, range(4))
+POOL = [A, B, C, D, apply("div", A, B), apply("mul", A, B), apply("mod", B, A)]
+
+
+def mean_likelihood(estimator, X, y):
+    """A score that any change in a probability moves."""
+    return estimator.predict_proba(X)[np.arange(len(y)), y].mean()
+
+
+def candidates(count):
+    rng = np.random.default_rng(0)
+    picks = (rng.choice(len(POOL), rng.integers(1, 5), replace=False) for _ in range(count))
+    return [(0, frozenset(POOL[index] for index in pick)) for pick in picks]
+
+
+def folds_of(problem):
+    return stratified_folds(problem.labels, None, 5, np.random.default_rng(0))
+
+
+def make_validator(problem, kind, run, **options):
+    judging = Judging([kind], Scoring(mean_likelihood, np.arange(problem.n_classes)), **options)
+    return Validator(problem, folds_of(problem), judging, 4, run)
+
+
+def score_by_refitting(problem, kind, features):
+    formulas, likelihoods = sorted(features), []
+    values, n_levels = Evaluator(problem.data).matrix(formulas), feature_levels(problem, formulas)
+    for train, test in folds_of(problem):
+        labels, weights = problem.labels[train], problem.weights[train]
+        fitted = kind.fit(values[train], n_levels, labels, problem.n_classes, weights)
+        proba = fitted.predict_proba(values[test])
+        likelihoods.extend(proba[np.arange(len(test)), problem.labels[test]])
+    return np.mean(likelihoods)
+
+
+@pytest.mark.parametrize("seed", [0, 3, 7])
+@pytest.mark.parametrize("name", LEARNERS)
+def test_scores_are_those_of_fitting_each_fold(name, seed):
+    problem, given = random_problem(seed, n_rows=120), candidates(12)
+    expected = [score_by_refitting(problem, LEARNERS[name], features) for _, features in given]
+    found = make_validator(problem, LEARNERS[name], Run()).scores(given)
+    # CART's final fit moves each threshold a little, to a shorter number.
+    np.testing.assert_allclose(found, expected, atol=0.03 if name == "cart" else 1e-9)
+
+
+@pytest.mark.parametrize("seed", [0, 7])
+@pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize(("cache_bytes", "n_threads"), [(0, 1), (30_000, 2), (2**26, 3)])
+def test_caches_and_threads_change_no_score(name, seed, cache_bytes, n_threads):
+    problem, given, run = random_problem(seed, n_rows=200), candidates(40), Run(n_threads)
+    expected = make_validator(problem, LEARNERS[name], Run()).scores(given)
+    validator = make_validator(problem, LEARNERS[name], run, cache_bytes=cache_bytes)
+    found = [*validator.scores(given[:25]), *validator.scores(given[25:])]
+    run.close()
+    assert found == expected.tolist()
+
+
+def test_small_batches_and_calls_change_no_score(monkeypatch):
+    problem, given = random_problem(2), candidates(20)
+    expected = make_validator(problem, LEARNERS["c45"], Run()).scores(given)
+    monkeypatch.setattr(validation, "_BYTES_OF_A_BATCH", 10_000)
+    monkeypatch.setattr(validation, "_CELLS_IN_A_CALL", 1)
+    assert (make_validator(problem, LEARNERS["c45"], Run()).scores(given) == expected).all()
+
+
+def test_a_foreign_estimator_scores_as_if_fitted_on_each_fold():
+    problem, given = random_problem(4), candidates(3)
+    kind = ForeignKind(LogisticRegression(), seed=0)
+    expected = [score_by_refitting(problem, kind, features) for _, features in given]
+    np.testing.assert_allclose(make_validator(problem, kind, Run()).scores(given), expected)
+
+
+def test_no_features_or_features_that_the_estimator_refuses_score_worst():
+    kind = ForeignKind(LogisticRegression(), seed=0)
+    given = [(0, frozenset()), (0, frozenset([B])), (0, frozenset([A]))]
+    scores = make_validator(random_problem(2), kind, Run()).scores(given)
+    assert (scores == WORST).tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_it_asks_before_every_fold_whether_to_stop(name, monkeypatch):
+    monkeypatch.setattr(validation, "_CELLS_IN_A_CALL", 1)
+    allowed, run = iter(range(3 * 5)), Run()
+
+    def check():
+        if next(allowed, None) is None:
+            raise Stopped
+
+    run.check = check
+    with pytest.raises(Stopped):
+        make_validator(random_problem(0), LEARNERS[name], run).scores(candidates(3))
+
+
+def test_constants_and_rescaled_copies_are_dropped():
+    rng = np.random.default_rng(0)
+    a, b = rng.normal(size=(2, 50))
+    outlier = np.r_[1e18, np.zeros(49)]
+    with_gap = np.r_[np.nan, a[1:]]
+    data = np.array([a * 0, a, 7 - 1.8 * a, b, a + outlier, b + outlier, with_gap, a**3]).T
+    problem = Problem(data, np.zeros(8, np.int64), np.arange(50) % 2, 2, np.ones(50))
+    assert informative(problem, {}, list(map(column, range(8)))).tolist() == [1, 3, 4, 5, 6, 7]
+    assert informative(problem, {}, [A]).tolist() == [0]
