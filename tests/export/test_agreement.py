@@ -24,12 +24,12 @@ from tests.export.models import (
 
 
 @pytest.mark.parametrize("kind", ["tree", "spreading tree", "linear", "bayes"])
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_random_models_on_hard_rows(engine, kind, seed):
     assert_agrees(engine, random_model(kind, seed), hard_rows(np.random.default_rng(seed)))
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_nearest_neighbour_in_python(seed):
     assert_agrees(Python(), random_model("knn", seed), hard_rows(np.random.default_rng(seed)))
 

@@ -13,6 +13,8 @@ from tests.export.models import LEVELS, NUMERIC, hard_rows
 _GAP = {"population_size": 6, "cv": 2, "stages": "create-select"}
 METHODS = {
     "c45": ("C45Classifier", {}),
+    "evo linear": ("EvoClassifier", {"max_size": 12}),
+    "evo tree": ("EvoClassifier", {"max_size": 12, "learner": "tree"}),
     "gap c45": ("GAPClassifier", _GAP),
     "gap cart": ("GAPClassifier", {**_GAP, "learner": "cart"}),
     "gap bayes": ("GAPClassifier", {**_GAP, "learner": "bayes"}),

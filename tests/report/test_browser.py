@@ -12,7 +12,7 @@ from tests.cli.running import run
 from tests.export.models import CATEGORICAL, hard_rows, model_from, random_model, random_tree
 from tests.report.reports import report_on
 
-_QUIET = [
+QUIET = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update"),
 ]
@@ -24,7 +24,7 @@ _CLIPPED = """[...document.querySelectorAll(".scroll, .ef-scroll, .ef-formula")]
 def browser():
     chromium = shutil.which("chromium") or pytest.skip("chromium is not installed")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=_QUIET)
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
 
 @pytest.fixture

@@ -1,10 +1,16 @@
+from dataclasses import replace
+
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.dummy import DummyClassifier
 
+from evofeat.formula.formula import column
+from evofeat.learners.foreign import Foreign
 from evofeat.learners.linear import Linear, Term
 from evofeat.learners.tree import Node, Tree
+from evofeat.model.model import Solution
 from evofeat.report.page import report_html
 from tests.cli.running import run
 from tests.export.models import clinic_model, hard_rows, random_model
@@ -26,7 +32,7 @@ def test_the_verdict_comes_first_and_each_formula_has_its_evidence():
     model = MODEL.with_operating_point("ill", 0.35)
     text = Fragment(report_on(model, table(100), command="evofeat fit x.csv", seed=41)).text
     in_order = [
-        "Evolution helped The sentence of the verdict. A note on the estimate.",
+        "Better than without evolution The sentence of the verdict. A note on the estimate.",
         "this model 90.0% 85.0 to 95.0 0.250",
         "Logistic model",
         "accuracy is 3.2 points worse. Found again in 4 of 5 folds",
@@ -43,14 +49,14 @@ def test_the_verdict_comes_first_and_each_formula_has_its_evidence():
 
 @pytest.mark.parametrize(
     ("verdict", "headline"),
-    [("worse", "Evolution did harm"), ("inconclusive", "No clear gain"), (None, "How well it")],
+    [("worse", "Worse than without"), ("inconclusive", "No clear gain"), (None, "How well it")],
 )
 def test_it_can_say_that_evolution_did_not_help(verdict, headline):
     model, X = clinic_model(Tree((Node((1.0, 0.0), (1.0, 0.0)),)), []), table(4)
     estimate = estimate_for(model, X, ["well", "ill"] * 2, verdict)
     html = report_on(model, X, estimate=estimate)
     assert headline in html
-    assert "Evolution helped" not in html
+    assert "Better than without evolution" not in html
 
 
 def test_without_an_estimate_no_figure_passes_for_accuracy():
@@ -76,6 +82,16 @@ def test_extreme_values_gaps_and_awkward_names(kind):
     html = report_on(random_model(kind, 2), hard_rows(np.random.default_rng(0)))
     assert "</script" not in html
     assert not {"nan", "inf", "nan%", "None%"} & set(Fragment(html).text.split())
+
+
+@pytest.mark.filterwarnings("error")
+def test_forty_classes_with_weights_and_a_foreign_learner_on_a_constant_feature():
+    X, y, weights = table(41).assign(height=7.0), np.arange(41) % 40, np.linspace(0.1, 2, 41)
+    foreign = Foreign(DummyClassifier().fit(X, y), 1, 40)
+    model = replace(MODEL, classes=np.arange(40), solution=Solution((column(1),), foreign))
+    text = Fragment(report_on(model, X, y, weights=weights)).text
+    for part in ["DummyClassifier", "30 commonest classes", "1 taken for 0", "10 rarer ones"]:
+        assert part in text
 
 
 def test_the_size_does_not_grow_with_the_rows():

@@ -52,6 +52,7 @@ def tree_view(model: Model, tree: Tree) -> dict[str, Any]:
     return {
         "root": boxes[0],
         "unfolded": _opened(tree, _MOST_NODES_UNFOLDED),
+        "has_fractions": any(count % 1 for node in tree.nodes for count in node.counts),
         "labels": feature_labels(model),
         "n_nodes": len(tree.nodes),
         "n_shown": len(boxes),

@@ -114,7 +114,7 @@ def leaf_support(model: Model, leaf: Node) -> str:
     text = f"{weight_text(leaf.counts[label])} of {weight_text(total)}" if total else "no rows"
     if total and abs(leaf.proba[label] - leaf.counts[label] / total) <= 1e-6:
         return text
-    return f"{text}, p = {leaf.proba[label]:.3g}"
+    return f"{text}, probability {leaf.proba[label]:.3g}"
 
 
 def normal_text(normal: Normal, label: int) -> str:

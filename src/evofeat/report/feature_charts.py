@@ -59,7 +59,7 @@ def box_chart(boxes: Boxes, cuts: Sequence[float], classes: dict[int, str]) -> F
 
 
 def _mark_cuts(axes: Axes, cuts: Sequence[float]) -> None:
-    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+    axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 2.5, 5, 10]))
     low, high = axes.get_xlim()
     for cut in cuts:
         if low < cut < high:

@@ -22,6 +22,7 @@ class Calibration:
 
     predicted: Floats
     observed: list[Interval]
+    weights: Floats
 
 
 @dataclass(frozen=True)
@@ -98,4 +99,4 @@ def _calibration(given: Floats, came_true: Floats, weights: Floats, is_rare: boo
     # How many equally weighted rows would say as much.
     counts = 1 / np.bincount(bins, (weights / totals[bins]) ** 2)
     predicted = np.bincount(bins, weights * given) / totals
-    return Calibration(predicted, list(map(wilson, observed.tolist(), counts.tolist())))
+    return Calibration(predicted, list(map(wilson, observed.tolist(), counts.tolist())), totals)

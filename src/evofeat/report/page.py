@@ -53,6 +53,7 @@ def report_html(
         evidence={item.feature: item for item in evidence if item.feature in distributions},
         distributions=distributions,
         charts=_charts(summary, shown),
+        stages=score_charts.stages_of(summary.history),
         is_discrete=feature_charts.is_discrete,
         results=results,
     )

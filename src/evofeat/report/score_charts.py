@@ -10,12 +10,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from evofeat.evaluation.results import Difference, Estimate, is_loss, is_share, metric_title
-from evofeat.report.drawing import ACCENT, FAINT, FULL_WIDTH, GREY, HALF_WIDTH, chart, short
+from evofeat.report.drawing import ACCENT, FULL_WIDTH, GREY, HALF_WIDTH, chart, short
 from evofeat.report.mistakes import Calibration
 
 _BETTER, _WORSE = "#1a7f4b", "#b4232c"
 _MOST_STEPS = 300
-_MOST_STAGES_NAMED = 4
+_MOST_STAGES_NAMED = 6
 
 
 def compared(estimate: Estimate) -> dict[str, Difference]:
@@ -56,7 +56,7 @@ def difference_chart(estimate: Estimate) -> Figure:
 
 
 def _rival(name: str) -> str:
-    return f"the learner {name}" if name.startswith("without") else short(name)
+    return f"the same learner {name}" if name.startswith("without") else short(name)
 
 
 @chart("Probabilities given against how often they came true")
@@ -68,7 +68,8 @@ def calibration_chart(calibration: Calibration, positive: str | None) -> Figure:
         *((o.value, o.low, o.high) for o in calibration.observed), strict=True
     )
     axes.vlines(calibration.predicted, low, high, ACCENT, alpha=0.4)
-    axes.plot(calibration.predicted, observed, "o-", color=ACCENT, markersize=5)
+    areas = 14 + 110 * calibration.weights / calibration.weights.max()
+    axes.scatter(calibration.predicted, observed, areas, ACCENT, linewidths=0, clip_on=False)
     given = "the likeliest class" if positive is None else short(positive)
     axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
     axes.set(xlabel=f"probability given to {given}", ylabel="how often it came true")
@@ -95,25 +96,29 @@ def front_chart(front: Sequence[dict[str, Any]], chosen_size: int) -> Figure:
     return figure
 
 
+def stages_of(history: Sequence[dict[str, Any]]) -> list[str]:
+    """The stages in turn, if there are a few. Each may measure fitness in its own way."""
+    stages = [stage for stage, _ in groupby(step["stage"] for step in history)]
+    return stages if 1 < len(stages) <= _MOST_STAGES_NAMED else []
+
+
 @chart("The fitness of the candidates at each step of the search")
 def progress_chart(history: Sequence[dict[str, Any]]) -> Figure:
     figure = Figure((HALF_WIDTH, 3.0))
     axes = figure.subplots()
     steps = np.unique(np.linspace(0, len(history) - 1, _MOST_STEPS).round().astype(int))
-    stages = [(name, list(run)) for name, run in groupby(steps, lambda s: history[s]["stage"])]
-    is_staged = 1 < len(stages) <= _MOST_STAGES_NAMED
-    for name, run in stages if is_staged else [("", list(steps))]:
-        lines = []
-        for key, colour in (("best_fitness", ACCENT), ("mean_fitness", "#9aa3ae")):
+    runs = [list(run) for _, run in groupby(steps, lambda step: history[step]["stage"])]
+    for run in runs if stages_of(history) else [list(steps)]:
+        lines = {}
+        for key, colour in (("mean_fitness", "#9aa3ae"), ("best_fitness", ACCENT)):
             values = [v if math.isfinite(v := history[step][key]) else np.nan for step in run]
-            marker = "o" if len(run) < 3 else ""
-            lines += axes.plot(np.add(run, 1), values, color=colour, marker=marker, markersize=3)
-        if is_staged:
-            axes.axvline(run[0] + 0.5, color=FAINT, linewidth=1)
-            along_the_foot = axes.get_xaxis_transform()
-            axes.text(run[0] + 1, 0.03, name, transform=along_the_foot, rotation=90, color=GREY)
+            marker = "o" if len(steps) < 40 or len(run) < 3 else ""
+            (lines[key],) = axes.plot(np.add(run, 1), values, marker + "-", c=colour, markersize=3)
+        if run[0]:
+            axes.axvline(run[0] + 0.5, color=GREY, linewidth=0.8, linestyle=":")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel="step of the search", ylabel="training fitness (higher is better)")
     axes.grid(axis="y")
-    figure.legend(lines, ["best candidate", "average"], loc="outside upper center", ncols=2)
+    handles = [lines["best_fitness"], lines["mean_fitness"]]
+    figure.legend(handles, ["best candidate", "average"], loc="outside upper center", ncols=2)
     return figure
