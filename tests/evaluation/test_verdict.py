@@ -6,7 +6,7 @@ import pytest
 import evofeat
 from benchmarks.verdict import judged, random_table
 from evofeat.evaluation.results import Difference, Interval
-from evofeat.evaluation.verdict import judge, verdict_sentence
+from evofeat.evaluation.verdict import judge
 
 
 @pytest.mark.parametrize(
@@ -23,16 +23,25 @@ from evofeat.evaluation.verdict import judge, verdict_sentence
     ],
 )
 def test_the_verdict_follows_the_interval(metric, difference, verdict):
-    assert judge(metric, difference) == verdict
+    own, other = {metric: Interval(0.8), "auc": Interval(0.8, 0.7, 0.9)}, {metric: Interval(0.8)}
+    assert judge(metric, own, other, difference, "C4.5")[0] == verdict
 
 
 def test_the_sentence_can_say_that_evolution_did_not_help():
-    scores = Interval(0.8), Interval(0.85)
-    assert verdict_sentence("accuracy", scores, Difference(-0.05, -0.09, -0.01), "C4.5") == (
+    own, other = {"accuracy": Interval(0.8)}, {"accuracy": Interval(0.85)}
+    assert judge("accuracy", own, other, Difference(-0.05, -0.09, -0.01), "C4.5")[1] == (
         "Evolution did not help, and made the model worse: held-out accuracy was 80.0%, against "
         "85.0% for C4.5 on the original columns, a difference of -5.0 points (95% interval -9.0 "
         "to -1.0)."
     )
+
+
+def test_a_model_that_only_guesses_is_not_better_than_one_that_fits_the_noise():
+    own = {"accuracy": Interval(0.7), "auc": Interval(0.5, 0.4, 0.6)}
+    other, difference = {"accuracy": Interval(0.6)}, Difference(0.1, 0.05, 0.15)
+    verdict, sentence = judge("accuracy", own, other, difference, "C4.5")
+    assert verdict == "inconclusive"
+    assert sentence.endswith("no better than guessing.")
 
 
 def test_on_random_labels_evolution_is_hardly_ever_better():

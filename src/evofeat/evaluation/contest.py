@@ -17,7 +17,7 @@ from evofeat.evaluation.metrics import Answers, Yardstick
 from evofeat.evaluation.results import Verdict
 from evofeat.evaluation.rows import Fold, Part
 from evofeat.evaluation.scoreboard import Scoreboard
-from evofeat.evaluation.verdict import judge, verdict_sentence
+from evofeat.evaluation.verdict import judge
 
 Decide = Callable[[Floats], Ints]
 
@@ -89,9 +89,8 @@ def verdict_on(
 ) -> tuple[Verdict, str]:
     """The verdict on a search and its sentence. `model` and `reference` are on the board."""
     difference = board.differences(model, reference).get(metric)
-    scores = board.scores(model).get(metric), board.scores(reference).get(metric)
     learner = "the same learner" if hasattr(estimator, "_solve_plainly") else "C4.5"
-    return judge(metric, difference), verdict_sentence(metric, scores, difference, learner)
+    return judge(metric, board.scores(model), board.scores(reference), difference, learner)
 
 
 def time_notes(results: Mapping[str, Sequence[Result]]) -> list[str]:

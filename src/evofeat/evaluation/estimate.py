@@ -20,7 +20,7 @@ from evofeat.evaluation.running import Budget, OnFit, run_jobs
 from evofeat.evaluation.scoreboard import Scoreboard
 from evofeat.evaluation.store import Store
 from evofeat.evaluation.unevolved import WITHOUT_EVOLUTION
-from evofeat.evaluation.verdict import deciding_metric, unevolved_sentence
+from evofeat.evaluation.verdict import beats_guessing, deciding_metric, unevolved_sentence
 from evofeat.evaluation.workers import Workers
 from evofeat.storage import PathLike
 
@@ -123,8 +123,7 @@ class HeldOut:
         self, fitted: Any, board: Scoreboard, results: dict[str, Sequence[Result]]
     ) -> list[str]:
         notes = unknown_class_notes(model_of(fitted), self._contest.folds[0].test.source)
-        auc = board.scores(self._name).get("auc")
-        if auc is None or (auc.low or 0) <= 0.5:
+        if not beats_guessing(board.scores(self._name)):
             notes.append("The held-out rows do not show that the model beats guessing (by AUC).")
         if getattr(fitted, "class_weight", None) is not None:
             notes.append(
