@@ -80,11 +80,16 @@ def test_short_thresholds_move_no_training_row():
 
 
 @pytest.mark.parametrize(
-    "settings",
-    [{}, {"stages": "create-select"}, {"learner": "auto"}, {"sample_size": 100}],
+    ("settings", "last_step"),
+    [
+        ({}, 5),
+        ({}, 31),
+        ({"stages": "create-select"}, 19),
+        ({"learner": "auto"}, 12),
+        ({"sample_size": 100}, 21),
+    ],
     ids=str,
 )
-@pytest.mark.parametrize("last_step", [5, 21])
 def test_a_resumed_search_gives_the_unbroken_model(settings, last_step, tmp_path):
     def interrupt(step, _):
         if step == last_step:
@@ -93,13 +98,19 @@ def test_a_resumed_search_gives_the_unbroken_model(settings, last_step, tmp_path
     X, y = planted()
     unbroken = quick(**settings).fit(X, y)
     model = quick(**settings, checkpoint=tmp_path / "search")
-    if len(unbroken.history_) >= last_step:
-        with watching(interrupt), pytest.raises(KeyboardInterrupt):
-            model.fit(X, y)
-        assert len(model.history_) == last_step
+    with watching(interrupt), pytest.raises(KeyboardInterrupt):
+        model.fit(X, y)
+    assert len(model.history_) == last_step
     assert model.fit(X, y).describe() == unbroken.describe()
     means = [[record["mean_fitness"] for record in m.history_] for m in (model, unbroken)]
     assert means[0] == means[1]
+
+
+@pytest.mark.parametrize("stages", ["combined", "create-select", "select-create"])
+def test_the_smallest_population_copes_with_constants_and_a_class_of_one_row(stages):
+    X, y = np.array([[1.0, 5, 0], [2, 5, 0], [3, 5, 0], [9, 5, 0]]), ["a", "a", "a", "b"]
+    model = quick("auto", population_size=3, stages=stages, cv=10).fit(X, y)
+    np.testing.assert_allclose(model.predict_proba(X * -1e300).sum(axis=1), 1)
 
 
 def test_without_any_time_the_model_is_the_plain_tree():

@@ -11,7 +11,16 @@ from evofeat.learners.c45_lists import RowLists, hand_down_lists, rows_in_order,
 from evofeat.learners.c45_splits import NO_SPLIT, SPLIT, Scanner, split_on_levels
 from evofeat.learners.columns import Columns, Fold, Rows, Words
 from evofeat.learners.inlined import inlined
-from evofeat.learners.nodes import NEGLIGIBLE, Nodes, apply_test, entries, plant, tally
+from evofeat.learners.nodes import (
+    NEGLIGIBLE,
+    Nodes,
+    apply_test,
+    children_of,
+    entries,
+    plant,
+    tally,
+    weigh,
+)
 
 _MANY_LEVELS = 0.3
 """A column with this many levels for each training row stays out of the average gain."""
@@ -46,9 +55,16 @@ class Grower(NamedTuple):
 
 def make_memory(n_rows: int, most_features: int, most_bytes: int) -> Memory:
     length = 1 << max(0, (most_bytes // SPLIT.itemsize).bit_length() - 1)
-    salts = np.random.PCG64(0).random_raw(n_rows if length > 1 else 0)
+    salts = np.random.PCG64(0).random_raw(n_rows) if length > 1 else np.empty(0, np.uint64)
     current, unknown = np.empty(most_features, SPLIT), np.empty(most_features, np.int64)
-    return Memory(np.zeros(length, SPLIT), salts, current, unknown)
+    return Memory(_aligned_splits(length), salts, current, unknown)
+
+
+def _aligned_splits(length: int) -> NDArray[Any]:
+    """Zeroed, and placed so that no split straddles two of the processor's cache lines."""
+    raw = np.zeros((length + 1) * SPLIT.itemsize, np.uint8)
+    start = -raw.ctypes.data % SPLIT.itemsize
+    return raw[start : start + length * SPLIT.itemsize].view(SPLIT)
 
 
 @inlined
@@ -58,9 +74,9 @@ def grow(nodes: Nodes, grower: Grower, columns: Columns, slots: Ints, fold: Fold
     least_errors = _least_errors(columns, slots, min_leaf)
     plant(nodes, fold)
     start_lists(grower.lists, nodes)
+    _summarise(nodes, 0, grower.memory.salts)
     index = 0
     while index < nodes.used[0].nodes:
-        tally(nodes, index)
         node = nodes.table[index]
         if node.errors >= least_errors and node.weight >= 2 * min_leaf - NEGLIGIBLE:
             _find_splits(nodes, index, grower, columns, slots)
@@ -69,7 +85,34 @@ def grow(nodes: Nodes, grower: Grower, columns: Columns, slots: Ints, fold: Fold
                 threshold = _threshold(columns, slots[best], grower.memory.current[best], fold)
                 apply_test(nodes, index, columns, slots[best], threshold)
                 hand_down_lists(nodes, index)
+                _summarise_children(nodes, index, grower.memory.salts)
         index += 1
+
+
+@inlined
+def _summarise(nodes: Nodes, index: int, salts: Words) -> None:
+    """Tally a node, and put the key of its rows in `origin`."""
+    tally(nodes, index)
+    rows, weights = entries(nodes, index)
+    nodes.table[index].origin = _identify(rows, weights, salts) if len(salts) else np.uint64(0)
+
+
+@inlined
+def _summarise_children(nodes: Nodes, index: int, salts: Words) -> None:
+    """Where whole rows were cut in two, the larger child has what the smaller leaves."""
+    node, table = nodes.table[index], nodes.table
+    first, larger = node.first_child, -1
+    if table[first].start == node.start and _is_whole(nodes, index):
+        larger = first + (2 * table[first].stop < node.start + node.stop)
+    for child in children_of(nodes, index):
+        if child != larger:
+            _summarise(nodes, child, salts)
+    if larger >= 0:
+        smaller = 2 * first + 1 - larger
+        for label in range(nodes.counts.shape[1]):
+            nodes.counts[larger, label] = nodes.counts[index, label] - nodes.counts[smaller, label]
+        weigh(nodes, larger)
+        table[larger].origin = np.uint64(node.origin) - np.uint64(table[smaller].origin)
 
 
 @inlined
@@ -88,7 +131,8 @@ def _least_errors(columns: Columns, slots: Ints, min_leaf: float) -> float:
 @inlined
 def _find_splits(nodes: Nodes, index: int, grower: Grower, columns: Columns, slots: Ints) -> None:
     scanner, memory = grower.scanner, grower.memory
-    rows_key, n_unknown = _recall(nodes, index, memory, columns, slots)
+    rows_key = np.uint64(nodes.table[index].origin)
+    n_unknown = _recall(rows_key, memory, columns, slots)
     if n_unknown == 0:
         return
     whole = _is_whole(nodes, index)
@@ -113,29 +157,25 @@ def _find_splits(nodes: Nodes, index: int, grower: Grower, columns: Columns, slo
 
 
 @inlined
-def _recall(
-    nodes: Nodes, index: int, memory: Memory, columns: Columns, slots: Ints
-) -> tuple[np.uint64, int]:
-    """Fill `current` and `unknown`. Returns the node's key, and how many are unknown.
+def _recall(rows_key: np.uint64, memory: Memory, columns: Columns, slots: Ints) -> int:
+    """Fill `current` and `unknown`. Returns how many are unknown.
 
     All are looked up before any is computed, so that the waits for memory overlap.
     """
-    rows, weights = entries(nodes, index)
     mask = np.uint64(len(memory.splits) - 1)
     is_off = mask == 0
-    rows_key = np.uint64(0) if is_off else _identify(rows, weights, memory.salts)
     n_unknown = 0
     for feature in range(len(slots)):
         key = rows_key + columns.serials[np.uint64(slots[feature])]
         memory.current[feature] = memory.splits[key & mask]
         memory.unknown[np.uint64(n_unknown)] = feature
         n_unknown += (memory.splits[key & mask].key != key) | is_off
-    return rows_key, n_unknown
+    return n_unknown
 
 
 @inlined
 def _identify(rows: Rows, weights: Floats, salts: Words) -> np.uint64:
-    """A key for rows and their weights, in any order."""
+    """A key for rows and their weights: a sum over the rows, so their order does not matter."""
     key = np.uint64(0)
     for position in range(len(rows)):
         bits = np.float64(weights[position]).view(np.uint64)
