@@ -1,12 +1,12 @@
 """The search for a small decision tree over formulas.
 
-It grows a tree on the plain columns, lets the logistic search evolve some terms, and grows a tree
+It grows a tree on the plain columns, lets the linear search evolve some terms, and grows a tree
 over formulas on the labels at the full price of their descriptions, which finds a clean rule if
-there is one. On a small table it then consults the guide. If that predicts the labels better, the
-tree is grown anew on the guide's probabilities.
+there is one. If the guide of a small table predicts the labels better than that tree explains
+them, the tree is grown anew on the guide's probabilities.
 """
 
-from itertools import islice
+import math
 from typing import Literal
 
 import msgspec
@@ -15,55 +15,48 @@ from msgspec.structs import replace
 
 from evofeat.fitness.problem import Problem
 from evofeat.formula.formula import Formula
-from evofeat.learners.logistic import Targets
 from evofeat.search.evo import guide
 from evofeat.search.evo.atoms import is_atom
+from evofeat.search.evo.benches import Benches
 from evofeat.search.evo.front import Point, front_of, log_probability
 from evofeat.search.evo.linear import LinearSearch, LinearState
 from evofeat.search.evo.space import Space
 from evofeat.search.evo.tree_finishing import Finisher, with_given
 from evofeat.search.evo.tree_ground import Ground, Tariff
 from evofeat.search.evo.tree_growing import Pass
-from evofeat.search.evo.tree_pruning import prunings
+from evofeat.search.evo.tree_pruning import cheapest_pruning, pruned_to, spaced_prunings
 from evofeat.search.evo.tree_shape import Twig
 from evofeat.search.evo.tree_splitting import PLAIN, Effort, Means
-from evofeat.search.evo.workbench import Prices, Workbench
+from evofeat.search.evo.workbench import Workbench
 from evofeat.search.progress import Record
 from evofeat.search.run import Run
 
-Stage = Literal["columns", "terms", "labels", "guide", "finished"]
+Stage = Literal["columns", "terms", "labels", "guide"]
 
-# On the labels.
-NODE_PRICE_A_ROW = 2e-4
-TERM_CYCLES = 5
-TERM_PATIENCE = 2
-ROOT_EFFORT = Effort(proposals=200, generations=12, patience=3)
-GUIDE_MUST_WIN_BY = 2.0
-# On the guide, whose rows weigh the same in all for every table.
-GUIDE_WEIGHT = 10_000.0
-GUIDE_PRICES = Prices(length=0.0, node=20.0, pair=0.0)
-SHARPEN = 1.0
-SMOOTH = 0.0
-# On both.
-EFFORTS = {"columns": PLAIN, "labels": Effort(100, 2, 1), "guide": Effort(60, 1, 1)}
-MOST_CYCLES = {"columns": 16, "labels": 20, "guide": 10}
-_CONFIRMING_SAMPLES = 5
-_FRONT_STRIDE = 1 / 12
+# A node's price is a share of the rows' weight: on a large table nearly anything is significant.
+_NODE_PRICES = {"labels": 2e-4, "guide": 1.5e-3}
+_EFFORTS = {"columns": PLAIN, "labels": Effort(100, 2, 1), "guide": Effort(60, 1, 1)}
+_ROOT_EFFORT = Effort(proposals=200, generations=12, patience=3)
+_MOST_CYCLES = {"columns": 16, "terms": 5, "labels": 20, "guide": 10}
+_PATIENCE_FOR_TERMS = 2
 
 
 class TreeState(msgspec.Struct, frozen=True):
-    """`seed` draws the confirming rows and the guide. `tree` is growing, and `grown` is the best
-    tree on the labels of the earlier stages. `node_price` rises where `max_size` binds.
+    """`tree` is growing, and `grown` is the best tree of the earlier stages. `node_price` is what
+    `max_size` has driven the price of a node up to.
     """
 
-    seed: int
     stage: Stage
-    logistic: LinearState
+    linear: LinearState
     tree: Twig | None = None
     grown: Twig | None = None
-    is_guided: bool = False
     cycle: int = 0
     node_price: float = 0.0
+    is_finished: bool = False
+
+    @property
+    def terms(self) -> tuple[Formula, ...]:
+        return () if self.linear.draft is None else self.linear.draft.terms
 
 
 class TreeSearch:
@@ -73,127 +66,97 @@ class TreeSearch:
         self._problem = problem
         self._space = space
         self._sample_size = sample_size or problem.n_rows
-        self._logistic = LinearSearch(problem, space, sample_size)
-        self._confirming: Ground | None = None
-        self._guided: tuple[Ground, float] | None = None
+        self._linear = LinearSearch(problem, space, sample_size)
+        self._known_benches: Benches | None = None
 
     def start(self, rng: np.random.Generator) -> TreeState:
-        return TreeState(int(rng.integers(2**63)), "columns", self._logistic.start(rng))
+        return TreeState("columns", self._linear.start(rng))
 
     def is_finished(self, state: TreeState) -> bool:
-        return state.stage == "finished"
+        return state.is_finished
 
     def step(
         self, state: TreeState, rng: np.random.Generator, run: Run
     ) -> tuple[TreeState, Record]:
         if state.stage == "terms":
             return self._evolve_terms(state, rng, run)
-        ground = self._ground(state, run)
-        tariff = Tariff(ground, max(state.node_price, ground.bench.prices.node))
-        sample_size = ground.bench.n_rows if state.is_guided else self._sample_size
-        means = Means(tariff, _ideas(state), sample_size, rng, run)
+        ground = self._guided(state, run) if state.stage == "guide" else self._labelled(state)
+        tariff = Tariff(ground, state.node_price)
+        ideas = tuple(term for term in state.terms if not is_atom(term))
+        sample_size = len(ground.rows) if state.stage == "guide" else self._sample_size
         is_root = state.stage == "labels" and state.tree is None
-        cycle = Pass(ground, means, ROOT_EFFORT if is_root else EFFORTS[state.stage])
-        grown = cycle.over(state.tree or ground.leaf_of(ground.rows))
-        tree, rate = next(p for p in prunings(ground, grown) if p.tree.size <= self._space.max_size)
+        effort = _ROOT_EFFORT if is_root else _EFFORTS[state.stage]
+        before = state.tree or ground.leaf_of(ground.rows)
+        cycle = Pass(ground, before, Means(tariff, ideas, sample_size, rng, run), effort)
+        tree, rate = pruned_to(ground, cycle.grown(), self._space.max_size)
         following = replace(
-            state, tree=tree, cycle=state.cycle + 1, node_price=max(tariff.node, rate)
+            state, tree=tree, cycle=state.cycle + 1, node_price=max(state.node_price, rate)
         )
-        if not cycle.n_searched or following.cycle == MOST_CYCLES[state.stage]:
-            following = self._next_stage(following, tree, run)
+        is_over = not cycle.n_searched or following.cycle == _MOST_CYCLES[state.stage]
+        if is_over or state.stage == "labels":
+            progress = 0.0 if is_over else max(tariff.cost(before) - tariff.cost(tree), 0.0)
+            following = self._next_stage(following, ground, is_over, progress, run)
         fitness = -tariff.cost(tree) / float(tree.counts.sum())
         return following, Record(state.stage, fitness, fitness, cycle.n_screened)
 
     def front(self, state: TreeState) -> list[Point]:
         """The tree with its leaves fitted on all rows, and its smaller prunings."""
-        labelled = self._labelled(state.seed)
-        is_guided = state.is_guided and self.is_finished(state)
-        ground = self._ground(state, Run()) if is_guided else labelled
-        # A search that was cut short has two trees to offer, or none.
-        grown = [tree for tree in (state.tree, state.grown) if tree is not None]
-        if self.is_finished(state):
-            grown = grown[:1]
-        trees = [t for tree in grown for t in _smaller(ground, ground.recounted(tree, ground.rows))]
-        if labelled.bench.n_rows < self._problem.n_rows:
-            labelled = self._on_labels(self._problem)
-        finisher = Finisher(self._problem, labelled, is_guided)
+        labelled = self._labelled(state)
+        is_guided = state.is_finished and state.stage == "guide"
+        ground = self._guided(state, Run()) if is_guided else labelled
+        # A search that was cut short may have two trees to offer, or none.
+        grown = [ground.recounted(tree, ground.rows) for tree in (state.tree, state.grown) if tree]
+        trees = [pruning for tree in grown for pruning in spaced_prunings(ground, tree)]
         trees = with_given(ground, trees or [ground.leaf_of(ground.rows)])
-        return front_of(map(finisher.solution, trees), self._problem, log_probability)
+        if len(labelled.rows) < self._problem.n_rows:
+            bench = Workbench.of_labels(self._problem, self._space, labelled.bench.prices)
+            labelled = Ground(bench, bench.n_rows, _NODE_PRICES["labels"])
+        solutions = map(Finisher(self._problem, labelled, is_guided).solution, trees)
+        return front_of(solutions, self._problem, log_probability)
 
     def _evolve_terms(
         self, state: TreeState, rng: np.random.Generator, run: Run
     ) -> tuple[TreeState, Record]:
-        logistic, record = self._logistic.step(state.logistic, rng, run)
-        # One cycle more, and the logistic search would consult a guide of its own.
-        is_last = logistic.cycle >= TERM_CYCLES
-        is_over = is_last or logistic.idle >= TERM_PATIENCE or logistic.stage != "labels"
-        following = replace(state, logistic=logistic, stage="labels" if is_over else "terms")
-        return following, replace(record, stage="terms")
+        linear, record = self._linear.step(state.linear, rng, run)
+        is_over = linear.cycle == _MOST_CYCLES["terms"] or linear.idle == _PATIENCE_FOR_TERMS
+        stage: Stage = "labels" if is_over or linear.stage == "guide" else "terms"
+        return replace(state, linear=linear, stage=stage), replace(record, stage="terms")
 
-    def _next_stage(self, state: TreeState, tree: Twig, run: Run) -> TreeState:
-        ground = self._ground(state, run)
-        tariff = Tariff(ground, ground.bench.prices.node)
-        rivals = [pruning.tree for pruning in prunings(ground, tree)]
+    def _next_stage(
+        self, state: TreeState, ground: Ground, is_over: bool, progress: float, run: Run
+    ) -> TreeState:
+        """The labels are given up once the guide leads by more than the last cycle's progress."""
+        assert state.tree is not None
+        rivals = [cheapest_pruning(ground, state.tree)]
         if state.stage == "labels" and state.grown is not None:
             rivals.append(state.grown)
-        tree = min(rivals, key=tariff.cost)
-        anew = TreeState(state.seed, "terms", state.logistic, grown=tree)
+        best = min(rivals, key=Tariff(ground).cost)
         if state.stage == "columns" and self._space.atoms.formulas:
-            return anew
-        if state.stage == "labels" and self._guide_wins(anew, tariff.cost(tree), run):
-            return replace(anew, stage="guide", is_guided=True)
-        return replace(state, stage="finished", tree=tree)
+            return TreeState("terms", state.linear, grown=best)
+        if state.stage == "labels" and self._guide_lead(state, ground, best, run) > progress:
+            return TreeState("guide", state.linear, grown=best)
+        return replace(state, tree=best, grown=None, is_finished=True) if is_over else state
 
-    def _guide_wins(self, state: TreeState, cost: float, run: Run) -> bool:
-        """Whether the guide predicts the labels better than a tree of that cost explains them."""
-        if self._problem.n_rows > min(guide.MOST_ROWS, self._sample_size):
-            return False
-        labelled = self._labelled(state.seed)
+    def _guide_lead(self, state: TreeState, ground: Ground, tree: Twig, run: Run) -> float:
+        """By how many nats the guide predicts the labels better than the tree explains them."""
         # The cost prices the classes' shares, which a held-out likelihood gets almost free.
-        blank = labelled.leaf_of(labelled.rows)
-        explained = blank.loss - cost - labelled.row_losses(blank, labelled.rows).sum()
-        return self._guide(state, run)[1] >= explained + GUIDE_MUST_WIN_BY
+        blank = ground.leaf(tree.counts)
+        free = blank.loss - ground.row_losses(blank, ground.rows).sum()
+        explained = free - Tariff(ground).cost(tree)
+        if self._problem.n_rows > min(guide.MOST_ROWS, self._sample_size):
+            return -math.inf
+        return self._benches(state)._consulted(state.terms, run)[1] - explained - 2.0
 
-    def _ground(self, state: TreeState, run: Run) -> Ground:
-        return self._guide(state, run)[0] if state.is_guided else self._labelled(state.seed)
+    def _labelled(self, state: TreeState) -> Ground:
+        bench = self._benches(state).labelled
+        return Ground(bench, bench.n_rows, _NODE_PRICES["labels"])
 
-    def _labelled(self, seed: int) -> Ground:
-        """The rows that confirm splits: all, or several samples' worth."""
-        if self._confirming is None:
-            problem, size = self._problem, self._sample_size * _CONFIRMING_SAMPLES
-            if size < problem.n_rows:
-                problem = problem.take(problem.sample_rows(size, np.random.default_rng([seed, 0])))
-            self._confirming = self._on_labels(problem)
-        return self._confirming
+    def _guided(self, state: TreeState, run: Run) -> Ground:
+        bench = self._benches(state).guided(state.terms, run)
+        return Ground(bench, self._problem.n_rows, _NODE_PRICES["guide"])
 
-    def _on_labels(self, problem: Problem) -> Ground:
-        prices = Prices(length=1.0, node=NODE_PRICE_A_ROW * problem.weights.sum(), pair=0.0)
-        return Ground(Workbench.of_labels(problem, self._space, prices), problem.n_rows)
-
-    def _guide(self, state: TreeState, run: Run) -> tuple[Ground, float]:
-        if self._guided is None:
-            bench, rng = self._labelled(state.seed).bench, np.random.default_rng([state.seed, 1])
-            advice = guide.consult(bench, self._problem, _terms(state), rng, run)
-            proba = advice.targets.proba**SHARPEN
-            proba = proba / proba.sum(axis=0) * (1 - SMOOTH) + SMOOTH / len(proba)
-            targets = Targets(proba, advice.targets.weights * GUIDE_WEIGHT)
-            bench = Workbench(advice.data, targets, self._space, GUIDE_PRICES)
-            self._guided = Ground(bench, self._problem.n_rows), advice.held_out_log_likelihood
-        return self._guided
-
-
-def _terms(state: TreeState) -> tuple[Formula, ...]:
-    return () if state.logistic.draft is None else state.logistic.draft.terms
-
-
-def _ideas(state: TreeState) -> tuple[Formula, ...]:
-    return tuple(term for term in _terms(state) if not is_atom(term))
-
-
-def _smaller(ground: Ground, tree: Twig) -> list[Twig]:
-    """The tree, and prunings of it whose sizes lie some way apart."""
-    trees = [tree]
-    for pruning in islice(prunings(ground, tree), 1, None):
-        if pruning.tree.size <= trees[-1].size * (1 - _FRONT_STRIDE):
-            trees.append(pruning.tree)
-    return trees
+    def _benches(self, state: TreeState) -> Benches:
+        if self._known_benches is None:
+            seed = state.linear.seed
+            self._known_benches = Benches(self._problem, self._space, self._sample_size, seed)
+        return self._known_benches

@@ -67,7 +67,7 @@ class Site:
         if not len(places):
             return None
         gains = ordered_gains(order, self.stats, self.routing).take(places)
-        tolerance = _ROUNDING_LOSS * max(1.0, self.ground.bench.prices.node)
+        tolerance = _ROUNDING_LOSS * max(1.0, self.ground.node_price)
         first, last = _plateau(gains, tolerance)
         threshold = short_between(float(ordered[places[first]]), float(ordered[places[last] + 1]))
         chosen = first + np.searchsorted(ordered[places[first:last] + 1], threshold, "right")

@@ -17,15 +17,16 @@ from evofeat.search.evo.workbench import Workbench
 class Ground:
     """The first `n_real` rows of the bench are real, and any others made up.
 
-    `stats` is each row's weight of each class, shape (rows, classes). Sets of rows are always in
-    ascending order.
+    `stats` is each row's weight of each class, shape (rows, classes). A node costs `node_share`
+    nats for each unit of the rows' weight. Sets of rows are always in ascending order.
     """
 
-    def __init__(self, bench: Workbench, n_real: int) -> None:
+    def __init__(self, bench: Workbench, n_real: int, node_share: float) -> None:
         self.bench = bench
         self.space = bench.space
         self.rows = np.arange(bench.n_rows)
         self.stats = np.ascontiguousarray(bench.targets.weighted.T)
+        self.node_price = node_share * float(bench.targets.weights.sum())
         self._n_real = n_real
 
     def leaf(self, counts: Floats) -> Twig:
@@ -83,10 +84,10 @@ class Ground:
 class Tariff:
     """The price of a tree's parts, in nats. A formula is paid for once, and the user's never."""
 
-    def __init__(self, ground: Ground, node: float) -> None:
+    def __init__(self, ground: Ground, least_node_price: float = 0.0) -> None:
         self._space = ground.space
         self.length = ground.bench.prices.length
-        self.node = node
+        self.node = max(ground.node_price, least_node_price)
 
     def of_formula(self, formula: Formula, n_uses: int = 1) -> float:
         """The share of each of its uses."""

@@ -8,23 +8,24 @@ from evofeat.search.evo.tree_ground import Ground
 from evofeat.search.evo.tree_shape import NODES_A_SPLIT, Twig
 from evofeat.search.evo.tree_splitting import Effort, Means, Splitter
 
-WORTH_A_LOOK = 2.0
+_WORTH_A_LOOK = 4.0
 """A node is searched again once its loss has moved by this many nats or nodes' prices."""
 
 
 class Pass:
-    """`worths` gathers what the best split of each searched node gains, less its price."""
+    """Counts the nodes that it searches, and the formulas that it screens."""
 
-    def __init__(self, ground: Ground, means: Means, effort: Effort) -> None:
+    def __init__(self, ground: Ground, tree: Twig, means: Means, effort: Effort) -> None:
         self._ground = ground
+        self._tree = tree
+        self._uses = tree.uses()
         self._means = means
         self._effort = effort
         self.n_searched = 0
         self.n_screened = 0
 
-    def over(self, tree: Twig) -> Twig:
-        self._uses = tree.uses()
-        return self._visited(tree, self._ground.rows)
+    def grown(self) -> Twig:
+        return self._visited(self._tree, self._ground.rows)
 
     def _visited(self, tree: Twig, rows: Ints) -> Twig:
         was_leaf = tree.split is None
@@ -43,7 +44,7 @@ class Pass:
             return False
         if tree.searched_at is None:
             return tree.loss > NODES_A_SPLIT * node_price
-        return abs(tree.loss - tree.searched_at) > WORTH_A_LOOK * max(1.0, node_price)
+        return abs(tree.loss - tree.searched_at) > _WORTH_A_LOOK * max(1.0, node_price)
 
     def _revised(self, tree: Twig, rows: Ints) -> Twig:
         keeps_subtrees = any(child.children for child in tree.children)

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from evofeat.search.evo.tree_ground import Ground
+from evofeat.search.evo.tree_ground import Ground, Tariff
 from evofeat.search.evo.tree_shape import NODES_A_SPLIT, Twig, added_size
+
+_STRIDE = 1 / 12
 
 
 class Pruning(NamedTuple):
@@ -16,7 +18,24 @@ class Pruning(NamedTuple):
     rate: float
 
 
-def prunings(ground: Ground, tree: Twig) -> Iterator[Pruning]:
+def pruned_to(ground: Ground, tree: Twig, max_size: int) -> Pruning:
+    return next(pruning for pruning in _prunings(ground, tree) if pruning.tree.size <= max_size)
+
+
+def cheapest_pruning(ground: Ground, tree: Twig) -> Twig:
+    return min((pruning.tree for pruning in _prunings(ground, tree)), key=Tariff(ground).cost)
+
+
+def spaced_prunings(ground: Ground, tree: Twig) -> list[Twig]:
+    """The tree, and prunings of it whose sizes lie some way apart, down to a leaf."""
+    trees = [tree]
+    for pruning in _prunings(ground, tree):
+        if pruning.tree.size <= trees[-1].size * (1 - _STRIDE):
+            trees.append(pruning.tree)
+    return trees
+
+
+def _prunings(ground: Ground, tree: Twig) -> Iterator[Pruning]:
     """The tree, and then ever smaller ones down to a leaf."""
     yield Pruning(tree, 0.0)
     while tree.children:

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from evofeat.arrays import Floats
-from evofeat.formula.formula import Formula
+from evofeat.formula.formula import Formula, apply, apply_ordered
 from evofeat.search.evo.atoms import is_atom
 from evofeat.search.evo.mutations import Mutator
 from evofeat.search.evo.proposals import Batch, Parents, batch_of
@@ -20,13 +21,17 @@ from evofeat.search.evo.tree_sums import summands, weighted_sums
 from evofeat.search.run import Run
 from evofeat.search.variation import pick
 
-SHORTLIST = 3
+_SHORTLIST = 3
 _MOST_ATOMS = 60
 _MOST_GROUPINGS = 4
 _ATOMS_AT_ONCE = 128
 _MUTANTS_A_PROPOSAL = 0.1
 _ROWS_WORTH_THREADS = 4000
 _LEAST_PROGRESS = 0.5
+_LEAST_PROMISE = 1.5
+"""Where no plain split is worth this many nodes, a formula is unlikely to repay its own."""
+
+_MOST_FACTORS = 5
 
 
 class Effort(NamedTuple):
@@ -76,22 +81,24 @@ class Splitter:
             self._consider(self._site.offer(incumbent))
             self._confirm([] if incumbent.levels else [incumbent.formula])
         atoms = self._ranked_atoms()
-        self._confirm(atoms[:SHORTLIST])
+        self._confirm(atoms[:_SHORTLIST])
         known = [*self._ground.space.given, *self._means.ideas]
         known += [formula for formula in self._paid if not formula.is_column]
         self._screen([partial(self._batch, list(dict.fromkeys(known)))] if known else [])
         self._group_levels(atoms)
+        if self.worth >= _LEAST_PROMISE * self._means.tariff.node or effort.patience > 1:
+            self._evolve(atoms, effort)
+
+    def _evolve(self, atoms: Sequence[Formula], effort: Effort) -> None:
         idle = 0
-        for generation in range(effort.generations):
+        for _ in range(effort.generations):
             if self.best is None or idle == effort.patience:
                 return
             before = self.worth
             if not idle:
-                self._add_up(atoms, self.best)
+                self._add_up(atoms, self.best, bends=effort.generations > 1)
             self._vary(atoms, self.best, effort.proposals)
-            # Only a split that pays, or a first look at one that does not, earns more effort.
-            progress = self.worth > max(before + _LEAST_PROGRESS, 0) and generation >= 0
-            idle = 0 if progress else idle + 1
+            idle = 0 if self.worth > max(before + _LEAST_PROGRESS, 0) else idle + 1
 
     def _ranked_atoms(self) -> list[Formula]:
         atoms, sample = self._ground.space.atoms.formulas, self._sample
@@ -109,11 +116,21 @@ class Splitter:
             for index in columns[:_MOST_GROUPINGS]:
                 self._consider(self._site.grouping(index, leanings))
 
-    def _add_up(self, atoms: Sequence[Formula], best: Split) -> None:
+    def _add_up(self, atoms: Sequence[Formula], best: Split, bends: bool) -> None:
         built = [*self._ground.space.given, *self._means.ideas, *self._pool, *_varying(best)]
-        terms = list(dict.fromkeys([*atoms, *(term for f in built for term in summands(f))]))
+        terms = [*atoms, *(term for formula in built for term in summands(formula))]
+        terms = list(dict.fromkeys([*terms, *(self._products(best) if bends else [])]))
         rows, leanings = self._sample.rows, self._sample.leanings(best)
         self._confirm(weighted_sums(self._ground, rows, leanings, terms, self._means.tariff))
+
+    def _products(self, best: Split) -> list[Formula]:
+        """Of the atoms in the best formula: what a straight cut needs in order to bend."""
+        space = self._ground.space
+        parts = [part for formula in _varying(best) for part in space.parts(formula)]
+        atoms = list(dict.fromkeys(filter(is_atom, parts)))[:_MOST_FACTORS]
+        products = [apply_ordered("mul", *pair) for pair in combinations(atoms, 2)]
+        squares = [apply("square", atom) for atom in atoms if atom.is_column]
+        return [formula for formula in products + squares if formula.op in space.operators]
 
     def _vary(self, atoms: Sequence[Formula], best: Split, count: int) -> None:
         space, rng = self._ground.space, self._means.rng
@@ -155,7 +172,7 @@ class Splitter:
         results = list((self._means.run.map if is_large else map)(screened, batches))
         worths = np.concatenate([own for own, _ in results])
         sources = [(build, index) for own, build in results for index in range(len(own))]
-        best = [sources[index] for index in np.argsort(-worths, kind="stable")[:SHORTLIST]]
+        best = [sources[index] for index in np.argsort(-worths, kind="stable")[:_SHORTLIST]]
         self._pool = [formula for build, index in best if (formula := build(index)).size]
         self.n_screened += len(worths)
         self._confirm(self._pool)

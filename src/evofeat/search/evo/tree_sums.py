@@ -11,10 +11,10 @@ from evofeat.rounding import shortest_near
 from evofeat.search.evo.screening import Screen
 from evofeat.search.evo.tree_ground import Ground, Tariff
 
-MOST_TERMS = 4
-SWAPS = 2
-PRECISION = 1.0
-FLOOR = 0.01
+_MOST_TERMS = 4
+_SWAPS = 2
+_PRECISION = 1.0
+_FLOOR = 0.01
 _TOLERANCE = 0.5
 _ROUNDING = 0.04
 """Rounding a weight moves the sum by no more than this share of its largest term."""
@@ -54,7 +54,7 @@ def _path(values: Floats, targets: Targets, prices: Floats) -> Iterator[tuple[li
     """Forward selection by the score test, with a few exchanges: the terms, and their slopes."""
     chosen: list[int] = []
     model = _fitted(values[chosen], targets, np.zeros(1))
-    swaps = SWAPS
+    swaps = _SWAPS
     while True:
         screen = Screen(model)
         added, swapped = screen.estimate(screen.products(values))
@@ -70,7 +70,7 @@ def _path(values: Floats, targets: Targets, prices: Floats) -> Iterator[tuple[li
                 chosen, model = rivals, rival
                 yield chosen, model.coefficients[1, 1:]
                 continue
-        if len(chosen) == MOST_TERMS or not added.max() > 0:
+        if len(chosen) == _MOST_TERMS or not added.max() > 0:
             return
         chosen = [*chosen, int(added.argmax())]
         model = _fitted(values[chosen], targets, np.append(start, 0.0))
@@ -80,7 +80,7 @@ def _path(values: Floats, targets: Targets, prices: Floats) -> Iterator[tuple[li
 def _fitted(values: Floats, targets: Targets, start: Floats) -> Posterior:
     design = np.vstack([np.ones(values.shape[1]), values])
     active, coefficients = targets.all_active(len(values)), np.array([0 * start, start])
-    prior = Prior(PRECISION, FLOOR)
+    prior = Prior(_PRECISION, _FLOOR)
     return fit_logistic(design, targets, active, coefficients, prior, tolerance=_TOLERANCE)
 
 
