@@ -1,11 +1,15 @@
 """GAP on more threads, more rows and more columns. Each fit runs in a process of its own.
 
-python -m benchmarks.gap_scale threads|memory|large|growth|stopping
+python -m benchmarks.gap_scale threads|memory|large|growth|stopping|starting
 """
 
 import argparse
 import multiprocessing
+import os
 import resource
+import subprocess
+import sys
+import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 
@@ -82,8 +86,25 @@ def stopping():
             yield f"{learner}, sample_size={size}", {**found, "last fit s": last_fit}
 
 
+def starting():
+    """A whole process with a tiny search: first with no compiled kernels, and then with them."""
+    code = (
+        "import evofeat, sklearn.datasets as d; "
+        "evofeat.GAPClassifier(population_size=3, n_jobs=1).fit(*d.load_wine(return_X_y=True))"
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        for name in ("first use", "later"):
+            wall, cpu = time.perf_counter(), os.times().children_user
+            environment = {**os.environ, "EVOFEAT_CACHE_DIR": folder}
+            subprocess.run([sys.executable, "-c", code], env=environment, check=True)
+            yield (
+                name,
+                {"wall s": time.perf_counter() - wall, "CPU s": os.times().children_user - cpu},
+            )
+
+
 def main():
-    studies = {study.__name__: study for study in (threads, memory, large, growth, stopping)}
+    studies = {f.__name__: f for f in (threads, memory, large, growth, stopping, starting)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", choices=studies)
     for name, found in studies[parser.parse_args().study]():

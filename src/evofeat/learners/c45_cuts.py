@@ -90,7 +90,7 @@ def _scan_whole(
         n_cuts += np.uint64(admissible)
         gain = (class_terms - scanner.side_terms[n_left]) * admissible
         if gain > to_beat:
-            to_beat, best = gain + margin, n_left
+            to_beat, best = gain + margin, np.uint64(n_left)
     return to_beat - margin, n_cuts, best
 
 
