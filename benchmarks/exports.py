@@ -22,7 +22,7 @@ from evofeat.report.page import report_html
 from tests.export.engines import Database, Python, connect
 
 TABLES = ["diabetes", "vehicle", "credit-g", "soybean", "hypothyroid"]
-SEARCH = {"max_time": 2, "n_jobs": 1, "random_state": 0}
+SEARCH = {"max_time": 4, "n_jobs": 1, "random_state": 0}
 METHODS = {
     "c45": ("C45Classifier", {}),
     "evo, linear": ("EvoClassifier", SEARCH),
@@ -62,10 +62,10 @@ def agreement():
         engines = {"python": Python()}
         for dialect in ["sqlite", "duckdb", *(["postgres"] if address else [])]:
             engines[dialect] = Database(dialect, stack.enter_context(connect(dialect, address)))
-        print(f"| method | {' | '.join(engines)} |\n|{'---|' * (len(engines) + 1)}")
+        print(f"| method | sizes | {' | '.join(engines)} |\n|{'---|' * (len(engines) + 2)}")
         for method, (name, settings) in METHODS.items():
             fits = [(getattr(evofeat, name)(**settings).fit(X, y), new) for X, y, new in splits]
-            cells = []
+            cells = [", ".join(str(fitted.size_) for fitted, _ in fits)]
             for engine in list(engines.values())[: 1 if "knn" in method else None]:
                 gaps, wrong = zip(
                     *(disagreement(engine, model_of(f), r) for f, r in fits), strict=True

@@ -94,7 +94,7 @@ def _calibration(given: Floats, came_true: Floats, weights: Floats, is_rare: boo
     n_bins = 10 if len(given) >= _ROWS_FOR_TEN_BINS else 5
     edges = np.array(_EDGES_FOR_RARE) if is_rare else np.arange(1, n_bins) / n_bins
     bins = np.unique(np.searchsorted(edges, given), return_inverse=True)[1]
-    totals = np.bincount(bins, weights)
+    totals = np.bincount(bins, weights).astype(np.float64)
     observed = np.bincount(bins, weights * came_true) / totals
     # How many equally weighted rows would say as much.
     counts = 1 / np.bincount(bins, (weights / totals[bins]) ** 2)
