@@ -92,7 +92,7 @@ def against_gatree(quick):
     records = []
     for task in map(datasets.task, PEER_SETS[: 1 if quick else None]):
         y = pd.Series(pd.factorize(task.y, sort=True)[0])
-        folds = StratifiedKFold(3, shuffle=True, random_state=0).split(y, y)
+        folds = StratifiedKFold(2, shuffle=True, random_state=0).split(y, y)
         for seed, (train, test) in list(enumerate(folds))[: 1 if quick else None]:
             ours = GeneticTreeClassifier(
                 population_size=PEER_POPULATION, generations=PEER_GENERATIONS, random_state=seed
@@ -107,7 +107,7 @@ def against_gatree(quick):
                 )
     means = pd.DataFrame(records).groupby(["set", "method"]).mean().unstack()
     means.loc["mean"] = means.mean()
-    means["times as fast"] = means["s", "gatree"] / means["s", "evolved"]
+    means["times as fast", "evolved"] = means["s", "gatree"] / means["s", "evolved"]
     return means
 
 
