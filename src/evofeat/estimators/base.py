@@ -68,6 +68,10 @@ class ModelClassifier(ClassifierMixin, BaseEstimator):
         self._model = model_of(self).with_operating_point(positive, threshold)
         return self
 
+    def _has_plain_form(self) -> bool:
+        """Whether `_solve_plainly` fits its learner without evolution. An evolved tree has none."""
+        return hasattr(self, "_solve_plainly")
+
     def _adopt(self, model: Model) -> Self:
         self._model = model
         self.classes_ = model.classes

@@ -155,12 +155,11 @@ class EvoClassifier(FeatureTransformer, SearchClassifier):
 
         return LinearSearch(problem, space, self.sample_size)
 
-    def _solve_plainly(self, problem: Problem, rng: np.random.Generator) -> Solution:
-        """The same learner on the plain columns, without a search: C4.5 for the tree."""
-        if self.learner == "tree":
-            from evofeat.estimators.c45 import C45Classifier
+    def _has_plain_form(self) -> bool:
+        return self.learner == "linear"
 
-            return C45Classifier()._solve_plainly(problem, rng)
+    def _solve_plainly(self, problem: Problem, rng: np.random.Generator) -> Solution:
+        """The logistic model on the plain columns, without a search."""
         from evofeat.search.evo.linear import plain_solution
 
         with one_blas_thread():

@@ -89,7 +89,7 @@ def verdict_on(
 ) -> tuple[Verdict, str]:
     """The verdict on a search and its sentence. `model` and `reference` are on the board."""
     difference = board.differences(model, reference).get(metric)
-    learner = "the same learner" if hasattr(estimator, "_solve_plainly") else "C4.5"
+    learner = "the same learner" if estimator._has_plain_form() else "C4.5"
     return judge(metric, board.scores(model), board.scores(reference), difference, learner)
 
 

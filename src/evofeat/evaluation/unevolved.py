@@ -25,7 +25,7 @@ def solve_plainly(estimator: Any, problem: Problem) -> Solution:
     """The fitted estimator's learner on all the problem's columns; C4.5 for an evolved tree."""
     from evofeat.learners.c45 import C45Settings, fit_c45
 
-    if hasattr(estimator, "_solve_plainly"):
+    if estimator._has_plain_form():
         return estimator._solve_plainly(problem, np.random.default_rng(0))
     c45 = estimator if isinstance(estimator, C45Classifier) else C45Classifier()
     settings = C45Settings(c45.confidence, c45.min_leaf, c45.prune)

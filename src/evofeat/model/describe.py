@@ -1,6 +1,6 @@
 """The whole model as text that a person can apply by hand."""
 
-import textwrap
+import re
 
 from evofeat.formula.printing import number_text, quote_name
 from evofeat.learners.bayes import Bayes
@@ -15,7 +15,8 @@ from evofeat.model.describe_tree import describe_tree
 from evofeat.model.model import Model
 from evofeat.model.wording import feature_names, printable
 
-_WIDTH = 96
+_WIDTH = 80
+_WORD = re.compile(r"(?:`[^`]*`|[^ ])+")
 _COMPARISON_NOTE = "A comparison is 1 where it holds, else 0."
 _OPERATOR_NOTES = {
     "mod": "a % b is the remainder, with the sign of a.",
@@ -97,7 +98,14 @@ def _threshold_notes(model: Model) -> list[str]:
 
 
 def _wrapped(sentences: list[str]) -> list[str]:
-    wrapper = textwrap.TextWrapper(
-        _WIDTH, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
-    )
-    return [line for sentence in sentences for line in wrapper.wrap(printable(sentence))]
+    """Lines that break between words, but never within a quoted name."""
+    lines = []
+    for sentence in sentences:
+        first, *words = _WORD.findall(sentence)
+        lines.append(first)
+        for word in words:
+            if len(lines[-1]) + len(word) < _WIDTH:
+                lines[-1] += f" {word}"
+            else:
+                lines.append(f"  {word}")
+    return lines

@@ -16,12 +16,13 @@ SOFTENING = 1.5
 """The guide's scores are divided by this, so that rows far from a boundary also teach."""
 
 GUIDE_PRECISION = 7.0
-# The guide's rows weigh the same in all for every table, so that its prices suit them all.
-_GUIDE_WEIGHT = 10_000.0
+# The weight of all the guide's rows. More real rows make its finer points worth following.
+_LEAST_GUIDE_WEIGHT = 7000.0
+_GUIDE_WEIGHT_A_ROW = 10.0
 _GUIDE_PRICES = Prices(length=0.0, node=3.0, pair=0.0)
 _GUIDE_MUST_WIN_BY = 2.0
 # On a large table nearly anything is significant, so a node must also matter.
-_NODE_PRICE_A_ROW = 1e-4
+_NODE_PRICE_A_ROW = 3e-5
 _CONFIRMING_SAMPLES = 10
 
 
@@ -54,12 +55,16 @@ class Benches:
 
     def guide_beats(self, model: Fitted, run: Run) -> bool:
         """Whether the committee predicts the labels better than the model explains them."""
-        if self._problem.n_rows > min(guide.MOST_ROWS, self._sample_size):
-            return False
         # The score prices the intercepts, which a held-out likelihood gets almost free.
         blank = self.labelled.fit(self.labelled.fresh_draft(()))
         explained = model.score - blank.score + blank.posterior.likelihood.log
-        return self._consulted(model.terms, run)[1] > explained + _GUIDE_MUST_WIN_BY
+        return self.guide_lead(explained, model.terms, run) > 0
+
+    def guide_lead(self, explained: float, anchor: tuple[Formula, ...], run: Run) -> float:
+        """How far the committee is ahead of a log probability of the labels, less a margin."""
+        if self._problem.n_rows > min(guide.MOST_ROWS, self._sample_size):
+            return -np.inf
+        return self._consulted(anchor, run)[1] - explained - _GUIDE_MUST_WIN_BY
 
     def guided(self, anchor: tuple[Formula, ...], run: Run) -> Workbench:
         return self._consulted(anchor, run)[0]
@@ -68,10 +73,9 @@ class Benches:
         if self._guide is None:
             rng = np.random.default_rng([self._seed, 1])
             advice = guide.consult(self.labelled, self._problem, anchor, rng, run)
+            weight = _LEAST_GUIDE_WEIGHT + _GUIDE_WEIGHT_A_ROW * self._problem.n_rows
             softened = advice.targets.proba ** (1 / SOFTENING)
-            targets = Targets(
-                softened / softened.sum(axis=0), advice.targets.weights * _GUIDE_WEIGHT
-            )
+            targets = Targets(softened / softened.sum(axis=0), advice.targets.weights * weight)
             bench = Workbench(advice.data, targets, self._space, _GUIDE_PRICES)
             self._guide = bench, advice.held_out_log_likelihood
         return self._guide

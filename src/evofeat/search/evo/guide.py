@@ -12,7 +12,7 @@ from scipy.optimize import minimize
 from evofeat.arrays import Floats, Ints
 from evofeat.fitness.folds import assign_folds
 from evofeat.fitness.problem import Problem
-from evofeat.formula.formula import Formula
+from evofeat.formula.formula import Formula, apply, constant
 from evofeat.learners.logistic import Targets, likelihood
 from evofeat.search.evo.advisers import Adviser, forest_adviser, ridge_adviser
 from evofeat.search.evo.kernel_adviser import kernel_adviser, squared_distances
@@ -26,6 +26,7 @@ MOST_ROWS = 5000
 _MADE_UP_ROWS = 1200
 _SHARE_OF_OWN_LABEL = 0.2
 _N_FOLDS = 40
+_LONG_TAIL_SKEW = 1.0
 _MOST_ATOMS = 300
 _PULL_TO_EQUAL_VOTES = 15.0
 _NEIGHBOURS = 10
@@ -57,19 +58,22 @@ def consult(
     """`bench` holds the problem's labels; `found` are the terms that a search on them chose."""
     folds = assign_folds(problem.labels, problem.groups, _N_FOLDS, rng)
     atoms = with_strongest_atoms(bench, bench.space.given, _MOST_ATOMS)
-    standardised = bench.standardiser(atoms)
+    evened = tuple(_without_skew(bench, atom) for atom in atoms)
+    standardised = bench.standardiser(evened)
     forest, importances = forest_adviser(problem, standardised, folds, rng, run)
 
     def placed(data: Floats) -> Floats:
         # Distances should count an important column more than an idle one.
         return standardised(data) * importances**0.25
 
-    plain = atoms[: len(bench.space.given) + affordable_atoms(bench)]
+    affordable = len(bench.space.given) + affordable_atoms(bench)
+    plain = evened[:affordable]
     advisers = [forest, kernel_adviser(problem, placed, folds, rng, run)]
     advisers.append(ridge_adviser(bench, plain, folds, run))
     factors, held_out_log_likelihood = _blend(advisers, bench.targets)
-    if built := tuple(term for term in found if term not in plain):
-        advisers.append(ridge_adviser(bench, (*built, *plain), folds, run))
+    evolved = tuple(dict.fromkeys([*found, *atoms[:affordable]]))
+    if set(evolved) != set(plain):
+        advisers.append(ridge_adviser(bench, evolved, folds, run))
         factors, _ = _blend(advisers, bench.targets)
     made_up, sources = _made_up_rows(problem, placed(problem.data), rng)
     data = np.asfortranarray(np.vstack([problem.data, made_up]))
@@ -80,6 +84,14 @@ def consult(
     real = proba[:, : problem.n_rows]
     real += _SHARE_OF_OWN_LABEL * (bench.targets.proba - real)
     return Guide(data, Targets(proba, weights / weights.sum()), held_out_log_likelihood)
+
+
+def _without_skew(bench: Workbench, atom: Formula) -> Formula:
+    """The logarithm of a column of amounts with a long tail, which would dominate distances."""
+    values, scaling = bench.values(atom), bench.scaling(atom)
+    if not atom.is_column or scaling.lower < 0 or bench.shares @ values**3 < _LONG_TAIL_SKEW:
+        return atom
+    return apply("log", apply("add", atom, constant(scaling.centre / 4)))
 
 
 def _blend(advisers: list[Adviser], targets: Targets) -> tuple[Floats, float]:

@@ -20,7 +20,7 @@ from evofeat.model.model import Solution
 from evofeat.search.evo.benches import GUIDE_PRECISION, SOFTENING, Benches
 from evofeat.search.evo.finishing import in_user_units, needed_clipping, smaller_models
 from evofeat.search.evo.front import Point, front_of, log_probability
-from evofeat.search.evo.moves import Findings, find_moves
+from evofeat.search.evo.moves import Findings, find_moves, screen_again
 from evofeat.search.evo.opening import affordable_atoms, ridge_model, with_strongest_atoms
 from evofeat.search.evo.pruning import prune
 from evofeat.search.evo.rebuilding import rebuild
@@ -33,14 +33,16 @@ from evofeat.search.run import Run
 
 Stage = Literal["columns", "labels", "guide"]
 
-_PROPOSALS = {"labels": 600, "guide": 500}
-_MOST_CYCLES = {"labels": 40, "guide": 14}
+_LEAST_PROPOSALS = 400
+_MOST_PROPOSALS = 2000
+_ROWS_A_FURTHER_PROPOSAL = 3
+_MOST_CYCLES = {"labels": 40, "guide": 12}
+_ROWS_A_FURTHER_CYCLE = 120
 _CYCLES_BEFORE_GUIDE = 6
 _PATIENCE = 5
 _LEAST_PROGRESS = 0.5
 _POOL = 8
 _CYCLES_BETWEEN_FLOOR_TESTS = 3
-_IDLE_CYCLES_BEFORE_REBUILDING = (2, 4)
 
 
 class LinearState(msgspec.Struct, frozen=True):
@@ -75,7 +77,7 @@ class LinearSearch:
             return False
         may_stop = state.stage == "guide" or state.cycle > _CYCLES_BEFORE_GUIDE
         is_stuck = (may_stop and state.idle >= _PATIENCE) or not self._space.atoms.formulas
-        return is_stuck or state.cycle >= _MOST_CYCLES[state.stage]
+        return is_stuck or state.cycle >= _MOST_CYCLES[state.stage] + self._further_cycles(state)
 
     def step(
         self, state: LinearState, rng: np.random.Generator, run: Run
@@ -119,6 +121,9 @@ class LinearSearch:
         solutions.append(in_user_units(bench, model, steepness))
         return front_of(solutions, self._problem, log_probability)
 
+    def _further_cycles(self, state: LinearState) -> int:
+        return self._problem.n_rows // _ROWS_A_FURTHER_CYCLE if state.stage == "guide" else 0
+
     def _opening(self, bench: Workbench) -> Fitted:
         return prune(bench, ridge_model(bench, self._with_atoms(bench, self._space.given)))
 
@@ -134,9 +139,12 @@ class LinearSearch:
         run: Run,
     ) -> Findings:
         sample = bench if state.stage == "guide" else self._benches(state).sample(rng)
-        if sample is not bench:
-            model = sample.fit(model.draft())
-        return find_moves(sample, model, state.pool, _PROPOSALS[state.stage], rng, run)
+        further = self._problem.n_rows // _ROWS_A_FURTHER_PROPOSAL
+        count = min(_LEAST_PROPOSALS + further, _MOST_PROPOSALS)
+        if sample is bench:
+            return find_moves(bench, model, state.pool, count, rng, run)
+        found = find_moves(sample, sample.fit(model.draft()), state.pool, count, rng, run)
+        return screen_again(bench, model, found, run)
 
     def _after_consulting(self, state: LinearState, model: Fitted, run: Run) -> LinearState:
         if not self._benches(state).guide_beats(model, run):
@@ -174,8 +182,8 @@ def _tidied(
         return model
     run.check()
     model = tune(bench, model)
-    if state.cycle >= _CYCLES_BEFORE_GUIDE and state.idle in _IDLE_CYCLES_BEFORE_REBUILDING:
-        model = rebuild(bench, model, rng, run)
+    if state.cycle >= _CYCLES_BEFORE_GUIDE and state.idle:
+        model = rebuild(bench, model, state.idle - 1, rng, run)
     run.check()
     return toggle_floor(bench, model) if state.cycle % _CYCLES_BETWEEN_FLOOR_TESTS == 1 else model
 

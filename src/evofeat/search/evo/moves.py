@@ -11,7 +11,7 @@ import numpy as np
 from evofeat.arrays import Floats, Ints
 from evofeat.formula.formula import Formula
 from evofeat.search.evo.atoms import is_atom
-from evofeat.search.evo.mutations import Mutator
+from evofeat.search.evo.mutations import Mutator, shortenings
 from evofeat.search.evo.proposals import Batch, Parents, batch_of
 from evofeat.search.evo.scaling import standardise
 from evofeat.search.evo.screening import Screen
@@ -21,7 +21,7 @@ from evofeat.search.variation import pick
 
 _N_MUTANTS = 16
 _N_PAIRS = 3
-_SHORTLIST = 30
+_SHORTLIST = 100
 _ALIKE = 0.95
 _ROWS_WORTH_THREADS = 4000
 _MOST_PARENT_ATOMS = 80
@@ -61,6 +61,19 @@ def find_moves(
     run: Run,
 ) -> Findings:
     """Screen about `count` variations of the atoms, the terms and a `pool` of near misses."""
+    return _screened(bench, model, _proposals(bench, model, pool, count, rng), run)
+
+
+def screen_again(bench: Workbench, model: Fitted, found: Findings, run: Run) -> Findings:
+    """A sample's best moves ranked on more rows, since on a sample the luckiest come first."""
+    formulas = [move.formula for move in found.moves]
+    batches = [partial(batch_of, formulas, bench.evaluator, bench.space)] if formulas else []
+    return Findings(_screened(bench, model, batches, run).moves, found.gains)
+
+
+def _screened(
+    bench: Workbench, model: Fitted, batches: Sequence[Callable[[], Batch]], run: Run
+) -> Findings:
     screen = Screen(model.posterior)
 
     def screened(make_batch: Callable[[], Batch]) -> _Screened:
@@ -70,7 +83,6 @@ def find_moves(
         prices = bench.prices.length * batch.lengths + bench.prices.node * batch.sizes
         return _Screened(screen.products(batch.values), prices, batch.formula)
 
-    batches = _proposals(bench, model, pool, count, rng)
     results = list((run.map if bench.n_rows >= _ROWS_WORTH_THREADS else map)(screened, batches))
     if not results:
         return Findings(iter(()), np.zeros(0))
@@ -82,7 +94,8 @@ def _proposals(
 ) -> list[Callable[[], Batch]]:
     pairs = _interacting_atoms(bench, model, rng)
     appeal = _appeal(bench, model, pool, [*_parent_atoms(bench, model, rng), *chain(*pairs)])
-    known = dict.fromkeys([*appeal, *_mutants(bench, model, pool, rng)])
+    shorter = [short for term in model.terms for short in shortenings(term)]
+    known = dict.fromkeys([*appeal, *shorter, *_mutants(bench, model, pool, rng)])
     ready = [f for f in known if 0 < f.size <= bench.space.largest_formula and f not in model.terms]
     batches = list(Parents(appeal, bench.evaluator, bench.space).propose(count, pairs, rng))
     return [partial(batch_of, ready, bench.evaluator, bench.space), *batches] if ready else batches
@@ -110,12 +123,14 @@ def _ranked(bench: Workbench, model: Fitted, screen: Screen, results: list[_Scre
 
 
 def _distinct(bench: Workbench, model: Fitted, moves: Iterator[Move]) -> Iterator[Move]:
-    seen = np.empty((0, bench.n_rows))
+    seen, count = np.empty((_SHORTLIST, bench.n_rows), np.float32), 0
+    roots = np.sqrt(bench.shares)
     for move in moves:
         if move.formula.size and move.formula not in model.terms:
-            values = bench.values(move.formula)
-            if not (abs(bench.correlation(seen, values)) > _ALIKE).any():
-                seen = np.vstack([seen, values])
+            values = bench.values(move.formula) * roots
+            seen[count] = values / max(np.linalg.norm(values), 1e-12)
+            if not (abs(seen[:count] @ seen[count]) > _ALIKE).any():
+                count += 1
                 yield move
 
 
@@ -129,7 +144,12 @@ def _appeal(
             appeal[part] = appeal.get(part, 0) + share / len(model.terms)
     for formula in pool:
         appeal[formula] = appeal.get(formula, 0) + 0.4 / len(pool)
-    return appeal
+    return {f: share for f, share in appeal.items() if not _is_shift(f)}
+
+
+def _is_shift(formula: Formula) -> bool:
+    """Building on `a - c` gives oddities such as `a - c > d`, or a pole among the rows."""
+    return formula.op in ("add", "sub") and formula.args[1].is_constant
 
 
 def _mutants(

@@ -1,5 +1,7 @@
 """Small changes inside a formula."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from evofeat.formula.evaluate import Evaluator
@@ -13,9 +15,20 @@ from evofeat.search.variation import pick
 _ON_ONE = ("abs", "square")
 _ON_TWO = ("add", "sub", "mul", "div", "max", "min")
 _WITH_CONSTANT = ("max", "min", "gt")
-_CHANCE_TO_SHORTEN = 0.15
 _CHANCE_OF_NEW_OPERATOR = 0.15
 _SPREAD_ROWS = 256
+
+
+def shortenings(formula: Formula) -> Iterator[Formula]:
+    """The formula with each operator in turn left out."""
+    if is_atom(formula):
+        return
+    for which, arg in enumerate(formula.args):
+        if not arg.is_constant:
+            yield arg
+            for shorter in shortenings(arg):
+                args = (*formula.args[:which], shorter, *formula.args[which + 1 :])
+                yield simplify(apply_ordered(formula.op, *args))
 
 
 class Mutator:
@@ -24,17 +37,15 @@ class Mutator:
         self._evaluator = evaluator
 
     def mutate(self, formula: Formula, rng: np.random.Generator) -> Formula:
-        """Move a constant, or exchange an atom or an operator, or leave an operator out."""
+        """Move a constant, or exchange an atom or an operator."""
         return simplify(self._somewhere(formula, rng))
 
     def _somewhere(self, formula: Formula, rng: np.random.Generator) -> Formula:
         if is_atom(formula) or formula.is_constant:
-            return pick(self._space.atoms.formulas, rng)
+            other = pick(self._space.atoms.formulas, rng)
+            return other if other.is_column == formula.is_column else formula
         args = list(formula.args)
-        chance = rng.random()
-        if chance < _CHANCE_TO_SHORTEN:
-            return pick(args, rng)
-        if chance < _CHANCE_TO_SHORTEN + _CHANCE_OF_NEW_OPERATOR:
+        if rng.random() < _CHANCE_OF_NEW_OPERATOR:
             return self._with_another_operator(formula, rng)
         which = pick(range(len(args)), rng)
         if args[which].is_constant:

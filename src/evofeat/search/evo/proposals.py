@@ -18,7 +18,7 @@ EDGE = 0.02
 """Constants stay this share of the rows away from either end, so that a term has support."""
 
 _BATCH_VALUES = 100_000
-_QUANTILE_ROWS = 512
+_QUANTILE_ROWS = 2048
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,15 @@ class Parents:
         self._space = space
         self._formulas = list(appeal)
         self._known = batch_of(self._formulas, evaluator, space)
+        # A threshold on such a formula is better set on its operand.
+        self._is_rescaled = np.array([f.op in ("log", "sqrt") for f in self._formulas])
         self._chances = np.cumsum(list(appeal.values()))
         values = self._known.values
         self._ordered = np.sort(values[:, :: 1 + values.shape[1] // _QUANTILE_ROWS], axis=1)
+        is_last_of_its_value = np.diff(self._ordered, append=np.inf) > 0
+        self._distinct_ranks = np.nonzero(is_last_of_its_value)[1]
+        self._n_distinct = is_last_of_its_value.sum(axis=1)
+        self._first_distinct = np.cumsum(self._n_distinct) - self._n_distinct
 
     def propose(
         self, count: int, pairs: Sequence[tuple[Formula, Formula]], rng: np.random.Generator
@@ -81,15 +87,25 @@ class Parents:
         lengths = self._known.lengths[parents[:n_parents]].sum(axis=0)
         lengths += n_operators * OPERATOR_LENGTH + n_constants * CONSTANT_LENGTH
         wanted = sizes <= self._space.largest_formula
+        wanted &= template.suits(*(self._n_distinct[parents] <= 2))
+        if template.shape.op == "gt":
+            wanted &= ~self._is_rescaled[parents[0]]
         if n_parents == 2:
             wanted &= parents[0] != parents[1]
         chosen = np.flatnonzero(wanted)
-        ranks = (quantiles * self._ordered.shape[1]).astype(np.int64)
+        ranks = self._ranks(parents, quantiles)
         step = max(8, _BATCH_VALUES // self._known.values.shape[1])
         for start in range(0, len(chosen), step):
             part = chosen[start : start + step]
             choices = parents[:, part], ranks[:, part]
             yield partial(self._batch, template, *choices, lengths[part], sizes[part])
+
+    def _ranks(self, parents: Ints, quantiles: Floats) -> Ints:
+        """Every other quantile is among distinct values, to reach a mostly zero column's tail."""
+        ranks = (quantiles * self._ordered.shape[1]).astype(np.int64)
+        among = (quantiles * (self._n_distinct[parents] - 1)).astype(np.int64)
+        ranks[:, ::2] = self._distinct_ranks[self._first_distinct[parents] + among][:, ::2]
+        return ranks
 
     def _batch(
         self, template: Template, parents: Ints, ranks: Ints, lengths: Floats, sizes: Ints
@@ -113,6 +129,6 @@ def short_quantile(ordered: Floats, rank: int) -> float:
     """A number with few digits that parts the sorted values nearly where the one at `rank` does."""
     value = float(ordered[rank])
     first, beyond = np.searchsorted(ordered, value), np.searchsorted(ordered, value, "right")
-    reach = len(ordered) // 200 if beyond - first == 1 else 0
+    reach = min(len(ordered) // 200, 3) if beyond - first == 1 else 0
     nearby = short_between(value, float(ordered[min(beyond + reach, len(ordered) - 1)]))
     return min(value, nearby, key=lambda number: len(repr(number).removesuffix(".0")))

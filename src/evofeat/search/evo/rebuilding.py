@@ -16,9 +16,13 @@ _TERMS = range(2, 11)
 _ROUNDS = 4
 _PROPOSALS = 300
 _RIVALS = 2
+# Attempts take turns among these operators (none: all), so as not to repeat the same first step.
+_FAMILIES = (("mul", "div", "square"), (), ("log", "sqrt", "square"))
 
 
-def rebuild(bench: Workbench, model: Fitted, rng: np.random.Generator, run: Run) -> Fitted:
+def rebuild(
+    bench: Workbench, model: Fitted, attempt: int, rng: np.random.Generator, run: Run
+) -> Fitted:
     """The better of a small model and one built from nothing on the same atoms, a term a round.
 
     No single move helps a patchwork, since each patch is needed while the others stay.
@@ -27,7 +31,9 @@ def rebuild(bench: Workbench, model: Fitted, rng: np.random.Generator, run: Run)
         return model
     space = bench.space
     atoms = sorted({part for term in model.terms for part in space.parts(term) if is_atom(part)})
-    narrow_space = replace(space, atoms=replace(space.atoms, formulas=atoms))
+    family = _FAMILIES[attempt % len(_FAMILIES)]
+    operators = tuple(op for op in space.operators if op in family) or space.operators
+    narrow_space = replace(space, atoms=replace(space.atoms, formulas=atoms), operators=operators)
     narrow = Workbench(bench.data, bench.targets, narrow_space, bench.prices)
     rebuilt = bench.fit(bench.fresh_draft(space.given))
     for _ in range(_ROUNDS):

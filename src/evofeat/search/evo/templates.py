@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from evofeat.arrays import Bools
 from evofeat.formula.formula import Formula, apply_ordered, column
 from evofeat.formula.operators import OPERATORS
 from evofeat.formula.parsing import parse
@@ -16,7 +17,7 @@ from evofeat.formula.printing import Vocabulary
 _SLOTS = Vocabulary(["a", "b", "c", "d"], [None] * 4)
 A, B, C, D = range(4)
 
-SHARES = {
+_SHARES = {
     "max(a, c)": 2.0,
     "min(a, c)": 2.0,
     "a > c": 1.0,
@@ -53,6 +54,17 @@ class Template:
     def operators(self) -> list[str]:
         return [part.op for part in self.shape.walk() if part.args]
 
+    def suits(self, a_is_flag: Bools, b_is_flag: Bools) -> Bools:
+        """A flag, which takes two values, may switch a formula on or join another flag.
+
+        Other arithmetic on one adds nothing, or nothing that a person could read.
+        """
+        if self.shape.op in ("max", "min") and B in self.slots:
+            return a_is_flag == b_is_flag
+        if self.shape.op == "mul":
+            return ~(a_is_flag & (C in self.slots)) & ~(b_is_flag & (D in self.slots))
+        return ~a_is_flag & ~(b_is_flag & (B in self.slots))
+
     def values(self, slots: Sequence[Any]) -> Any:
         """The values of many proposals at once, from arrays that broadcast together."""
         return _values(self.shape, slots)
@@ -76,7 +88,7 @@ def templates_for(operators: Collection[str]) -> list[Template]:
 
 
 def _listed() -> list[Template]:
-    return [Template(parse(text, _SLOTS), share) for text, share in SHARES.items()]
+    return [Template(parse(text, _SLOTS), share) for text, share in _SHARES.items()]
 
 
 def _values(shape: Formula, slots: Sequence[Any]) -> Any:

@@ -1,0 +1,62 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.kernel_ridge import KernelRidge
+
+from evofeat.fitness.problem import Problem
+from evofeat.search.evo.atoms import find_atoms
+from evofeat.search.evo.guide import consult
+from evofeat.search.evo.kernel_adviser import _Regression, squared_distances
+from evofeat.search.evo.space import Space
+from evofeat.search.evo.workbench import Prices, Workbench
+from evofeat.search.run import Run
+
+
+def patients():
+    """Five nearly equal rows a patient, and a label that is random by patient."""
+    rng = np.random.default_rng(0)
+    groups = np.repeat(np.arange(40), 5)
+    data = np.asfortranarray(rng.normal(size=(40, 4))[groups] + rng.normal(0, 0.05, (200, 4)))
+    return Problem(data, np.zeros(4, int), groups % 2, 2, np.ones(200), groups)
+
+
+def guide_for(problem):
+    bench = Workbench.of_labels(problem, Space(find_atoms(problem), (), (), 100), Prices(1, 0, 0))
+    return consult(bench, problem, (), np.random.default_rng(0), Run())
+
+
+def test_groups_keep_the_committee_from_crediting_its_memory():
+    chance = 200 * np.log(0.5)
+    assert guide_for(patients()).held_out_log_likelihood < 0.9 * chance
+    assert guide_for(replace(patients(), groups=None)).held_out_log_likelihood > 0.3 * chance
+
+
+def test_made_up_rows_stay_in_range_and_keep_levels_whole():
+    problem = patients()
+    problem.data[:, 2] = problem.groups % 3
+    problem.data[:, 3] = np.where(problem.groups % 7, problem.groups % 2 * 5, np.nan)
+    guide = guide_for(replace(problem, n_levels=np.array([0, 0, 3, 0])))
+    assert len(guide.data) > 1000
+    assert (
+        problem.data[:, 0].min()
+        <= guide.data[:, 0].min()
+        < guide.data[:, 0].max()
+        <= problem.data[:, 0].max()
+    )
+    np.testing.assert_array_equal(np.unique(guide.data[:, 2]), [0, 1, 2])
+    np.testing.assert_array_equal(np.unique(guide.data[:, 3]), [0, 5, np.nan])
+    np.testing.assert_allclose(guide.targets.proba.sum(axis=0), 1)
+
+
+@pytest.mark.parametrize("by_group", [False, True])
+def test_held_out_kernel_scores_equal_those_of_a_refit(by_group):
+    problem = patients() if by_group else replace(patients(), groups=None)
+    folds = np.arange(200) // 5
+    attempt = _Regression(problem, problem.data, folds, np.random.default_rng(0)).attempt(1.0, 0.3)
+    outside = np.arange(200) < (5 if by_group else 1)
+    gamma = 1 / squared_distances(problem.data, problem.data).mean()
+    peer = KernelRidge(alpha=0.3, kernel="rbf", gamma=gamma)
+    peer.fit(problem.data[~outside], problem.labels[~outside] - 0.5)
+    expected = peer.predict(problem.data[outside]) + 0.5
+    np.testing.assert_allclose(attempt.held_out[1, outside], expected, atol=5e-3)
