@@ -15,14 +15,13 @@ from msgspec.structs import replace
 
 from evofeat.fitness.problem import Problem
 from evofeat.formula.formula import Formula
-from evofeat.search.evo import guide
 from evofeat.search.evo.atoms import is_atom
-from evofeat.search.evo.benches import Benches
+from evofeat.search.evo.benches import SOFTENING, Benches
 from evofeat.search.evo.front import Point, front_of, log_probability
 from evofeat.search.evo.linear import LinearSearch, LinearState
 from evofeat.search.evo.space import Space
 from evofeat.search.evo.tree_finishing import Finisher, with_given
-from evofeat.search.evo.tree_ground import Ground, Tariff
+from evofeat.search.evo.tree_ground import Ground, Tariff, margins
 from evofeat.search.evo.tree_growing import Pass
 from evofeat.search.evo.tree_pruning import cheapest_pruning, pruned_to, spaced_prunings
 from evofeat.search.evo.tree_shape import Twig
@@ -34,11 +33,14 @@ from evofeat.search.run import Run
 Stage = Literal["columns", "terms", "labels", "guide"]
 
 # A node's price is a share of the rows' weight: on a large table nearly anything is significant.
-_NODE_PRICES = {"labels": 2e-4, "guide": 1.5e-3}
+_NODE_SHARE = 2e-4
+# The guide's errors, which a tree should not copy, shrink with the root of the number of rows.
+_GUIDED_NODE_SHARE = 0.03
 _EFFORTS = {"columns": PLAIN, "labels": Effort(100, 2, 1), "guide": Effort(60, 1, 1)}
 _ROOT_EFFORT = Effort(proposals=200, generations=12, patience=3)
 _MOST_CYCLES = {"columns": 16, "terms": 5, "labels": 20, "guide": 10}
 _PATIENCE_FOR_TERMS = 2
+_RISE_WORTH_A_REVIEW = 1.25
 
 
 class TreeState(msgspec.Struct, frozen=True):
@@ -89,6 +91,8 @@ class TreeSearch:
         before = state.tree or ground.leaf_of(ground.rows)
         cycle = Pass(ground, before, Means(tariff, ideas, sample_size, rng, run), effort)
         tree, rate = pruned_to(ground, cycle.grown(), self._space.max_size)
+        if rate > _RISE_WORTH_A_REVIEW * tariff.node:
+            tree = tree.unsearched()
         following = replace(
             state, tree=tree, cycle=state.cycle + 1, node_price=max(state.node_price, rate)
         )
@@ -103,14 +107,17 @@ class TreeSearch:
         """The tree with its leaves fitted on all rows, and its smaller prunings."""
         labelled = self._labelled(state)
         is_guided = state.is_finished and state.stage == "guide"
-        ground = self._guided(state, Run()) if is_guided else labelled
+        ground = labelled
+        if is_guided:
+            bench = self._benches(state).guided(state.terms, Run())
+            ground = Ground(bench, self._problem.n_rows, _NODE_SHARE)
         # A search that was cut short may have two trees to offer, or none.
         grown = [ground.recounted(tree, ground.rows) for tree in (state.tree, state.grown) if tree]
         trees = [pruning for tree in grown for pruning in spaced_prunings(ground, tree)]
         trees = with_given(ground, trees or [ground.leaf_of(ground.rows)])
         if len(labelled.rows) < self._problem.n_rows:
             bench = Workbench.of_labels(self._problem, self._space, labelled.bench.prices)
-            labelled = Ground(bench, bench.n_rows, _NODE_PRICES["labels"])
+            labelled = Ground(bench, bench.n_rows, _NODE_SHARE)
         solutions = map(Finisher(self._problem, labelled, is_guided).solution, trees)
         return front_of(solutions, self._problem, log_probability)
 
@@ -128,8 +135,8 @@ class TreeSearch:
         """The labels are given up once the guide leads by more than the last cycle's progress."""
         assert state.tree is not None
         rivals = [cheapest_pruning(ground, state.tree)]
-        if state.stage == "labels" and state.grown is not None:
-            rivals.append(state.grown)
+        if state.grown is not None:
+            rivals.append(cheapest_pruning(ground, ground.recounted(state.grown, ground.rows)))
         best = min(rivals, key=Tariff(ground).cost)
         if state.stage == "columns" and self._space.atoms.formulas:
             return TreeState("terms", state.linear, grown=best)
@@ -143,17 +150,17 @@ class TreeSearch:
         blank = ground.leaf(tree.counts)
         free = blank.loss - ground.row_losses(blank, ground.rows).sum()
         explained = free - Tariff(ground).cost(tree)
-        if self._problem.n_rows > min(guide.MOST_ROWS, self._sample_size):
-            return -math.inf
-        return self._benches(state)._consulted(state.terms, run)[1] - explained - 2.0
+        return self._benches(state).guide_lead(explained, state.terms, run)
 
     def _labelled(self, state: TreeState) -> Ground:
         bench = self._benches(state).labelled
-        return Ground(bench, bench.n_rows, _NODE_PRICES["labels"])
+        return Ground(bench, bench.n_rows, _NODE_SHARE)
 
     def _guided(self, state: TreeState, run: Run) -> Ground:
         bench = self._benches(state).guided(state.terms, run)
-        return Ground(bench, self._problem.n_rows, _NODE_PRICES["guide"])
+        leads = margins(bench.targets.proba**SOFTENING)
+        n_rows = self._problem.n_rows
+        return Ground(bench, n_rows, _GUIDED_NODE_SHARE / math.sqrt(n_rows), leads)
 
     def _benches(self, state: TreeState) -> Benches:
         if self._known_benches is None:

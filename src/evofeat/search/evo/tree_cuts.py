@@ -9,6 +9,7 @@ import numpy as np
 from evofeat.arrays import Floats, Ints
 from evofeat.formula.formula import Formula, column
 from evofeat.rounding import short_between
+from evofeat.search.evo.atoms import is_atom
 from evofeat.search.evo.tree_ground import Ground
 from evofeat.search.evo.tree_scan import ordered_gains
 from evofeat.search.evo.tree_shape import Split, Twig
@@ -71,7 +72,9 @@ class Site:
         first, last = _plateau(gains, tolerance)
         threshold = short_between(float(ordered[places[first]]), float(ordered[places[last] + 1]))
         chosen = first + np.searchsorted(ordered[places[first:last] + 1], threshold, "right")
-        return Offer(float(gains[chosen]), Split(formula, math.log(len(places)) / 2, threshold))
+        # A formula with few values, such as `a > c`, has only moved the choice inside itself.
+        length = math.log(len(places) if is_atom(formula) else len(self.rows)) / 2
+        return Offer(float(gains[chosen]), Split(formula, length, threshold))
 
     def grouping(self, index: int, leanings: Floats) -> Offer | None:
         """The best cut of a column's levels, in the order of their mean leanings.

@@ -15,6 +15,7 @@ from evofeat.search.evo.tree_shape import Split, Twig
 
 _LEAST_PROBABILITY = 1e-9
 _MOST_OTHER_LEVELS = 12
+_ROWS_WORTH_NAMING = 2
 
 
 def with_given(ground: Ground, trees: Sequence[Twig]) -> list[Twig]:
@@ -94,5 +95,5 @@ class Finisher:
         counts = np.bincount(values[~np.isnan(values)].astype(np.int64), minlength=n_levels)
         by_count = np.argsort(-counts, kind="stable").tolist()
         unnamed = [level for level in by_count if level not in split.levels]
-        others = unnamed[: np.clip(np.count_nonzero(counts), 1, _MOST_OTHER_LEVELS)]
+        others = unnamed[: np.clip((counts >= _ROWS_WORTH_NAMING).sum(), 1, _MOST_OTHER_LEVELS)]
         return Groups(feature, (tuple(sorted(others)), split.levels))

@@ -17,15 +17,19 @@ from evofeat.search.evo.workbench import Workbench
 class Ground:
     """The first `n_real` rows of the bench are real, and any others made up.
 
-    `stats` is each row's weight of each class, shape (rows, classes). A node costs `node_share`
-    nats for each unit of the rows' weight. Sets of rows are always in ascending order.
+    `stats` is each row's weight of each class, shape (rows, classes), from `proba` or else the
+    bench's targets. A node costs `node_share` nats for each unit of the bench's weight. Sets of
+    rows are always in ascending order.
     """
 
-    def __init__(self, bench: Workbench, n_real: int, node_share: float) -> None:
+    def __init__(
+        self, bench: Workbench, n_real: int, node_share: float, proba: Floats | None = None
+    ) -> None:
         self.bench = bench
         self.space = bench.space
         self.rows = np.arange(bench.n_rows)
-        self.stats = np.ascontiguousarray(bench.targets.weighted.T)
+        proba = bench.targets.proba if proba is None else proba
+        self.stats = np.ascontiguousarray((proba * bench.targets.weights).T)
         self.node_price = node_share * float(bench.targets.weights.sum())
         self._n_real = n_real
 
@@ -70,6 +74,12 @@ class Ground:
         for child, side in zip(tree.children, (~sides, sides), strict=True):
             losses[side] = self.row_losses(child, rows[side])
         return losses
+
+    def allows(self, split: Split) -> bool:
+        """Naming every level would leave only gaps for the other side: `missing` tests those."""
+        if not split.levels:
+            return True
+        return len(split.levels) <= np.nanmax(self.bench.data[:, split.formula.index])
 
     @cached_property
     def common_levels(self) -> dict[int, list[int]]:
@@ -119,6 +129,16 @@ class RowEvaluator(Evaluator):
 
     def matrix(self, formulas: Sequence[Formula]) -> Floats:
         return self._ground.bench.evaluator.matrix(formulas).T.take(self._rows, axis=1).T
+
+
+def margins(proba: Floats) -> Floats:
+    """How far each row's likeliest class leads the next, and 0 for the other classes.
+
+    That is what a wrong decision would cost, so a tree grown on it spends its nodes where the
+    decision changes. `proba`, shape (classes, rows), need not sum to 1.
+    """
+    proba = proba / proba.sum(axis=0)
+    return np.maximum(proba - np.sort(proba, axis=0)[-2], 0)
 
 
 def smoothed(counts: Floats) -> Floats:

@@ -54,6 +54,10 @@ class Twig(msgspec.Struct, frozen=True):
         uses = self.uses()
         return 1 + NODES_A_SPLIT * uses.total() + sum(map(added_size, uses))
 
+    def unsearched(self) -> "Twig":
+        children = tuple(child.unsearched() for child in self.children)
+        return Twig(self.counts, self.loss, self.split, children)
+
     def branched(self, split: Split, *children: "Twig") -> "Twig":
         loss = sum(child.loss for child in children)
         return Twig(self.counts, loss, split, children, self.searched_at)

@@ -196,7 +196,7 @@ class Splitter:
         split, tariff = self._on_levels(offer.split), self._means.tariff
         is_paid = split.formula in self._paid and not split.formula.is_column
         price = tariff.length * split.length + (0 if is_paid else tariff.of_formula(split.formula))
-        if offer.gain - price > self.worth + 1e-9 * abs(offer.gain):
+        if offer.gain - price > self.worth + 1e-9 * abs(offer.gain) and self._ground.allows(split):
             self.best, self.worth = split, offer.gain - price
 
     def _on_levels(self, split: Split) -> Split:

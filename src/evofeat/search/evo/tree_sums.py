@@ -11,7 +11,7 @@ from evofeat.rounding import shortest_near
 from evofeat.search.evo.screening import Screen
 from evofeat.search.evo.tree_ground import Ground, Tariff
 
-_MOST_TERMS = 4
+_MOST_TERMS = 6
 _SWAPS = 2
 _PRECISION = 1.0
 _FLOOR = 0.01
