@@ -28,13 +28,12 @@ def wine():
     return X, y, evo().fit(X, y)
 
 
-@parametrize_with_checks(
-    [evo()],
-    expected_failed_checks=lambda _: {
-        "check_sample_weight_equivalence_on_dense_data": RANDOMISED,
-        "check_sample_weight_equivalence_on_sparse_data": RANDOMISED,
-    },
-)
+def weights_are_not_repeats(estimator):
+    kinds = ("dense", "sparse")
+    return {f"check_sample_weight_equivalence_on_{kind}_data": RANDOMISED for kind in kinds}
+
+
+@parametrize_with_checks([evo()], expected_failed_checks=weights_are_not_repeats)
 def test_estimator_checks(estimator, check, monkeypatch):
     monkeypatch.setenv("SCIPY_ARRAY_API", "1")
     monkeypatch.setattr(tree, "_MOST_CYCLES", {"columns": 2, "terms": 1, "labels": 1, "guide": 2})
@@ -164,12 +163,11 @@ def test_weights_decide_what_is_found():
         assert evo().fit(X, y, np.where(heavy, 1, 1e-3)).formulas_ == [name]
 
 
-def test_balanced_classes_recall_more_of_a_rare_one():
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(800, 3))
-    y = X[:, 0] + rng.normal(size=800) > 2.2
-    plain, balanced = (evo(class_weight=w).fit(X, y).predict(X) for w in (None, "balanced"))
-    assert recall_score(y, balanced) > recall_score(y, plain) + 0.3
+def test_a_heavier_class_is_recalled_more():
+    X, _ = patients(600)
+    y = X.age + np.random.default_rng(1).normal(0, 20, 600) > 85
+    recalls = [recall_score(y, evo(class_weight={True: w}).fit(X, y).predict(X)) for w in (1, 8)]
+    assert recalls[0] + 0.3 < recalls[1]
 
 
 def test_a_large_table_is_searched_on_samples_and_counted_whole():

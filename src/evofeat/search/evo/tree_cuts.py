@@ -91,7 +91,7 @@ class Site:
         means = np.bincount(codes, leanings, pooled + 1)[present] / weights[present]
         order = present[np.argsort(means, kind="stable")]
         sums = np.column_stack([np.bincount(codes, stat, pooled + 1) for stat in self.stats.T])
-        gains = ordered_gains(order, sums, self.routing)
+        gains = ordered_gains(order, sums.astype(np.float64), self.routing)
         groups = np.split(order, [gains.argmax() + 1])
         named = min(groups, key=lambda group: (pooled in group, weights[group].sum()))
         levels = tuple(sorted(common[code] for code in named))

@@ -69,7 +69,8 @@ class Finisher:
     def _append(self, tree: Twig, rows: Ints, features: list[Formula], nodes: list[Node]) -> int:
         """Append the tree's nodes, root first, and return the root's position."""
         problem, position = self._problem, len(nodes)
-        counts = np.bincount(problem.labels[rows], problem.weights[rows], problem.n_classes) * 1.0
+        totals = np.bincount(problem.labels[rows], problem.weights[rows], problem.n_classes)
+        counts = totals.astype(np.float64)
         nodes.append(Node(tuple(counts.tolist()), self._proba(tree, counts)))
         if tree.split is None:
             return position

@@ -28,10 +28,13 @@ class Ground:
         self.bench = bench
         self.space = bench.space
         self.rows = np.arange(bench.n_rows)
-        proba = bench.targets.proba if proba is None else proba
-        self.stats = np.ascontiguousarray((proba * bench.targets.weights).T)
+        self._proba = bench.targets.proba if proba is None else proba
         self.node_price = node_share * float(bench.targets.weights.sum())
         self._n_real = n_real
+
+    @cached_property
+    def stats(self) -> Floats:
+        return np.ascontiguousarray((self._proba * self.bench.targets.weights).T)
 
     def leaf(self, counts: Floats) -> Twig:
         """Its loss is the length of the labels, given one imagined row shared by the classes."""
@@ -79,7 +82,7 @@ class Ground:
         """Naming every level would leave only gaps for the other side: `missing` tests those."""
         if not split.levels:
             return True
-        return len(split.levels) <= np.nanmax(self.bench.data[:, split.formula.index])
+        return len(split.levels) <= int(np.nanmax(self.bench.data[:, split.formula.index]))
 
     @cached_property
     def common_levels(self) -> dict[int, list[int]]:

@@ -143,7 +143,9 @@ class Splitter:
                 appeal[formula] = appeal.get(formula, 0) + 0.5 / len(group)
         batches = list(Parents(appeal, self._evaluator, space).propose(count, [], rng))
         if mutants := self._mutants(_varying(best), int(count * _MUTANTS_A_PROPOSAL)):
-            batches.append(partial(_same, self._batch(mutants)))
+            # Evaluated here, since an evaluator serves one thread.
+            batch = self._batch(mutants)
+            batches.append(lambda: batch)
         self._screen(batches)
 
     def _mutants(self, formulas: Sequence[Formula], count: int) -> list[Formula]:
@@ -210,7 +212,3 @@ class Splitter:
 def _varying(split: Split) -> list[Formula]:
     """The split's formula, if arithmetic can be done on it."""
     return [] if split.levels else [split.formula]
-
-
-def _same(batch: Batch) -> Batch:
-    return batch
