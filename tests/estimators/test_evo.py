@@ -12,7 +12,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from benchmarks import planted
-from evofeat import EvoClassifier, EvofeatError, load
+from evofeat import EvoClassifier, EvofeatError, EvofeatWarning, load
 from evofeat.search.evo import linear
 
 RANDOMISED = "the committee draws its folds and made-up rows by row, so weights are not repeats"
@@ -179,6 +179,11 @@ def test_weights_decide_what_is_found():
     for heavy, name in ((first_half, "x0"), (~first_half, "x1")):
         model = evo().fit(X, y, np.where(heavy, 1, 1e-3))
         assert set(re.findall(r"x\d", " ".join(model.formulas_))) == {name}
+
+
+def test_weights_that_sum_to_one_get_a_warning():
+    with pytest.warns(EvofeatWarning, match="count as only 1,"):
+        evo().fit(*patients(50), sample_weight=np.full(50, 1 / 50))
 
 
 def test_balanced_classes_recall_more_of_a_rare_one():

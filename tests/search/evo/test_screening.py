@@ -73,10 +73,11 @@ def test_standardising_equals_a_naive_reference():
     for row, standardised, scaling in zip(values[:3], result, scalings, strict=False):
         lower, upper = np.sort(row)[[4, -5]]
         lower, upper = (lower, upper) if lower < upper else (row.min(), row.max())
+        lower, upper = lower - (upper - lower) / 4, upper + (upper - lower) / 4
         clipped = row.clip(lower, upper)
         centre = np.average(clipped, weights=weights)
         scale = max(
-            np.average((clipped - centre) ** 2, weights=weights) ** 0.5, 0.15 * (upper - lower)
+            np.average((clipped - centre) ** 2, weights=weights) ** 0.5, 0.1 * (upper - lower)
         )
         np.testing.assert_allclose(scaling, [lower, upper, centre, scale])
         np.testing.assert_allclose(standardised, (clipped - centre) / scale, atol=1e-5)

@@ -1,6 +1,7 @@
 """Flexible classifiers that advise the search. None of them is part of the final model."""
 
 from collections.abc import Callable
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -72,7 +73,9 @@ def forest_adviser(
 
     def scores(data: Floats) -> Floats:
         rows = np.ascontiguousarray(placed(data), dtype=np.float32)
-        return _log_shares(sum(tree.predict(rows, check_input=False) for tree in trees))
+        return _log_shares(
+            reduce(np.add, (tree.predict(rows, check_input=False) for tree in trees))
+        )
 
     importances = np.mean([tree.feature_importances_ for tree in trees], axis=0)
     return Adviser(_log_shares(votes), scores), importances

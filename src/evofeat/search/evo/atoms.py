@@ -29,7 +29,7 @@ def find_atoms(problem: Problem) -> Atoms:
         gaps = np.isnan(values)
         known, weights = values[~gaps], problem.weights[~gaps]
         if n_levels:
-            formulas += _level_tests(index, known, gaps.any())
+            formulas += _level_tests(index, known, bool(gaps.any()))
         else:
             fills[index] = _short_median(known, weights)
             if len(known) and known.min() < known.max():

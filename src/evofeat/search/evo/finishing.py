@@ -72,7 +72,8 @@ def in_user_units(bench: Workbench, model: Fitted, steepness: float = 1.0) -> So
     intercepts = coefficients[:, 0].copy()
     spreads = np.sqrt([np.square(values) @ bench.shares for values in model.posterior.design[1:]])
     effects = np.ptp(coefficients[:, 1:], axis=0) * spreads
-    features, terms = [], []
+    features: list[Formula] = []
+    terms = []
     for index in np.argsort(-effects, kind="stable"):
         formula, scaling = model.terms[index], bench.scaling(model.terms[index])
         slopes = _short_slopes(coefficients[:, 1 + index], scaling.scale)

@@ -178,7 +178,7 @@ def _interacting_atoms(
     atoms = bench.space.atoms.formulas
     chosen = np.sort(rng.permutation(len(atoms))[:_MOST_PAIRED_ATOMS])
     values = bench.atom_values[chosen]
-    residuals = pick(_unit_residuals(model), rng)
+    residuals = _unit_residuals(model)[rng.integers(bench.targets.n_classes)]
     strengths = np.triu(abs((values * residuals) @ values.T), 1).ravel()
     bar = np.sort(strengths)[-_N_PAIRS:][0]
     best = np.flatnonzero((strengths >= bar) & (strengths > 0))[:_N_PAIRS]

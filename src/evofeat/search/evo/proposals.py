@@ -128,7 +128,7 @@ class Parents:
 def short_quantile(ordered: Floats, rank: int) -> float:
     """A number with few digits that parts the sorted values nearly where the one at `rank` does."""
     value = float(ordered[rank])
-    first, beyond = np.searchsorted(ordered, value), np.searchsorted(ordered, value, "right")
+    first, beyond = int(ordered.searchsorted(value)), int(ordered.searchsorted(value, "right"))
     reach = min(len(ordered) // 200, 3) if beyond - first == 1 else 0
     nearby = short_between(value, float(ordered[min(beyond + reach, len(ordered) - 1)]))
     return min(value, nearby, key=lambda number: len(repr(number).removesuffix(".0")))

@@ -7,11 +7,14 @@ import numpy as np
 from evofeat.arrays import Floats
 from evofeat.compiled import kernel
 
-TAIL = 0.01
-LEAST_SCALE = 0.15
-"""As a share of the range. A rare event would otherwise be blown up, and escape the ridge."""
+_TAIL = 0.01
+_MARGIN = 0.25
+"""Bounds lie this share of the central range beyond it, so that only a long tail is clipped."""
 
-LARGEST = 1e150
+_LEAST_SCALE = 0.1
+"""As a share of the bounds' range. A rare event would be blown up, and escape the ridge."""
+
+_LARGEST = 1e150
 _QUANTILE_ROWS = 512
 
 
@@ -33,14 +36,14 @@ def standardise(values: Floats, shares: Floats) -> Floats:
     Returns the fields of each row's `Scaling`, shape (features, 4).
     """
     scalings = np.empty((len(values), 4))
-    _standardise_all(values, shares, TAIL, scalings)
+    _standardise_all(values, shares, scalings)
     return scalings
 
 
 @kernel
-def _standardise_all(values: Floats, shares: Floats, tail: float, scalings: Floats) -> None:
+def _standardise_all(values: Floats, shares: Floats, scalings: Floats) -> None:
     stride = 1 + values.shape[1] // _QUANTILE_ROWS
-    extremes = np.empty(1 + int(tail * values.shape[1] / stride))
+    extremes = np.empty(1 + int(_TAIL * values.shape[1] / stride))
     for feature in range(len(values)):
         row = values[feature]
         lower = _kth_least(row, 1.0, stride, extremes)
@@ -48,7 +51,9 @@ def _standardise_all(values: Floats, shares: Floats, tail: float, scalings: Floa
         if lower == upper:
             lower = _kth_least(row, 1.0, 1, extremes[:1])
             upper = -_kth_least(row, -1.0, 1, extremes[:1])
-        lower, upper = min(max(lower, -LARGEST), LARGEST), min(max(upper, -LARGEST), LARGEST)
+        lower, upper = min(max(lower, -_LARGEST), _LARGEST), min(max(upper, -_LARGEST), _LARGEST)
+        margin = _MARGIN * (upper - lower)
+        lower, upper = lower - margin, upper + margin
         centre, scale = _standardise_one(row, shares, lower, upper)
         scalings[feature, 0], scalings[feature, 1] = lower, upper
         scalings[feature, 2], scalings[feature, 3] = centre, scale
@@ -84,8 +89,8 @@ def _standardise_one(
         squares += shares[position] * offset * offset
     width = upper - lower
     # Rounding error is all that varies in, say, (a + b) - b - a.
-    varies = width > max(1e-11 * max(abs(lower), abs(upper)), 1 / LARGEST)
-    scale = max(np.sqrt(max(squares - total * total, 0.0)), LEAST_SCALE * width)
+    varies = width > max(1e-11 * max(abs(lower), abs(upper)), 1 / _LARGEST)
+    scale = max(np.sqrt(max(squares - total * total, 0.0)), _LEAST_SCALE * width)
     factor = 1 / scale if varies else 0.0
     for position in range(len(row)):
         row[position] = (row[position] - total) * factor

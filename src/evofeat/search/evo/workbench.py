@@ -40,7 +40,7 @@ class Draft(msgspec.Struct, frozen=True):
     prior: Prior
 
     def without_idle_terms(self) -> "Draft":
-        used = self.active.any(axis=0)
+        used = self.active.sum(axis=0) > 0
         if used.all():
             return self
         terms = tuple(term for term, is_used in zip(self.terms, used[1:], strict=True) if is_used)
