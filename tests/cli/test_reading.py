@@ -104,6 +104,14 @@ def test_a_suspect_column_is_named(table, name, capsys):
     assert cause in line
 
 
+@pytest.mark.parametrize(("code", "is_far"), [(-999, True), (999, True), (99, False), (500, False)])
+def test_a_code_for_gaps_is_named_until_it_is_declared(table, code, is_far):
+    table.loc[:4, "age"] = code
+    warnings = training(table).account.warnings
+    assert [f"pass --missing {code}." in warning for warning in warnings] == [True] * is_far
+    assert not training(table, ReadOptions(missing=(str(code),))).account.warnings
+
+
 def test_repeated_rows_are_counted(table):
     account = training(pd.concat([table, table[:7]])).account
     assert account.repeated_rows == 7

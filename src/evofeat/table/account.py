@@ -46,11 +46,15 @@ class Account(msgspec.Struct, frozen=True):
 def describe_column(name: str, role: str, values: pd.Series | None) -> ColumnAccount:
     if values is None:
         return ColumnAccount(name, "unread", role)
-    gaps, distinct = int(values.isna().sum()), int(values.nunique())
+    is_numeric = values.dtype.kind in "if"
+    # pandas' own reductions cost too much on a table of thousands of columns.
+    cells = values.to_numpy() if is_numeric else values
+    present = cells[pd.notna(cells)]
+    gaps, distinct = len(cells) - len(present), len(pd.unique(present))
     if not distinct:
         return ColumnAccount(name, "empty", role, gaps)
-    if values.dtype.kind in "if":
-        low, high = float(values.min()), float(values.max())
+    if is_numeric:
+        low, high = float(present.min()), float(present.max())
         return ColumnAccount(name, "numeric", role, gaps, distinct, None, low, high)
     if reason := why_unusable(values):
         return ColumnAccount(name, "date" if "dates" in reason else "text", role, gaps, distinct)

@@ -43,7 +43,7 @@ def read_labelled_table(
     with open_grid(location, options, purpose_of(schema, keeps_empty_rows=False)) as grid:
         reader = SchemaReader(grid, schema, needed, options.missing)
         target = _target(target, schema, reader.names, grid)
-        further = {name: find_column(name, reader.names, "that option") for name in also}
+        further = {name: find_column(name, reader.names, "--by or --group") for name in also}
         pieces = list(reader.pieces([target, *further.values()]))
         y = _labels(_written(pieces, target), classes, reader.missing, grid.style.decimal)
         kept = y.notna().to_numpy()

@@ -105,6 +105,8 @@ def find_column(name: str, names: Sequence[str], option: str) -> str:
     if name in names or len(alike) == 1:
         return name if name in names else alike[0]
     hint = suggestion(str(name), names) or f" The columns are {listed(names, 12)}."
+    if {part.strip() for part in str(name).split(",")} <= set(names) and "," in str(name):
+        hint = f" Give each column its own {option}."
     raise EvofeatError(f"There is no column {name!r} for {option}.{hint}")
 
 

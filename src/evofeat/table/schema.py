@@ -123,6 +123,8 @@ def infer_schema(frame: pd.DataFrame) -> Schema:
 
 def why_unusable(values: pd.Series) -> str | None:
     """Why a model can learn nothing from this column as it stands, if so."""
+    if values.dtype.kind in "iuf":
+        return None
     kind = infer_dtype(values)
     distinct = values.dropna().unique() if kind == "string" else ()
     if kind in _TIMES or are_dates(distinct):

@@ -1,6 +1,7 @@
-"""Signs that a table will flatter a model: ids, leaks of the target and repeated rows."""
+"""Signs that a table will mislead: ids, leaks of the target, codes for gaps and repeated rows."""
 
 import re
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -14,41 +15,74 @@ _DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum|fecha|dob)($|[\W_]))|[a-z]Dat
 # With fewer rows, an ordinary column too often runs in order or parts the classes by chance.
 _TELLING_ROWS = 10
 _SAMPLE_ROWS = 50_000
+_GAP_CODES = {10**digits - 1 for digits in range(2, 8)}
+_LEAK = "gives the class of nearly every row by itself, so it may be a leak of the target"
 
 
-def column_warnings(X: pd.DataFrame, y: pd.Series) -> list[str]:
+def column_warnings(features: Mapping[str, pd.Series], y: pd.Series) -> Iterator[str]:
     classes = pd.factorize(y)[0]
-    found = ((name, _suspicion(str(name), values, classes)) for name, values in X.items())
-    return [
-        f"Column {shown(name)} {suspicion}. If so, leave it out with --drop {shown(name)}."
-        for name, suspicion in found
-        if suspicion
-    ]
+    for name, values in features.items():
+        is_numeric = values.dtype.kind in "if"
+        numbers = values.to_numpy(np.float64) if is_numeric else pd.factorize(values)[0]
+        present = ~np.isnan(numbers) if is_numeric else numbers >= 0
+        if present.sum() < _TELLING_ROWS:
+            continue
+        column, numbers = shown(name), numbers[present]
+        suspicion = _by_look(name, numbers, is_numeric)
+        is_mostly_filled = 2 * len(numbers) > len(values)
+        if (
+            not suspicion
+            and is_mostly_filled
+            and _gives_away(numbers, classes[present], is_numeric)
+        ):
+            suspicion = _LEAK
+        if suspicion:
+            yield f"Column {column} {suspicion}. If so, leave it out with --drop {column}."
+        elif is_numeric and (code := _gap_code(numbers)):
+            yield (
+                f"Column {column} holds {code}, far from its other values. If that stands for "
+                f"a gap, pass --missing {code}."
+            )
 
 
 def count_repeated(X: pd.DataFrame, y: pd.Series) -> int:
     """Rows that equal an earlier one in every feature and in the label."""
-    hashes = pd.util.hash_pandas_object(y, index=False).to_numpy()
-    for _, values in X.items():
-        mixed = pd.util.hash_pandas_object(values, index=False).to_numpy()
-        hashes = hashes * np.uint64(1_000_003) + mixed
+    hashes = _hashes(y)
+    for count, (_, values) in enumerate(X.items(), 1):
+        hashes = hashes * np.uint64(1_000_003) + _hashes(values)
+        # A few columns of measurements usually tell all rows apart.
+        if count.bit_count() == 1 and len(pd.unique(hashes)) == len(hashes):
+            return 0
     return len(hashes) - len(pd.unique(hashes))
 
 
-def _suspicion(name: str, values: pd.Series, classes: Ints) -> str | None:
-    is_numeric = values.dtype.kind in "if"
-    present = values.notna().to_numpy()
-    if present.sum() < _TELLING_ROWS:
-        return None
-    numbers = (values.to_numpy(np.float64) if is_numeric else pd.factorize(values)[0])[present]
+def count_seen(new: Floats, old: Floats) -> int:
+    """The rows of `new` that are also in `old`. Both have the shape (rows, columns)."""
+    new_rows, old_rows = (_hashes(pd.DataFrame(rows, copy=False)) for rows in (new, old))
+    return int(np.isin(new_rows, old_rows).sum())
+
+
+def _hashes(values: pd.Series | pd.DataFrame) -> np.ndarray:
+    return pd.util.hash_pandas_object(values, index=False).to_numpy()
+
+
+def _by_look(name: str, numbers: np.ndarray, is_numeric: bool) -> str | None:
     if is_numeric and _is_id(name, numbers):
         return "looks like a row number or an id"
     if is_numeric and _DATE_NAME.search(name) and numbers.min() > 10_000:
         return "is used as a number, but may hold dates, which rarely carry over to new rows"
     if not is_numeric and _ID_NAME.search(name) and numbers.max() >= _TELLING_ROWS:
         return "looks like an id (--group keeps the rows of each together instead)"
-    if 2 * len(numbers) > len(values) and _gives_away(numbers, classes[present], is_numeric):
-        return "gives the class of nearly every row by itself, so it may be a leak of the target"
+    return None
+
+
+def _gap_code(numbers: Floats) -> int | None:
+    """A number such as -999 that is further from the others than they are from each other."""
+    for end in (numbers.min(), numbers.max()):
+        if abs(end) in _GAP_CODES:
+            others = numbers[numbers != end]
+            if len(others) and 0 < np.ptp(others) < np.abs(others - end).min():
+                return int(end)
     return None
 
 

@@ -20,6 +20,8 @@ from evofeat.table.schema import FEW_LEVELS, Origin, why_unusable
 from evofeat.table.source import Location, name_of
 from evofeat.table.suspects import column_warnings, count_repeated
 
+Columns = dict[str, pd.Series]
+
 
 @dataclass(frozen=True)
 class Roles:
@@ -57,7 +59,10 @@ def read_training_table(location: Location, options: ReadOptions, roles: Roles) 
             table = table[~unlabelled].reset_index(drop=True)
         groups = _groups(table[holder["group"]]) if "group" in holder else None
         weights = _weights(table[holder["weight"]]) if "weight" in holder else None
-    X, y = _features(table, role_of, grid), _labels(table[holder["target"]])
+    columns = {str(name): values for name, values in table.items()}
+    features = _features(columns, role_of, grid)
+    X = pd.DataFrame(features, index=table.index, copy=False)
+    y = _labels(table[holder["target"]])
     obstacles = _obstacles(X, y, grid)
     repeated = count_repeated(X, y)
     account = Account(
@@ -75,11 +80,11 @@ def read_training_table(location: Location, options: ReadOptions, roles: Roles) 
         target=holder["target"],
         classes={} if obstacles else counts_of(y, limits.MAX_CLASSES),
         columns=[
-            describe_column(name, role_of.get(name, "feature"), table.get(name))
+            describe_column(name, role_of.get(name, "feature"), columns.get(name))
             for name in grid.names
         ],
         notes=list(grid.notes),
-        warnings=obstacles or _warnings(X, y, repeated),
+        warnings=obstacles or _warnings(features, y, repeated),
     )
     Origin(tuple(grid.names), holder["target"], options.missing).attach(X)
     return Training(X, y, groups, weights, account, obstacles)
@@ -102,18 +107,13 @@ def _assign(roles: Roles, grid: Grid) -> dict[str, str]:
     return role_of
 
 
-def _features(table: pd.DataFrame, role_of: dict[str, str], grid: Grid) -> pd.DataFrame:
+def _features(columns: Columns, role_of: dict[str, str], grid: Grid) -> Columns:
     """The usable columns that have no role; the others get the role "left out"."""
-    features = {}
-    for name, values in table.items():
-        if name in role_of:
-            continue
-        if reason := why_unusable(values):
+    for name, values in columns.items():
+        if name not in role_of and (reason := why_unusable(values)):
             grid.notes.add(f"Column {shown(name)} is left out: {reason}.")
             role_of[name] = "left out"
-        else:
-            features[name] = values
-    return pd.DataFrame(features, index=table.index, copy=False)
+    return {name: values for name, values in columns.items() if name not in role_of}
 
 
 def _labels(values: pd.Series) -> pd.Series:
@@ -172,8 +172,8 @@ def _target_fault(y: pd.Series) -> str | None:
     return None
 
 
-def _warnings(X: pd.DataFrame, y: pd.Series, repeated: int) -> list[str]:
-    warnings = column_warnings(X, y)
+def _warnings(features: Columns, y: pd.Series, repeated: int) -> list[str]:
+    warnings = list(column_warnings(features, y))
     if repeated:
         warnings.append(
             f"Rows that repeat an earlier one: {repeated:,} of {len(y):,}. If they are copies, "
