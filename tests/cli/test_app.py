@@ -37,6 +37,11 @@ def test_a_mistake_is_one_message_that_cannot_steer_the_terminal(tmp_path):
     assert message.count("\n") == 1
 
 
+def test_the_folder_of_a_fit_in_place_of_its_model_gets_the_models_path(tmp_path):
+    (tmp_path / "model.json").touch()
+    assert str(tmp_path / "model.json") in run("show", tmp_path).error
+
+
 def test_a_warning_is_told_once_as_a_note(monkeypatch):
     def command(*_, **__):
         for _ in range(3):

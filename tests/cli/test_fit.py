@@ -73,6 +73,11 @@ def test_a_test_file_scores_the_saved_model_and_never_shapes_it(fit, tmp_path):
     assert summary["scores"]["gap"] == evaluated["scores"]
 
 
+def test_test_rows_that_were_trained_on_get_a_warning(fit):
+    test = written(pd.concat([patients()[:7], patients(20, seed=1)]), "test.csv")
+    assert "equal a training row: 7 of 27" in fit("--method", "c45", "--test", test).err
+
+
 def test_the_operating_point_is_saved_and_scored(fit):
     options = ["--method", "c45", "--folds", 1, "--positive", "ILL", "--threshold", 0]
     summary = fit(*options, "--json").json
@@ -122,7 +127,8 @@ def test_the_budget_is_shared_by_all_searches(fit, monkeypatch):
     options = ["--method", "kaizen", "--set", "cycles=1000000", "--folds", 2, "--time", 0.4]
     summary = fit(*options, "--json").json
     assert len(limits) == 3
-    assert 0.2 <= sum(limits) <= 0.4
+    assert limits[0] == pytest.approx(0.4 / 2 / 3)
+    assert all(0.49 * limits[0] < limit < 1.01 * limits[0] for limit in limits[1:])
     assert any("cut short" in note for note in summary["notes"])
 
 
@@ -148,6 +154,7 @@ def test_the_model_is_saved_before_the_estimate_and_outlives_its_failure(
         (["--threshold", 30], "from 0 to 1"),
         (["--threshold", "nan"], "from 0 to 1"),
         (["--time", -1], "at least 0"),
+        (["--drop", "dose,site"], "its own --drop"),
         (["--jobs", 0], "number of cores"),
         (["--folds", 3, "--test", "data.csv"], "not both"),
         (["--test", "absent.csv"], "absent.csv"),

@@ -49,11 +49,21 @@ def test_jobs_never_have_more_threads_than_there_are_cores(cores, n_folds, threa
 
 def test_a_budget_is_shared_among_the_waves_of_searches():
     planner = Planner(2)
-    run_jobs(jobs_of(5), planner, budget=Budget.of(40, has_baselines=True))
+    run_jobs(jobs_of(5), planner, budget=Budget.of(40, n_baselines=10))
     slots = [job.slot for job in searches_in(planner.stages[0])]
     assert {slot.seconds for slot in slots} == {10}
     assert [slot.end - slots[0].end for slot in slots] == pytest.approx([0, 0, 10, 10, 20])
     assert planner.stages[0][-1].slot.end - slots[0].end == pytest.approx(30)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "n_baselines", "searches", "baselines"),
+    [(100, 20, 73, 25), (100, 0, 98, 0), (10, 20, 5, 3), (2, 20, 1, 1), (0, 20, 0, 0)],
+)
+def test_a_budget_allows_for_other_work_but_leaves_the_searches_half(
+    seconds, n_baselines, searches, baselines
+):
+    assert Budget.of(seconds, n_baselines, closing=2) == Budget(searches, baselines)
 
 
 def test_a_wrong_clock_cannot_ruin_a_slot():

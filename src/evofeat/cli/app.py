@@ -20,14 +20,12 @@ from evofeat.cli.evaluate import evaluate
 from evofeat.cli.export import export
 from evofeat.cli.fit import fit
 from evofeat.cli.inspect import inspect
+from evofeat.cli.options import INTERRUPTED, USERS_MISTAKE
 from evofeat.cli.predict import predict
 from evofeat.cli.reading import tell
 from evofeat.cli.show import show
 from evofeat.cli.transform import transform
 from evofeat.errors import EvofeatError, EvofeatWarning
-
-USERS_MISTAKE = 2
-INTERRUPTED = 130
 
 app = typer.Typer(
     add_completion=False,

@@ -15,6 +15,7 @@ from evofeat.cli.reading import (
     tell,
     with_reading_options,
 )
+from evofeat.cli.starting import importing
 
 Tables = Annotated[list[str], typer.Argument(metavar="DATA...", help="One or more tables.")]
 Methods = Annotated[
@@ -56,15 +57,16 @@ def compare(
     reading: ReadOptions,
 ) -> None:
     """Score several methods on the same folds of one or more tables, with paired tests."""
-    from evofeat.cli.progress import announce_compiling, showing
-    from evofeat.cli.settings import configured
-    from evofeat.evaluation.baselines import baselines as baseline_models
-    from evofeat.evaluation.comparison import run_contests
-    from evofeat.evaluation.contest import Contest
-    from evofeat.evaluation.replay import check_scoring
-    from evofeat.evaluation.rows import checked_rows, draw_folds
-    from evofeat.evaluation.text import json_text
-    from evofeat.evaluation.workers import Workers, back_end
+    with importing():
+        from evofeat.cli.progress import announce_compiling, showing
+        from evofeat.cli.settings import configured
+        from evofeat.evaluation.baselines import baselines as baseline_models
+        from evofeat.evaluation.comparison import run_contests
+        from evofeat.evaluation.contest import Contest
+        from evofeat.evaluation.replay import check_scoring
+        from evofeat.evaluation.rows import checked_rows, draw_folds
+        from evofeat.evaluation.text import json_text
+        from evofeat.evaluation.workers import Workers, back_end
 
     models: dict[str, Any] = {}
     models |= configured(methods or ["evo", "c45"], learner, settings or [], seed, jobs)

@@ -6,6 +6,7 @@ import typer
 
 from evofeat.cli.options import Json, ModelPath
 from evofeat.cli.reading import Data, ReadOptions, Weight, tell_notes, with_reading_options
+from evofeat.cli.starting import importing
 
 By = Annotated[
     str | None, typer.Option(metavar="COL", help="Also score each level of this column.")
@@ -32,10 +33,11 @@ def evaluate(
     reading: ReadOptions,
 ) -> None:
     """Score a saved model on labelled rows, with 95% intervals."""
-    from evofeat.cli.scoring_rows import Roles, read_scoring_rows
-    from evofeat.evaluation.assessment import assess
-    from evofeat.evaluation.text import json_text
-    from evofeat.model.file import load_model
+    with importing():
+        from evofeat.cli.scoring_rows import Roles, read_scoring_rows
+        from evofeat.evaluation.assessment import assess
+        from evofeat.evaluation.text import json_text
+        from evofeat.model.file import load_model
 
     fitted, roles = load_model(model)[0], Roles(target, group, weight, by)
     rows, levels = read_scoring_rows(

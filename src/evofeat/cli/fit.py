@@ -17,6 +17,7 @@ from evofeat.cli.reading import (
     read_training,
     with_reading_options,
 )
+from evofeat.cli.starting import importing
 from evofeat.errors import EvofeatError
 
 Method = Annotated[str, typer.Option(metavar="NAME", help="evo, gap, kaizen, genetic-tree or c45.")]
@@ -73,10 +74,11 @@ def fit(
     """Search for a model, save it, and say whether evolution helped."""
     if folds is not None and test is not None:
         raise EvofeatError("Give either --folds or --test, not both.")
-    from evofeat.cli.fitting import Fitting, Request
-    from evofeat.cli.scoring_rows import read_test_file
-    from evofeat.cli.settings import configured
-    from evofeat.evaluation.workers import back_end
+    with importing():
+        from evofeat.cli.fitting import Fitting, Request
+        from evofeat.cli.scoring_rows import read_test_file
+        from evofeat.cli.settings import configured
+        from evofeat.evaluation.workers import back_end
 
     estimator = configured([method], learner, settings or [], seed, jobs)[method]
     table = read_training(data, reading, target, drop, group, weight)

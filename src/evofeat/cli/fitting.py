@@ -10,10 +10,13 @@ from typing import Any
 import typer
 
 from evofeat.cli import summary
+from evofeat.cli.options import INTERRUPTED
 from evofeat.cli.progress import announce_compiling, showing
-from evofeat.cli.reading import printable, tell
+from evofeat.cli.reading import tell
+from evofeat.cli.starting import importing
 from evofeat.compiled import working_seconds
 from evofeat.errors import EvofeatError
+from evofeat.escaping import printable
 from evofeat.estimators.base import model_of
 from evofeat.estimators.searching import SearchClassifier
 from evofeat.evaluation.estimate import HeldOut
@@ -30,7 +33,10 @@ from evofeat.table.training import Training
 
 _MOST_ROWS_FOR_FOLDS = 20_000
 _DEFAULT_FOLDS = 5
-_INTERRUPTED = 130
+
+# What a time budget sets aside for the work that follows the fits.
+_SCORING_SECONDS = 1.0
+_REPORT_SECONDS = 1.0
 
 # Worker processes take about two seconds to start, which shorter work does not win back.
 _LEAST_WORK_FOR_PROCESSES = 6.0
@@ -88,7 +94,7 @@ class Fitting:
         if self._is_interrupted:
             resume = " The same command resumes." if self._request.checkpoint else ""
             tell(f"Interrupted: the best model so far is saved, with no report.{resume}")
-            raise typer.Exit(_INTERRUPTED)
+            raise typer.Exit(INTERRUPTED)
 
     def _check_paths(self) -> None:
         outputs, checkpoint = (self._model_path, self._report_path), self._request.checkpoint
@@ -110,35 +116,41 @@ class Fitting:
 
     def _search(self) -> tuple[Workers, Budget | None]:
         """Fit on all rows. Returns who is to run the folds, and the time that they have."""
-        estimator, table, seconds = self._estimator, self._table, self._request.time
-        workers, budget, share = Workers.active(self._request.jobs), None, math.inf
-        if seconds is not None:
-            if workers.are_local and seconds < _LEAST_BUDGET_FOR_PROCESSES:
-                workers = Workers()
-            budget = Budget.of(seconds, has_baselines=self._held_out is not None)
-            n_searches = self._held_out.n_searches if self._held_out else 0
-            share = budget.searches / (1 + math.ceil(n_searches / workers.count))
+        workers, seconds = Workers.active(self._request.jobs), self._request.time
+        if seconds is None:
+            self._fit(None)
+            is_short = workers.are_local and self._expected_work() < _LEAST_WORK_FOR_PROCESSES
+            return Workers() if is_short else workers, None
+        if workers.are_local and seconds < _LEAST_BUDGET_FOR_PROCESSES:
+            workers = Workers()
+        budget, share = self._divided(seconds, workers.count)
+        started = working_seconds()
+        self._fit(share)
+        spent = min(working_seconds() - started, share)
+        return workers, Budget(budget.searches - spent, budget.baselines)
+
+    def _divided(self, seconds: float, n_workers: int) -> tuple[Budget, float]:
+        """The budget, and the seconds of the search on all rows."""
+        if self._held_out is None:
+            budget = Budget.of(seconds, 0, _REPORT_SECONDS)
+            return budget, budget.searches
+        n_baselines = self._held_out.n_baselines / n_workers
+        budget = Budget.of(seconds, n_baselines, _SCORING_SECONDS + _REPORT_SECONDS)
+        return budget, budget.searches / (1 + math.ceil(self._held_out.n_searches / n_workers))
+
+    def _fit(self, seconds: float | None) -> None:
+        estimator, table, verb = self._estimator, self._table, "Fitting"
         arguments: dict[str, Any] = {"sample_weight": table.weights}
         if isinstance(estimator, SearchClassifier):
-            arguments["groups"] = table.groups
+            arguments["groups"], verb = table.groups, "Searching"
             estimator.checkpoint = self._request.checkpoint
-            if budget is not None:
-                estimator.max_time = tighter(estimator.max_time, share)
-        started = working_seconds()
-        self._fit(arguments)
-        if budget is not None:
-            spent = min(working_seconds() - started, share)
-            return workers, Budget(budget.searches - spent, budget.baselines)
-        is_short = workers.are_local and self._expected_work() < _LEAST_WORK_FOR_PROCESSES
-        return Workers() if is_short else workers, None
-
-    def _fit(self, arguments: dict[str, Any]) -> None:
-        verb = "Searching" if isinstance(self._estimator, SearchClassifier) else "Fitting"
+            if seconds is not None:
+                estimator.max_time = tighter(estimator.max_time, seconds)
         try:
             with showing(f"{verb} on {len(self._rows):,} rows"):
-                self._estimator.fit(self._table.X, self._table.y, **arguments)
+                estimator.fit(table.X, table.y, **arguments)
         except KeyboardInterrupt:
-            if not self._estimator.__sklearn_is_fitted__():
+            if not estimator.__sklearn_is_fitted__():
                 tell("Interrupted before there was a model to save.")
                 raise
             self._is_interrupted = True
@@ -180,7 +192,8 @@ class Fitting:
         return estimate, self._report_path
 
     def _write_report(self, estimate: Estimate | None) -> None:
-        from evofeat.report.page import report_html
+        with importing():
+            from evofeat.report.page import report_html
 
         table, request = self._table, self._request
         html = report_html(

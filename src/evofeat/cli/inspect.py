@@ -13,9 +13,9 @@ from evofeat.cli.reading import (
     ReadOptions,
     Target,
     Weight,
-    printable,
     with_reading_options,
 )
+from evofeat.escaping import printable
 from evofeat.table.options import DECIMALS, SEPARATORS
 
 if TYPE_CHECKING:

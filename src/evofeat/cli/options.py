@@ -1,4 +1,4 @@
-"""The options that several commands share."""
+"""The options and exit statuses that several commands share."""
 
 import math
 from pathlib import Path
@@ -8,6 +8,9 @@ import typer
 
 from evofeat.errors import EvofeatError
 
+USERS_MISTAKE = 2
+INTERRUPTED = 130
+
 
 def _checked_time(seconds: float | None) -> float | None:
     if seconds is not None and not 0 <= seconds < math.inf:
@@ -15,7 +18,16 @@ def _checked_time(seconds: float | None) -> float | None:
     return seconds
 
 
-ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A model.json that `fit` wrote.")]
+def _checked_model(path: Path) -> Path:
+    if (path / "model.json").is_file():
+        raise EvofeatError(f"{path} is a folder. Name the model in it: {path / 'model.json'}")
+    return path
+
+
+ModelPath = Annotated[
+    Path,
+    typer.Argument(metavar="MODEL", callback=_checked_model, help="A model.json that `fit` wrote."),
+]
 Learner = Annotated[
     str | None,
     typer.Option(

@@ -11,7 +11,8 @@ from typing import IO, TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from evofeat.cli.reading import ReadOptions, printable, tell_notes
+from evofeat.cli.reading import ReadOptions, tell_notes
+from evofeat.escaping import printable
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from evofeat.errors import EvofeatError
+from evofeat.escaping import printable
 from evofeat.table.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from evofeat.table.training import Training
 
 _MOST_SKIPPED = 1_000_000
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def _option(metavar: str, text: str, panel: str | None = None) -> Any:
@@ -88,11 +88,6 @@ def _line_numbers(given: Iterable[str]) -> frozenset[int]:
             raise EvofeatError(f"--skip takes line numbers from 1, such as 1-3,10, not {part!r}.")
         lines.update(span)
     return frozenset(lines)
-
-
-def printable(text: str) -> str:
-    """Text with the characters that would steer a terminal written out as escapes."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def tell(text: str) -> None:

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from msgspec import structs
 
-from evofeat.cli.reading import ReadOptions, read_labelled, tell_notes
+from evofeat.cli.reading import ReadOptions, read_labelled, tell, tell_notes
 from evofeat.errors import EvofeatError
 from evofeat.evaluation.rows import Rows, checked_rows, rows_for_testing
 from evofeat.table.levels import folded
 from evofeat.table.schema import Column, Schema, infer_schema
+from evofeat.table.suspects import count_seen
 from evofeat.table.training import Training
 
 
@@ -66,8 +67,17 @@ def read_test_file(data: str, reading: ReadOptions, table: Training) -> Rows:
         else:
             unused = [name for name in (group, weight) if name not in (*choice, None)]
             tell_notes(f"The test rows lack a usable column {name!r}." for name in unused)
+            _warn_of_overlap(rows, table, schema)
             return rows
     raise faults[-1]
+
+
+def _warn_of_overlap(test: Rows, table: Training, schema: Schema) -> None:
+    if seen := count_seen(schema.encode(test.X), schema.encode(table.X)):
+        tell(
+            f"Warning: Test rows that equal a training row: {seen:,} of {len(test):,}. If they "
+            "are copies, the scores will be too high."
+        )
 
 
 def _with_numeric(schema: Schema, name: str) -> Schema:

@@ -26,13 +26,9 @@ def configured(
     for name in settings:
         _check_name(name, known, methods)
     for estimator in estimators.values():
-        set_known(estimator, **{"random_state": seed, "n_jobs": jobs, **settings})
+        own, given = estimator.get_params(), {"random_state": seed, "n_jobs": jobs, **settings}
+        estimator.set_params(**{name: value for name, value in given.items() if name in own})
     return estimators
-
-
-def set_known(estimator: ModelClassifier, **settings: Any) -> None:
-    known = estimator.get_params()
-    estimator.set_params(**{name: value for name, value in settings.items() if name in known})
 
 
 def _check_name(name: str, known: set[str], methods: Sequence[str]) -> None:

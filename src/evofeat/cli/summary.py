@@ -4,6 +4,7 @@ import shlex
 from pathlib import Path
 from typing import Any
 
+from evofeat.escaping import printable
 from evofeat.evaluation.results import Estimate, metric_title, score_text
 from evofeat.evaluation.text import (
     CLASS_METRICS,
@@ -16,7 +17,6 @@ from evofeat.evaluation.text import (
 )
 from evofeat.model.describe import describe
 from evofeat.model.model import Model
-from evofeat.model.wording import printable
 
 _MOST_LINES_OF_A_MODEL = 40
 _FROM_THE_ESTIMATE = ("verdict", "sentence", "metric", "reference", "design")

@@ -118,8 +118,8 @@ def run_contests(
 ) -> Comparison:
     jobs = [job for contest in contests.values() for job in contest.jobs()]
     store = None if checkpoint is None else Store(checkpoint, jobs)
-    has_baselines = any(isinstance(job.estimator, Baseline) for job in jobs)
-    budget = None if seconds is None else Budget.of(seconds, has_baselines)
+    n_baselines = sum(isinstance(job.estimator, Baseline) for job in jobs) / workers.count
+    budget = None if seconds is None else Budget.of(seconds, n_baselines)
     results = iter(run_jobs(jobs, workers, store, budget, on_fit))
     standings, metrics = {}, set()
     for name, contest in contests.items():

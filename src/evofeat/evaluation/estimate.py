@@ -57,6 +57,10 @@ class HeldOut:
     def n_searches(self) -> int:
         return len(self._contest.folds) if self._test is None else 0
 
+    @property
+    def n_baselines(self) -> int:
+        return len(self._contest.jobs()) - self.n_searches
+
     def estimate(
         self,
         fitted: Any,

@@ -13,7 +13,8 @@ from evofeat.evaluation.workers import Workers
 OnFit = Callable[[int, int], None]
 """Told how many jobs are done, and how many there are."""
 
-BASELINES_SHARE = 0.25
+_BASELINES_SHARE = 0.25
+_QUICKEST_BASELINE = 0.15  # seconds, on average, however few the rows
 
 
 @dataclass(frozen=True)
@@ -24,9 +25,14 @@ class Budget:
     baselines: float
 
     @classmethod
-    def of(cls, seconds: float, has_baselines: bool) -> "Budget":
-        baselines = seconds * BASELINES_SHARE * has_baselines
-        return cls(seconds - baselines, baselines)
+    def of(cls, seconds: float, n_baselines: float, closing: float = 0.0) -> "Budget":
+        """Half at least is for the searches. `n_baselines` counts the fits of one worker.
+
+        `closing` seconds are set aside for what follows the last fit, as far as that allows.
+        """
+        baselines = max(seconds * _BASELINES_SHARE, n_baselines * _QUICKEST_BASELINE)
+        baselines = min(baselines, seconds / 2) if n_baselines else 0.0
+        return cls(max(seconds - baselines - closing, seconds / 2), baselines)
 
 
 def run_jobs(

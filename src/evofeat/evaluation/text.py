@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from evofeat.escaping import printable
 from evofeat.evaluation.results import (
     Difference,
     Interval,
@@ -14,7 +15,7 @@ from evofeat.evaluation.results import (
     metric_title,
     score_text,
 )
-from evofeat.model.wording import aligned, printable
+from evofeat.model.wording import aligned
 
 OVERALL_METRICS = ("accuracy", "balanced_accuracy", "auc", "log_loss")
 CLASS_METRICS = ("sensitivity", "specificity", "precision", "average_precision")

@@ -2,6 +2,7 @@
 
 import textwrap
 
+from evofeat.escaping import printable
 from evofeat.export.names import origin
 from evofeat.export.outline import (
     Branch,
@@ -20,7 +21,6 @@ from evofeat.learners.linear import Linear, Term
 from evofeat.learners.tree import Rule, Tree
 from evofeat.model.describe import notes
 from evofeat.model.model import Model
-from evofeat.model.wording import printable
 
 _LABEL_WIDTH = 40
 _CAPTION_WIDTH = 100

@@ -5,6 +5,7 @@ from typing import Any
 
 from markupsafe import Markup
 
+from evofeat.escaping import printable
 from evofeat.export.html_terms import Span, bayes_view, linear_view
 from evofeat.export.html_tree import tree_view
 from evofeat.export.mathml import MathML
@@ -20,7 +21,6 @@ from evofeat.learners.linear import Linear
 from evofeat.learners.tree import Tree
 from evofeat.model.describe import notes
 from evofeat.model.model import Model
-from evofeat.model.wording import printable
 
 _ROOM = 105
 _ROOM_IN_A_TABLE = 58

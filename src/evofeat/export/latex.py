@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from evofeat.escaping import printable
 from evofeat.export.names import origin
 from evofeat.export.outline import (
     Branch,
@@ -19,7 +20,6 @@ from evofeat.learners.linear import Linear, Term
 from evofeat.learners.tree import Tree
 from evofeat.model.describe import notes
 from evofeat.model.model import Model
-from evofeat.model.wording import printable
 
 _ESCAPES = str.maketrans(
     {

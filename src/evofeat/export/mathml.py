@@ -4,9 +4,9 @@ from html import escape
 
 from markupsafe import Markup
 
+from evofeat.escaping import printable
 from evofeat.export.typeset import Notation
 from evofeat.formula.formula import Formula
-from evofeat.model.wording import printable
 
 _SIGNS = {
     **{"add": "+", "sub": "−", "neg": "−", "mul": "×", "times": "×", "mod": "mod"},

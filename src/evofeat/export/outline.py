@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evofeat.escaping import printable
 from evofeat.export.gaps import can_be_missing, spreads_gaps
 from evofeat.formula.printing import number_text
 from evofeat.learners.bayes import Normal
 from evofeat.learners.tree import Condition, Cut, Node, Rule, Tree
 from evofeat.model.model import Model
-from evofeat.model.wording import feature_names, printable, weight_text
+from evofeat.model.wording import feature_names, weight_text
 from evofeat.rounding import significant
 
 ONE_WAY_NOTE = "* also takes a row whose value is missing, or is a level that is not listed."

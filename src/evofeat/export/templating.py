@@ -7,8 +7,8 @@ from typing import Any
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from evofeat.escaping import printable
 from evofeat.export.palette import class_colour
-from evofeat.model.wording import printable
 
 _BLANK_RUN = re.compile(r"\s*\n\s*")
 

@@ -11,7 +11,7 @@ import matplotlib as mpl
 from markupsafe import Markup, escape
 from matplotlib.figure import Figure
 
-from evofeat.model.wording import printable
+from evofeat.escaping import printable
 
 Arguments = ParamSpec("Arguments")
 

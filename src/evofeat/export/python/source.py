@@ -9,7 +9,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from evofeat.model.wording import printable
+from evofeat.escaping import printable
 
 INDENT = "    "
 _WIDTH = 100

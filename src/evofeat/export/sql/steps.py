@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
+from evofeat.escaping import printable
 from evofeat.export.names import Names
 from evofeat.export.sql.syntax import Sql, node
-from evofeat.model.wording import printable
 
 if TYPE_CHECKING:
     from evofeat.export.sql.dialects import Dialect
