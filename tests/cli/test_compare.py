@@ -27,6 +27,11 @@ def test_repeats_draw_new_folds(tables):
     assert sorted(losses[:3]) != sorted(losses[3:])
 
 
+def test_a_scoring_of_one_class_takes_text_labels(tables):
+    options = ["--set", "scoring=recall", "--no-baselines", "--folds", 1, "--jobs", 1, "--json"]
+    assert run("compare", tables[0], *QUICK_GAP, *options).json["metric"] == "sensitivity"
+
+
 @pytest.fixture(scope="module")
 def cluster():
     pytest.importorskip("distributed")

@@ -3,6 +3,7 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import metrics
 
 import evofeat
 from evofeat.cli import fitting
@@ -89,6 +90,21 @@ def test_the_operating_point_is_saved_and_scored(fit):
         )
     assert summary["scores"]["majority class"]["sensitivity"] == 0
     assert set(evofeat.load("run/model.json").predict(patients())) == {"ill"}
+
+
+@pytest.mark.parametrize(
+    ("scoring", "labels"), [("average_precision", ["ill", "well"]), ("f1", [0, 1])]
+)
+def test_a_scoring_of_one_class_is_that_of_the_positive_class(fit, scoring, labels):
+    table = patients().assign(state=lambda rows: np.where(rows.state == "ill", *labels))
+    options = ["--set", f"scoring={scoring}", "--positive", labels[0], "--test", "data.csv"]
+    summary = fit(*QUICK_GAP, *options, "--json", table=table).json
+    X, y, function = table.drop(columns="state"), table.state, getattr(metrics, f"{scoring}_score")
+    method = "predict" if scoring == "f1" else "predict_proba"
+    scorer = metrics.make_scorer(function, response_method=method, pos_label=labels[0])
+    own = evofeat.GAPClassifier(population_size=8, scoring=scorer, random_state=0).fit(X, y)
+    assert (summary["metric"], summary["formulas"]) == (scoring, own.formulas_)
+    assert summary["scores"]["gap"][scoring] == pytest.approx(scorer(own, X, y))
 
 
 def test_labels_that_are_random_by_patient_give_chance(fit):

@@ -61,6 +61,7 @@ def compare(
         from evofeat.cli.progress import announce_compiling, showing
         from evofeat.cli.settings import configured
         from evofeat.evaluation.baselines import baselines as baseline_models
+        from evofeat.evaluation.class_scoring import aim_scoring
         from evofeat.evaluation.comparison import run_contests
         from evofeat.evaluation.contest import Contest
         from evofeat.evaluation.replay import check_scoring
@@ -70,8 +71,7 @@ def compare(
 
     models: dict[str, Any] = {}
     models |= configured(methods or ["evo", "c45"], learner, settings or [], seed, jobs)
-    scoring = _setting(models, "scoring")
-    check_scoring(scoring)
+    check_scoring(_setting(models, "scoring"))
     if baselines:
         models |= baseline_models(seed, _setting(models, "class_weight"))
     contests = {}
@@ -80,6 +80,10 @@ def compare(
         table = read_training(name, reading, target, drop, group, weight)
         rows = checked_rows(table.X, table.y, table.weights, table.groups)[0]
         contests[name] = Contest(models, draw_folds(rows, folds, seed, repeats))
+    if all(len(contest.folds[0].test.source.classes) == 2 for contest in contests.values()):
+        for model in models.values():
+            aim_scoring(model)
+    scoring = _setting(models, "scoring")
     announce_compiling()
     with back_end(cluster), showing("Comparing") as display:
         workers = Workers.active(jobs)

@@ -19,6 +19,7 @@ from evofeat.errors import EvofeatError
 from evofeat.escaping import printable
 from evofeat.estimators.base import model_of
 from evofeat.estimators.searching import SearchClassifier
+from evofeat.evaluation.class_scoring import aim_scoring
 from evofeat.evaluation.estimate import HeldOut
 from evofeat.evaluation.jobs import tighter
 from evofeat.evaluation.replay import check_scoring
@@ -69,6 +70,8 @@ class Fitting:
         self._report_path = request.out / "report.html"
         self._is_interrupted = False
         check_scoring(getattr(estimator, "scoring", None))
+        if self._positive is not None or len(self._rows.classes) == 2:
+            aim_scoring(estimator, self._positive)
         self._check_paths()
         self._held_out = self._plan_held_out(test)
 

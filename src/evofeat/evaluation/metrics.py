@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 
 from evofeat.arrays import Bools, Floats, Ints
+from evofeat.evaluation.class_scoring import ClassScorer
 from evofeat.evaluation.replay import Replay
 
 _SMALLEST_PROBABILITY = np.finfo(np.float64).eps
@@ -54,6 +55,8 @@ class Yardstick:
     @property
     def scoring_name(self) -> str | None:
         """The metric that stands for `scoring`."""
+        if isinstance(self.scoring, ClassScorer):
+            return _OWN_NAME_FOR_TWO_CLASSES.get(self.scoring.name, self.scoring.name)
         if not isinstance(self.scoring, str):
             return None if self.scoring is None else "scoring"
         if self.scoring in self._own_names:
@@ -62,6 +65,8 @@ class Yardstick:
 
     @property
     def needs_scorer(self) -> bool:
+        if isinstance(self.scoring, ClassScorer):
+            return self.scoring.name not in _OWN_NAME_FOR_TWO_CLASSES
         return self.scoring is not None and self.scoring not in list(self._own_names)
 
     @property
