@@ -226,3 +226,14 @@ def test_a_large_table_is_fitted_on_all_its_rows():
 def test_a_bad_parameter_is_explained(settings, message):
     with pytest.raises(EvofeatError, match=message):
         evo(**settings).fit(*patients(30))
+
+
+def test_the_description_speaks_of_the_positive_class():
+    X, y = patients()
+    model = evo().fit(X, np.where(y, "died", "survived"))
+    before = model.predict_proba(X)
+    model.set_threshold(None, positive="died")
+    np.testing.assert_array_equal(model.predict_proba(X), before)
+    assert "Probability of died" in model.at_size(5).describe()
+    assert "odds of died" in model._repr_html_()
+    assert by_hand(model.describe(), X.iloc[0]) == pytest.approx(before[0, 0])

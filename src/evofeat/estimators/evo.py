@@ -1,7 +1,6 @@
 """The default search."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -126,7 +125,9 @@ class EvoClassifier(FeatureTransformer, SearchClassifier):
             raise EvofeatError("A saved model holds one size. Call at_size before save.")
         check_count("size", size, self.front_[0]["size"])
         count = sum(entry["size"] <= size for entry in self.front_)
-        smaller = self._with_model(replace(self._front[count - 1], operating_point=point))
+        smaller = self._with_model(self._front[count - 1])
+        if point is not None:
+            smaller.set_threshold(point.threshold, self.classes_[point.positive])
         smaller._front, smaller.front_ = self._front[:count], self.front_[:count]
         return smaller
 

@@ -31,8 +31,7 @@ class _Row:
 
 
 def linear_view(model: Model, linear: Linear, spans: Mapping[int, Span]) -> dict[str, Any]:
-    weights = [linear.intercepts, *(term.coefficients for term in linear.terms)]
-    is_log_odds = len(model.classes) == 2 and not any(by_class[0] for by_class in weights)
+    subject = linear.log_odds_class
     within = [_within(term, spans.get(term.feature)) for term in linear.terms]
     swings = [
         [weight * (span[1] - span[0]) if span else 0.0 for weight in term.coefficients]
@@ -45,14 +44,15 @@ def linear_view(model: Model, linear: Linear, spans: Mapping[int, Span]) -> dict
             cells=list(map(_signed, term.coefficients)),
             pulls=[swing / largest for swing in by_class],
             remark=_bounds_text(term),
-            effect=_effect(model, term, span) if is_log_odds else "",
+            effect="" if subject is None else _effect(model, term, subject, span),
         )
         for term, span, by_class in zip(linear.terms, within, swings, strict=True)
     ]
     constant = _Row(None, list(map(_signed, linear.intercepts)), [0.0] * len(model.classes))
     return {
         "rows": [*rows, constant],
-        "is_log_odds": is_log_odds,
+        "is_log_odds": subject is not None,
+        "subject": subject,
         "has_spans": bool(spans),
         "floor": number_text(linear.floor) if linear.floor else None,
         "span": number_text(linear.span),
@@ -75,8 +75,8 @@ def _bounds_text(term: Term) -> str:
     return f"held to at least {lower}" if lower else f"held to at most {upper}" if upper else ""
 
 
-def _effect(model: Model, term: Term, span: Span | None) -> str:
-    weight, formula = term.coefficients[1], model.features[term.feature]
+def _effect(model: Model, term: Term, subject: int, span: Span | None) -> str:
+    weight, formula = term.coefficients[subject], model.features[term.feature]
     if binding(formula) == Binding.COMPARISON or formula.op == "missing":
         return f"{_odds_text(weight)} where it holds"
     if span and span[0] < span[1]:

@@ -9,7 +9,7 @@ from typing import NamedTuple, NoReturn
 from evofeat.errors import EvofeatError, suggestion
 from evofeat.formula.formula import Formula, apply, column, constant
 from evofeat.formula.operators import OPERATORS, Binding
-from evofeat.formula.printing import PLAIN_NAME, Vocabulary
+from evofeat.formula.printing import PLAIN_NAME, Vocabulary, quote_name
 from evofeat.limits import MAX_FORMULA_DEPTH, MAX_FORMULA_NODES
 
 _TOKEN = re.compile(
@@ -116,7 +116,10 @@ class _Parser:
     def _column(self, name: str) -> Formula:
         names = self._vocabulary.names
         if name not in names:
-            self._fail(f"there is no column {name[:_SHOWN_CHARACTERS]!r}.{suggestion(name, names)}")
+            hint = suggestion(name, names)
+            if any(quote_name(known) != known and name in known for known in names):
+                hint += " A name with spaces or signs goes in backticks."
+            self._fail(f"there is no column {name[:_SHOWN_CHARACTERS]!r}.{hint}")
         return column(names.index(name))
 
     def _level_of(self, categorical: Formula) -> Formula:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from evofeat.arrays import Floats
 from evofeat.learners.base import Learner, require
@@ -35,9 +36,9 @@ class Term(msgspec.Struct, frozen=True, omit_defaults=True):
 class Linear(Learner, frozen=True, tag="linear"):
     """A score for each class, turned into probabilities by the softmax.
 
-    Terms are in order of importance, and their features have no gaps. With two classes, the
-    first one's score is 0, so that the second one's is the log odds. `floor` allows for wrong
-    labels: each class gets that much probability, and the softmax shares out the rest.
+    Terms are in order of importance, and their features have no gaps. With two classes, one's
+    score is 0, so that the other's is the log odds. `floor` allows for wrong labels: each class
+    gets that much probability, and the softmax shares out the rest.
     """
 
     intercepts: tuple[float, ...]
@@ -48,6 +49,23 @@ class Linear(Learner, frozen=True, tag="linear"):
     def span(self) -> float:
         """The probability that the softmax shares out."""
         return round(1 - len(self.intercepts) * self.floor, 12)
+
+    @property
+    def log_odds_class(self) -> int | None:
+        """The class whose score is the log odds, if there are two and the other's score is 0."""
+        if len(self.intercepts) != 2:
+            return None
+        return 1 if self.is_blank(0) else 0 if self.is_blank(1) else None
+
+    def is_blank(self, label: int) -> bool:
+        return not self.intercepts[label] and not any(t.coefficients[label] for t in self.terms)
+
+    def speaking_of(self, label: int) -> "Linear":
+        """The same probabilities, from the log odds of that one of two classes."""
+        if self.log_odds_class != 1 - label:
+            return self
+        terms = tuple(replace(t, coefficients=_mirrored(t.coefficients)) for t in self.terms)
+        return Linear(_mirrored(self.intercepts), terms, self.floor)
 
     def scores(self, values: Floats) -> Floats:
         """Shape (rows, classes). Summed term by term, so that no BLAS changes the result."""
@@ -85,3 +103,7 @@ class Linear(Learner, frozen=True, tag="linear"):
             require(len(term.coefficients) == n_classes, "a term does not match the classes")
             lower, upper = term.bounds()
             require(lower <= upper, "a term's bounds are crossed")
+
+
+def _mirrored(weights: tuple[float, ...]) -> tuple[float, ...]:
+    return 0.0 - weights[1], 0.0 - weights[0]

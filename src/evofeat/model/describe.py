@@ -2,6 +2,7 @@
 
 import re
 
+from evofeat.escaping import printable
 from evofeat.formula.printing import number_text, quote_name
 from evofeat.learners.bayes import Bayes
 from evofeat.learners.foreign import Foreign
@@ -13,7 +14,7 @@ from evofeat.model.describe_knn import describe_knn
 from evofeat.model.describe_linear import describe_linear
 from evofeat.model.describe_tree import describe_tree
 from evofeat.model.model import Model
-from evofeat.model.wording import feature_names, printable
+from evofeat.model.wording import feature_names
 
 _WIDTH = 80
 _WORD = re.compile(r"(?:`[^`]*`|[^ ])+")

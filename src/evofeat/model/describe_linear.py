@@ -8,33 +8,29 @@ from evofeat.model.wording import aligned
 
 
 def describe_linear(model: Model, linear: Linear) -> list[str]:
-    names = model.class_names
-    is_log_odds = len(names) == 2 and _is_empty(linear, 0)
+    names, alone = model.class_names, linear.log_odds_class
     lines = ["Logistic model (most important terms first)"]
-    for label in range(is_log_odds, len(names)):
-        heading = "  score =" if is_log_odds else f"  score of {names[label]} ="
-        if _is_empty(linear, label):
+    for label in range(len(names)) if alone is None else [alone]:
+        heading = f"  score of {names[label]} =" if alone is None else "  score ="
+        if linear.is_blank(label):
             lines.append(f"{heading} 0")
         else:
             lines += [heading, *(f"    {line}" for line in _sum_lines(model, linear, label))]
-    return [*lines, "", *probability_rule(model, linear)]
+    return [*lines, "", *_probability_rule(model, linear)]
 
 
-def probability_rule(model: Model, linear: Linear) -> list[str]:
+def _probability_rule(model: Model, linear: Linear) -> list[str]:
     """Sentences that turn scores into probabilities."""
     names, floor, span = model.class_names, number_text(linear.floor), number_text(linear.span)
-    if len(names) == 2 and _is_empty(linear, 0):
+    if (label := linear.log_odds_class) is not None:
         top = f"{floor} + {span}" if linear.floor else "1"
-        rule = f"Probability of {names[1]}, rather than {names[0]} = {top} / (1 + exp(-score))."
+        subject = f"{names[label]}, rather than {names[1 - label]}"
+        rule = f"Probability of {subject} = {top} / (1 + exp(-score))."
     else:
         scaled = f"{floor} + {span} * " if linear.floor else ""
         rule = f"Probability of a class = {scaled}exp(its score) / the sum of all exp(score)."
     reason = f"The {floor} allows for rows whose label does not follow the rule."
     return [rule, reason] if linear.floor else [rule]
-
-
-def _is_empty(linear: Linear, label: int) -> bool:
-    return not linear.intercepts[label] and not any(t.coefficients[label] for t in linear.terms)
 
 
 def _sum_lines(model: Model, linear: Linear, label: int) -> list[str]:

@@ -10,8 +10,9 @@ from evofeat.model.wording import branch_text, feature_names, weight_text
 
 _ONE_WAY = "* also takes a row whose value is missing, or is a level that is not listed."
 _SPREAD = (
-    "A row whose value is missing, or is a level that is not listed, goes down every branch",
-    "in proportion to the branch's training rows, and the leaves' probabilities are added up.",
+    "A row whose value is missing, or is a level that is not listed, goes down every",
+    "  branch in proportion to the branch's training rows, and the probabilities of",
+    "  the leaves that it reaches are added up.",
 )
 
 

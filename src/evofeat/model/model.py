@@ -15,6 +15,7 @@ from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import Formula, constant
 from evofeat.formula.printing import Vocabulary, to_text
 from evofeat.learners.base import Learner
+from evofeat.learners.linear import Linear
 from evofeat.learners.tree import Tree
 from evofeat.table.levels import level_text
 from evofeat.table.schema import Schema
@@ -138,7 +139,11 @@ class Model:
         if positive is None and threshold is None:
             return replace(self, operating_point=None)
         point = OperatingPoint(class_index(self.classes, positive), threshold)
-        return replace(self, operating_point=point)
+        solution = self.solution
+        if isinstance(self.learner, Linear):
+            # Else every sign in its description would be about the other class.
+            solution = replace(solution, learner=self.learner.speaking_of(point.positive))
+        return replace(self, solution=solution, operating_point=point)
 
     def renamed(self, inputs: Sequence[str]) -> "Model":
         """The same model, with other names for the schema's inputs."""

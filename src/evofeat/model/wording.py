@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from evofeat.escaping import printable
 from evofeat.formula.printing import number_text, quote_level
 from evofeat.learners.tree import Condition, Cut, Groups, Node, Rule
 from evofeat.model.model import Model
@@ -31,10 +32,19 @@ def branch_text(model: Model, names: dict[int, str], node: Node, branch: int) ->
     if isinstance(node.test, Rule):
         if branch == 1:
             return "otherwise"
+        if _tests_presence(node.test):
+            return f"{names[node.test.conditions[0].test.feature]} is not missing"
         joiner = " and " if node.test.needs_all else " or "
         return joiner.join(_condition_text(model, names, c) for c in node.test.conditions)
     assert node.test is not None
     return _test_text(model, names, node.test, branch)
+
+
+def _tests_presence(rule: Rule) -> bool:
+    """Whether the rule takes both sides of one cut, and so everything but a gap."""
+    test = rule.conditions[0].test
+    both_sides = {Condition(test, branch, if_missing=False) for branch in (0, 1)}
+    return isinstance(test, Cut) and not rule.needs_all and set(rule.conditions) == both_sides
 
 
 def _condition_text(model: Model, names: dict[int, str], condition: Condition) -> str:
@@ -54,11 +64,6 @@ def _test_text(model: Model, names: dict[int, str], test: Cut | Groups, branch: 
 
 def weight_text(weight: float) -> str:
     return number_text(round(weight, 1 if weight >= 1 else 3))
-
-
-def printable(text: str) -> str:
-    """Users' text with control characters spelled out, so that it cannot steer a terminal."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
 def aligned(rows: Sequence[Sequence[str]], alignments: str) -> list[str]:

@@ -1,0 +1,46 @@
+import numpy as np
+
+from evofeat.formula.formula import apply, column
+from evofeat.learners.tree import Condition, Cut, Groups, Node, Rule, Tree
+from evofeat.model.describe import describe
+from evofeat.model.model import Model, Solution
+from evofeat.table.schema import Column, Schema
+
+COLUMNS = (Column("dose (mg)"), Column("age"), Column("site", ("north", "south", "\x1b[2J")))
+SCHEMA = Schema(COLUMNS, tuple(each.name for each in COLUMNS))
+FEATURES = (apply("div", column(0), column(1)), column(1), column(2))
+
+
+def leaf(ill, well):
+    return Node((ill, well), (ill / (ill + well), well / (ill + well)))
+
+
+def model_of(*nodes):
+    return Model("gap", SCHEMA, np.array(["ill", "well"]), Solution(FEATURES, Tree(nodes)), {})
+
+
+def test_a_tree_reads_as_it_predicts():
+    model = model_of(
+        Node((12, 18), (), Cut(0, 0.25), (1, 2), (0, 1)),
+        leaf(9, 1),
+        Node((3, 17), (), Groups(2, ((0,), (1, 2))), (3, 4), (1, 0)),
+        leaf(0, 15),
+        leaf(3, 2),
+    )
+    assert describe(model).splitlines()[:8] == [
+        "Formulas",
+        "  `dose (mg)` / age",
+        "",
+        "Tree (at each leaf: the class, and how many of the leaf's training rows have it)",
+        "  `dose (mg)` / age <= 0.25: ill (9 of 10)",
+        "  `dose (mg)` / age > 0.25",
+        '  |   site == "north" *: well (15 of 15)',
+        '  |   site in ("south", "\\u001b[2J"): ill (3 of 5)',
+    ]
+    assert (model.solution.size, model.count_numbers()) == (3 + 5, 1)
+
+
+def test_a_split_on_gaps_says_so():
+    known = Rule(tuple(Condition(Cut(1, 0), side, False) for side in (0, 1)), needs_all=False)
+    model = model_of(Node((5, 5), (), known, (1, 2), (0, 1)), leaf(5, 0), leaf(0, 5))
+    assert "  age is not missing: ill (5 of 5)\n  otherwise: well" in describe(model)
