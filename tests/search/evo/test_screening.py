@@ -69,7 +69,7 @@ def test_standardising_equals_a_naive_reference():
     values = np.vstack([rng.standard_cauchy(400), 1e9 + rng.random(400), rare, np.full(400, 3.0)])
     weights = rng.uniform(1, 2, 400)
     result = values.copy()
-    scalings = standardise(result, weights / weights.sum())
+    scalings = standardise(result, weights / weights.sum(), margin=0.25)
     for row, standardised, scaling in zip(values[:3], result, scalings, strict=False):
         lower, upper = np.sort(row)[[4, -5]]
         lower, upper = (lower, upper) if lower < upper else (row.min(), row.max())

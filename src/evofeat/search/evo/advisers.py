@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 from sklearn import config_context
-from sklearn.tree import ExtraTreeRegressor
 
 from evofeat.arrays import Floats, Ints
 from evofeat.fitness.problem import Problem
@@ -54,6 +53,9 @@ def forest_adviser(
     problem: Problem, placed: Placer, folds: Ints, rng: np.random.Generator, run: Run
 ) -> tuple[Adviser, Floats]:
     """Extremely randomised trees that each leave some folds out, and the features' importances."""
+    # Importing it takes a noticeable part of the time before a search starts.
+    from sklearn.tree import ExtraTreeRegressor
+
     values = np.ascontiguousarray(placed(problem.data), dtype=np.float32)
     weights = problem.weights / problem.weights.mean()
     # Squared error on the indicators is Gini impurity, and a regressor checks its input less.

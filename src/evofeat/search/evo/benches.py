@@ -15,14 +15,16 @@ from evofeat.search.run import Run
 SOFTENING = 1.5
 """The guide's scores are divided by this, so that rows far from a boundary also teach."""
 
-GUIDE_PRECISION = 7.0
+GUIDE_PRECISION = 12.0
 # The weight of all the guide's rows. More real rows make its finer points worth following.
 _LEAST_GUIDE_WEIGHT = 7000.0
 _GUIDE_WEIGHT_A_ROW = 10.0
-_GUIDE_PRICES = Prices(length=0.0, node=3.0, pair=0.0)
+_GUIDE_PRICES = Prices(length=0.0, node=2.4, pair=0.0)
 _GUIDE_MUST_WIN_BY = 2.0
 # On a large table nearly anything is significant, so a node must also matter.
 _NODE_PRICE_A_ROW = 3e-5
+# Tight clipping steadies a model of many terms, but would bend an exact rule.
+_RULE_MARGIN = 0.25
 _CONFIRMING_SAMPLES = 10
 
 
@@ -42,7 +44,9 @@ class Benches:
         size = self._sample_size * max(1, _CONFIRMING_SAMPLES // self._problem.n_classes)
         rows = self._some_rows(size, np.random.default_rng([self._seed, 0]))
         node_price = _NODE_PRICE_A_ROW * rows.weights.sum()
-        return Workbench.of_labels(rows, self._space, Prices(1.0, node_price, node_price))
+        return Workbench.of_labels(
+            rows, self._space, Prices(1.0, node_price, node_price), margin=_RULE_MARGIN
+        )
 
     def sample(self, rng: np.random.Generator) -> Workbench:
         """New rows to screen proposals on; on a small table, `labelled` itself."""
@@ -51,7 +55,7 @@ class Benches:
         rows = self._some_rows(self._sample_size, rng)
         share = rows.n_rows / self.labelled.n_rows
         prices = Prices(*(price * share for price in self.labelled.prices))
-        return Workbench.of_labels(rows, self._space, prices)
+        return Workbench.of_labels(rows, self._space, prices, margin=_RULE_MARGIN)
 
     def guide_beats(self, model: Fitted, run: Run) -> bool:
         """Whether the committee predicts the labels better than the model explains them."""
@@ -72,7 +76,8 @@ class Benches:
     def _consulted(self, anchor: tuple[Formula, ...], run: Run) -> tuple[Workbench, float]:
         if self._guide is None:
             rng = np.random.default_rng([self._seed, 1])
-            advice = guide.consult(self.labelled, self._problem, anchor, rng, run)
+            tight = Workbench.of_labels(self._problem, self._space, self.labelled.prices)
+            advice = guide.consult(tight, self._problem, anchor, rng, run)
             weight = _LEAST_GUIDE_WEIGHT + _GUIDE_WEIGHT_A_ROW * self._problem.n_rows
             softened = advice.targets.proba ** (1 / SOFTENING)
             targets = Targets(softened / softened.sum(axis=0), advice.targets.weights * weight)

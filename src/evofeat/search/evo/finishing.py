@@ -19,7 +19,7 @@ _SCORE_TOLERANCE = 0.02
 """Rounding a constant moves a typical row's score by no more than this."""
 
 _BOUND_TOLERANCE = 0.05
-_WILD_TAIL = 10.0
+_WILD_TAIL = 4.0
 """A bound stays if values lie this many standard deviations beyond it: new rows may go further."""
 
 

@@ -79,7 +79,7 @@ def _screened(
     def screened(make_batch: Callable[[], Batch]) -> _Screened:
         run.check()
         batch = make_batch()
-        standardise(batch.values, bench.shares)
+        standardise(batch.values, bench.shares, bench.margin)
         prices = bench.prices.length * batch.lengths + bench.prices.node * batch.sizes
         return _Screened(screen.products(batch.values), prices, batch.formula)
 

@@ -34,7 +34,7 @@ def rebuild(
     family = _FAMILIES[attempt % len(_FAMILIES)]
     operators = tuple(op for op in space.operators if op in family) or space.operators
     narrow_space = replace(space, atoms=replace(space.atoms, formulas=atoms), operators=operators)
-    narrow = Workbench(bench.data, bench.targets, narrow_space, bench.prices)
+    narrow = Workbench(bench.data, bench.targets, narrow_space, bench.prices, margin=bench.margin)
     rebuilt = bench.fit(bench.fresh_draft(space.given))
     for _ in range(_ROUNDS):
         moves = islice(find_moves(narrow, rebuilt, (), _PROPOSALS, rng, run).moves, _RIVALS)

@@ -8,11 +8,8 @@ from evofeat.arrays import Floats
 from evofeat.compiled import kernel
 
 _TAIL = 0.01
-_MARGIN = 0.25
-"""Bounds lie this share of the central range beyond it, so that only a long tail is clipped."""
-
-_LEAST_SCALE = 0.1
-"""As a share of the bounds' range. A rare event would be blown up, and escape the ridge."""
+_LEAST_SCALE = 0.15
+"""As a share of the central range. A rare event would be blown up, and escape the ridge."""
 
 _LARGEST = 1e150
 _QUANTILE_ROWS = 512
@@ -30,18 +27,19 @@ class Scaling(NamedTuple):
         return (values.clip(self.lower, self.upper) - self.centre) / self.scale
 
 
-def standardise(values: Floats, shares: Floats) -> Floats:
+def standardise(values: Floats, shares: Floats, margin: float = 0.0) -> Floats:
     """Clip and standardise each row of `values` in place. `shares` are weights that sum to 1.
 
+    The bounds lie beyond the central 98% of the values by `margin` times their range.
     Returns the fields of each row's `Scaling`, shape (features, 4).
     """
     scalings = np.empty((len(values), 4))
-    _standardise_all(values, shares, scalings)
+    _standardise_all(values, shares, margin, scalings)
     return scalings
 
 
 @kernel
-def _standardise_all(values: Floats, shares: Floats, scalings: Floats) -> None:
+def _standardise_all(values: Floats, shares: Floats, margin: float, scalings: Floats) -> None:
     stride = 1 + values.shape[1] // _QUANTILE_ROWS
     extremes = np.empty(1 + int(_TAIL * values.shape[1] / stride))
     for feature in range(len(values)):
@@ -52,9 +50,9 @@ def _standardise_all(values: Floats, shares: Floats, scalings: Floats) -> None:
             lower = _kth_least(row, 1.0, 1, extremes[:1])
             upper = -_kth_least(row, -1.0, 1, extremes[:1])
         lower, upper = min(max(lower, -_LARGEST), _LARGEST), min(max(upper, -_LARGEST), _LARGEST)
-        margin = _MARGIN * (upper - lower)
-        lower, upper = lower - margin, upper + margin
-        centre, scale = _standardise_one(row, shares, lower, upper)
+        central = upper - lower
+        lower, upper = lower - margin * central, upper + margin * central
+        centre, scale = _standardise_one(row, shares, lower, upper, _LEAST_SCALE * central)
         scalings[feature, 0], scalings[feature, 1] = lower, upper
         scalings[feature, 2], scalings[feature, 3] = centre, scale
 
@@ -79,7 +77,7 @@ def _kth_least(row: Floats, sign: float, stride: int, least: Floats) -> float:
 # The values are finite, and reordering the sums lets them use vector instructions.
 @kernel(fastmath={"reassoc", "nnan", "nsz"})
 def _standardise_one(
-    row: Floats, shares: Floats, lower: float, upper: float
+    row: Floats, shares: Floats, lower: float, upper: float, least_scale: float
 ) -> tuple[float, float]:
     total = squares = 0.0
     for position in range(len(row)):
@@ -90,7 +88,7 @@ def _standardise_one(
     width = upper - lower
     # Rounding error is all that varies in, say, (a + b) - b - a.
     varies = width > max(1e-11 * max(abs(lower), abs(upper)), 1 / _LARGEST)
-    scale = max(np.sqrt(max(squares - total * total, 0.0)), _LEAST_SCALE * width)
+    scale = max(np.sqrt(max(squares - total * total, 0.0)), least_scale)
     factor = 1 / scale if varies else 0.0
     for position in range(len(row)):
         row[position] = (row[position] - total) * factor

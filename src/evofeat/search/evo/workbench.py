@@ -66,7 +66,7 @@ class Fitted:
 
 
 class Workbench:
-    """A term is scaled to these rows, unless `scalings` fixes how."""
+    """A term is scaled to these rows, with a `margin` on its bounds, or as `scalings` says."""
 
     def __init__(
         self,
@@ -75,8 +75,10 @@ class Workbench:
         space: Space,
         prices: Prices,
         scalings: Mapping[Formula, Scaling] | None = None,
+        margin: float = 0.0,
     ) -> None:
         self.data = data
+        self.margin = margin
         self._scalings = scalings or {}
         self.targets = targets
         self.space = space
@@ -93,9 +95,10 @@ class Workbench:
         space: Space,
         prices: Prices,
         scalings: Mapping[Formula, Scaling] | None = None,
+        margin: float = 0.0,
     ) -> "Workbench":
         targets = Targets.of_labels(problem.labels, problem.n_classes, problem.weights)
-        return Workbench(problem.data, targets, space, prices, scalings)
+        return Workbench(problem.data, targets, space, prices, scalings, margin)
 
     def fit(self, draft: Draft) -> Fitted:
         draft = draft.without_idle_terms()
@@ -146,7 +149,7 @@ class Workbench:
         matrix = np.empty((len(atoms), self.n_rows), dtype=np.float32)
         for start in range(0, len(atoms), _ATOMS_AT_ONCE):
             values = self.evaluator.matrix(atoms[start : start + _ATOMS_AT_ONCE]).T
-            standardise(values, self.shares)
+            standardise(values, self.shares, self.margin)
             matrix[start : start + _ATOMS_AT_ONCE] = values
         return matrix
 
@@ -157,7 +160,7 @@ class Workbench:
             if scaling := self._scalings.get(term):
                 values = scaling.applied(values)
             else:
-                scaling = Scaling(*standardise(values, self.shares)[0].tolist())
+                scaling = Scaling(*standardise(values, self.shares, self.margin)[0].tolist())
             price = self.prices.length * self.space.length(term) + self.prices.node * term.size
             if len(self._terms) > self._most_terms:
                 self._terms.clear()
