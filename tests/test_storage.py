@@ -2,11 +2,8 @@ import errno
 import os
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from evofeat import EvofeatError
-from evofeat.rounding import short_between, shortest_near
 from evofeat.storage import write_atomically
 
 
