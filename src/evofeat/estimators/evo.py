@@ -25,7 +25,7 @@ _ALWAYS_THERE = ("eq", "missing")
 _OPERATOR_OF = {
     spelling: name
     for name, operator in reversed(OPERATORS.items())
-    if name not in _ALWAYS_THERE
+    if name not in _ALWAYS_THERE and operator.arity <= 2
     for spelling in (name, operator.symbol)
 }
 

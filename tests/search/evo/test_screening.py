@@ -22,7 +22,7 @@ def bench():
     data = np.asfortranarray(rng.normal(size=(3000, 3)))
     score = data @ [0.8, 0.2, 0] + 0.15 * data[:, 0] * data[:, 1] + rng.logistic(size=3000)
     problem = Problem(data, np.zeros(3, int), (score > 0) * 1, 2, rng.uniform(0.5, 1.5, 3000))
-    operators = tuple(sorted(OPERATORS.keys() - {"eq", "missing"}))
+    operators = tuple(sorted(OPERATORS.keys() - {"eq", "missing", "mean3"}))
     return Workbench.of_labels(
         problem, Space(find_atoms(problem), operators, (), 100), Prices(0, 0, 0)
     )

@@ -82,7 +82,7 @@ def templates_for(operators: Collection[str]) -> list[Template]:
     templates = [t for t in _listed() if set(t.operators) <= set(operators)]
     for op in sorted(set(operators) - {op for t in templates for op in t.operators}):
         is_test = op in ("ge", "lt", "le")
-        slots = [A, C] if is_test else [A, B, B][: OPERATORS[op].arity]
+        slots = [A, C] if is_test else [A, B][: OPERATORS[op].arity]
         templates.append(Template(apply_ordered(op, *map(column, slots)), _SHARE_OF_ANOTHER))
     return templates
 
