@@ -16,7 +16,7 @@ from evofeat.learners.knn_fit import KnnPredictor, fit_knn
 Fitter = Callable[[Floats, Ints, Ints, int, Floats], Learner]
 """Takes values of shape (rows, features), their levels, labels, the classes' number, weights."""
 
-_SPLIT_BYTES_A_ROW = 64 * 1024
+_SPLIT_BYTES_A_CELL = 8 * 1024
 """More memory than this for C4.5's splits gains no hits, and is slower to reach."""
 
 
@@ -48,7 +48,7 @@ class Kind:
 
 def _c45_predictor(bench: Bench) -> Predictor:
     rows = bench.problem
-    cache_bytes = min(bench.cache_bytes, _SPLIT_BYTES_A_ROW * rows.n_rows)
+    cache_bytes = min(bench.cache_bytes, _SPLIT_BYTES_A_CELL * rows.data.size)
     return C45Predictor(
         bench.columns, rows.labels, rows.n_classes, rows.n_levels.max(), cache_bytes
     )

@@ -25,6 +25,9 @@ RESOLUTION = 1e-5
 _BITS_IN_A_NAT = 1 / math.log(2)
 _TRACE = 1e-100
 
+_Best = tuple[int, np.uint64, np.uint64]
+"""A scan so far: the gain to beat, the admissible cuts, and the rows left of the best."""
+
 
 @inlined
 def _least_side(scanner: Scanner, known: float, n_classes: int) -> float:
@@ -38,16 +41,15 @@ def prepare_whole(scanner: Scanner, nodes: Nodes, index: int) -> int:
     fixed, first = scanner.fixed_n_log_n, np.uint64(0)
     for label in range(nodes.counts.shape[1]):
         count = np.uint64(nodes.counts[index, label])
-        scanner.first_steps[label] = first
-        previous = fixed[count]
-        for moved in range(np.uint64(1), count + np.uint64(1)):
-            terms = fixed[moved] + fixed[count - moved]
-            scanner.class_steps[first + moved - np.uint64(1)] = terms - previous
-            previous = terms
-        first += count
-    for n_left in range(first):
-        scanner.side_terms[n_left] = fixed[n_left] + fixed[first - n_left] - fixed[first]
-    return math.ceil(_least_side(scanner, float(first), nodes.counts.shape[1]))
+        scanner.first_terms[label] = first
+        for moved in range(count + np.uint64(1)):
+            terms = fixed[moved] + fixed[count - moved] - fixed[count]
+            scanner.class_terms[first + moved] = terms
+        first += count + np.uint64(1)
+    total = np.uint64(nodes.table[index].weight)
+    for n_left in range(total):
+        scanner.side_terms[n_left] = fixed[n_left] + fixed[total - n_left] - fixed[total]
+    return math.ceil(_least_side(scanner, float(total), nodes.counts.shape[1]))
 
 
 @inlined
@@ -72,33 +74,51 @@ def _scan_whole(
     scanner: Scanner, values: Floats, labels: Rows, rows: Rows, least: int
 ) -> tuple[int, np.uint64, np.uint64]:
     """The best gain in fixed-point bits, the admissible cuts, and the rows left of the best."""
-    next_steps, steps, one = scanner.next_steps, scanner.class_steps, np.uint64(1)
-    for label in range(len(next_steps)):
-        next_steps[label] = scanner.first_steps[label]
-    class_terms = 0
+    places, one = scanner.places, np.uint64(1)
+    for label in range(len(places)):
+        places[label] = scanner.first_terms[label]
+    terms = 0
     for position in range(least - 1):
-        class_terms += steps[_advance(next_steps, labels[rows[position]])]
+        terms += _move_left(scanner, labels[rows[position]])
     margin = int(NEGLIGIBLE * UNIT * len(rows))
-    to_beat, n_cuts, best = margin, np.uint64(0), one
+    best = margin, np.uint64(0), one
     row = rows[np.uint64(least) - one]
-    value = values[row]
-    for n_left in range(np.uint64(least), np.uint64(len(rows) - least) + one):
-        class_terms += steps[_advance(next_steps, labels[row])]
-        row = rows[n_left]
-        admissible = value + RESOLUTION < values[row]
-        value = values[row]
-        n_cuts += np.uint64(admissible)
-        gain = (class_terms - scanner.side_terms[n_left]) * admissible
-        if gain > to_beat:
-            to_beat, best = gain + margin, np.uint64(n_left)
-    return to_beat - margin, n_cuts, best
+    value, cuts = values[row], range(np.uint64(least), np.uint64(len(rows) - least) + one)
+    if len(places) == 2:
+        # One count, in a register, gives both classes' places.
+        second, start = np.uint64(places[1]), np.uint64(scanner.first_terms[1])
+        for n_left in cuts:
+            second += labels[row]
+            terms = scanner.class_terms[second] + scanner.class_terms[start + n_left - second]
+            row, before = rows[n_left], value
+            value = values[row]
+            best = _try_cut(scanner, best, n_left, terms, before + RESOLUTION < value, margin)
+    else:
+        for n_left in cuts:
+            terms += _move_left(scanner, labels[row])
+            row, before = rows[n_left], value
+            value = values[row]
+            best = _try_cut(scanner, best, n_left, terms, before + RESOLUTION < value, margin)
+    return best[0] - margin, best[1], best[2]
 
 
 @inlined
-def _advance(next_steps: Rows, label: int) -> int:
-    step = next_steps[label]
-    next_steps[label] = step + np.uint32(1)
-    return step
+def _move_left(scanner: Scanner, label: int) -> int:
+    """What one more row of a class left of the cut adds to the classes' terms."""
+    place = np.uint64(scanner.places[label])
+    scanner.places[label] = following = place + np.uint64(1)
+    return scanner.class_terms[following] - scanner.class_terms[place]
+
+
+@inlined
+def _try_cut(
+    scanner: Scanner, best: _Best, n_left: int, terms: int, admissible: bool, margin: int
+) -> _Best:
+    to_beat, n_cuts, best_left = best
+    gain = (terms - scanner.side_terms[n_left]) * admissible
+    if gain > to_beat:
+        to_beat, best_left = gain + margin, np.uint64(n_left)
+    return to_beat, n_cuts + np.uint64(admissible), best_left
 
 
 @inlined

@@ -10,7 +10,7 @@ from evofeat.learners.c45_cuts import cut_weighted, cut_whole, prepare_weighted,
 from evofeat.learners.c45_lists import RowLists, hand_down_lists, rows_in_order, start_lists
 from evofeat.learners.c45_splits import NO_SPLIT, SPLIT, Scanner, split_on_levels
 from evofeat.learners.columns import Columns, Fold, Rows, Words
-from evofeat.learners.inlined import inlined
+from evofeat.learners.inlined import inlined, prefetch
 from evofeat.learners.nodes import (
     NEGLIGIBLE,
     Nodes,
@@ -86,6 +86,7 @@ def grow(nodes: Nodes, grower: Grower, columns: Columns, slots: Ints, fold: Fold
                 apply_test(nodes, index, columns, slots[best], threshold)
                 hand_down_lists(nodes, index)
                 _summarise_children(nodes, index, grower.memory.salts)
+                _expect_children(nodes, index, grower.memory, columns, slots, least_errors)
         index += 1
 
 
@@ -93,8 +94,9 @@ def grow(nodes: Nodes, grower: Grower, columns: Columns, slots: Ints, fold: Fold
 def _summarise(nodes: Nodes, index: int, salts: Words) -> None:
     """Tally a node, and put the key of its rows in `origin`."""
     tally(nodes, index)
-    rows, weights = entries(nodes, index)
-    nodes.table[index].origin = _identify(rows, weights, salts) if len(salts) else np.uint64(0)
+    node, (rows, weights) = nodes.table[index], entries(nodes, index)
+    node.is_whole = node.is_whole or _are_ones(weights)
+    node.origin = _identify(rows, weights, salts) if len(salts) else np.uint64(0)
 
 
 @inlined
@@ -102,7 +104,7 @@ def _summarise_children(nodes: Nodes, index: int, salts: Words) -> None:
     """Where whole rows were cut in two, the larger child has what the smaller leaves."""
     node, table = nodes.table[index], nodes.table
     first, larger = node.first_child, -1
-    if table[first].start == node.start and _is_whole(nodes, index):
+    if table[first].start == node.start and node.is_whole:
         larger = first + (2 * table[first].stop < node.start + node.stop)
     for child in children_of(nodes, index):
         if child != larger:
@@ -135,7 +137,7 @@ def _find_splits(nodes: Nodes, index: int, grower: Grower, columns: Columns, slo
     n_unknown = _recall(rows_key, memory, columns, slots)
     if n_unknown == 0:
         return
-    whole = _is_whole(nodes, index)
+    whole = nodes.table[index].is_whole
     least = prepare_whole(scanner, nodes, index) if whole else 0
     has_weights = False
     for feature in memory.unknown[:n_unknown]:
@@ -145,7 +147,7 @@ def _find_splits(nodes: Nodes, index: int, grower: Grower, columns: Columns, slo
         else:
             values = columns.values[slot]
             (rows,) = rows_in_order(grower.lists, nodes, index, columns, slot, feature)
-            if whole and not np.isnan(values[rows[len(rows) - 1]]):
+            if whole and not (columns.has_gaps[slot] and np.isnan(values[rows[len(rows) - 1]])):
                 cut_whole(scanner, values, nodes.labels, rows, least, split)
             else:
                 if not has_weights:
@@ -154,6 +156,19 @@ def _find_splits(nodes: Nodes, index: int, grower: Grower, columns: Columns, slo
                 cut_weighted(scanner, nodes, index, values, rows, split)
         split.key = rows_key + columns.serials[slot]
         memory.splits[split.key & np.uint64(len(memory.splits) - 1)] = split
+
+
+@inlined
+def _expect_children(
+    nodes: Nodes, index: int, memory: Memory, columns: Columns, slots: Ints, least_errors: float
+) -> None:
+    """Have their splits on their way from main memory before `_recall` asks for them."""
+    mask = np.uint64(len(memory.splits) - 1)
+    for child in children_of(nodes, index):
+        if nodes.table[child].errors >= least_errors:
+            rows_key = np.uint64(nodes.table[child].origin)
+            for slot in slots:
+                prefetch(memory.splits, (rows_key + columns.serials[np.uint64(slot)]) & mask)
 
 
 @inlined
@@ -185,9 +200,7 @@ def _identify(rows: Rows, weights: Floats, salts: Words) -> np.uint64:
 
 
 @inlined
-def _is_whole(nodes: Nodes, index: int) -> bool:
-    """Whether each of the node's rows weighs 1."""
-    _, weights = entries(nodes, index)
+def _are_ones(weights: Floats) -> bool:
     n_others = 0
     for position in range(len(weights)):
         n_others += weights[position] != 1.0

@@ -31,8 +31,8 @@ class Scanner(NamedTuple):
     log2, n_log_n, fixed_n_log_n: shape (rows + 1,), by n. The last is in fixed point.
     side_terms: shape (rows,). For the node in hand, by the rows left of a cut: n log n of the
         two sides, less that of the node.
-    class_steps: shape (rows,). What each further row of a class that moves left adds to the
-        classes' n log n. A class's steps start at its `first_steps`, shape (classes,).
+    class_terms: shape (rows + classes,). The same for each class, by its own rows left of a cut.
+    first_terms, places: shape (classes,). Where a class's terms start, and where a scan is in them.
     row_weights: shape (rows,). Each row's weight in the node in hand.
     sides: shape (3, classes). The weights left and right of a cut, and n log n over both.
     level_counts: shape (most levels, classes).
@@ -42,9 +42,9 @@ class Scanner(NamedTuple):
     n_log_n: Floats
     fixed_n_log_n: Ints
     side_terms: Ints
-    class_steps: Ints
-    first_steps: Rows
-    next_steps: Rows
+    class_terms: Ints
+    first_terms: Rows
+    places: Rows
     row_weights: Floats
     sides: Floats
     level_counts: Floats
@@ -59,7 +59,7 @@ def make_scanner(n_rows: int, n_classes: int, most_levels: int, min_leaf: float)
         n * log2,
         np.rint(n * log2 * UNIT).astype(np.int64),
         np.empty(n_rows, np.int64),
-        np.empty(n_rows, np.int64),
+        np.empty(n_rows + n_classes, np.int64),
         np.empty(n_classes, np.uint32),
         np.empty(n_classes, np.uint32),
         np.empty(n_rows),

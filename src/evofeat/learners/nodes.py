@@ -28,7 +28,8 @@ NODE = np.dtype(
         ("origin", np.int64),  # likewise
         ("listed", np.int64),  # these three serve a tree that keeps sorted lists of rows
         ("parent", np.int32),
-        ("layer", np.int32),
+        ("layer", np.int16),
+        ("is_whole", np.int16),  # whether each of its rows is known to weigh 1
     ]
 )
 USAGE = np.dtype([("nodes", np.int64), ("entries", np.int64)])
@@ -107,6 +108,7 @@ def add_leaf(nodes: Nodes, start: int, stop: int) -> int:
     nodes.used[0].nodes += 1
     node = nodes.table[index]
     node.start, node.stop, node.first_child, node.n_children, node.weight = start, stop, 0, 0, 0.0
+    node.is_whole = False
     return index
 
 
@@ -213,6 +215,8 @@ def cut_in_place(nodes: Nodes, index: int, values: Floats, threshold: float) -> 
     node = nodes.table[index]
     node.first_child, node.n_children = add_leaf(nodes, node.start, node.start + n_low), 2
     add_leaf(nodes, node.start + n_low, node.stop)
+    for child in children_of(nodes, index):
+        nodes.table[child].is_whole = node.is_whole
 
 
 @inlined
