@@ -19,7 +19,7 @@ GUIDE_PRECISION = 12.0
 # The weight of all the guide's rows. More real rows make its finer points worth following.
 _LEAST_GUIDE_WEIGHT = 7000.0
 _GUIDE_WEIGHT_A_ROW = 10.0
-_GUIDE_PRICES = Prices(length=0.0, node=2.4, pair=0.0)
+_GUIDE_PRICES = Prices(length=0.0, node=2.6, pair=0.0)
 _GUIDE_MUST_WIN_BY = 2.0
 # On a large table nearly anything is significant, so a node must also matter.
 _NODE_PRICE_A_ROW = 3e-5

@@ -29,9 +29,10 @@ _N_FOLDS = 40
 _LONG_TAIL_SKEW = 1.0
 _MOST_ATOMS = 300
 _PULL_TO_EQUAL_VOTES = 15.0
-_NEIGHBOURS = 10
+_NEIGHBOURS = 4
 _CHANCE_OF_A_STRANGER = 0.1
 _REACH = 0.6
+_SPREAD = 0.5
 _CHANCE_TO_BORROW_A_CELL = 0.1
 
 
@@ -121,22 +122,36 @@ def _stack(scores: Floats, targets: Targets, pull: float) -> tuple[Floats, float
 def _made_up_rows(
     problem: Problem, points: Floats, rng: np.random.Generator
 ) -> tuple[Floats, Ints]:
-    """Rows on the way from a real row to a neighbour, and the real row that each starts from."""
-    n_rows = problem.n_rows
+    """Rows on the way from a real row to a neighbour, and the real row that each starts from.
+
+    Each also steps along the direction to another neighbour: new rows lie around the training
+    rows, not only between them.
+    """
+    n_rows, data = problem.n_rows, problem.data
     sources = rng.permutation(max(n_rows, _MADE_UP_ROWS))[:_MADE_UP_ROWS] % n_rows
-    distinct, position = np.unique(sources, return_inverse=True)
-    distances = squared_distances(points[distinct], points)
-    # The nearest is the row itself, which keeps some made-up rows real.
-    nearest = np.argsort(distances, axis=1)[:, : 1 + _NEIGHBOURS]
-    partners = nearest[position, rng.integers(nearest.shape[1], size=_MADE_UP_ROWS)]
+    partners, others = _two_neighbours(points, sources, rng)
     strangers = rng.random(_MADE_UP_ROWS) < _CHANCE_OF_A_STRANGER
     partners[strangers] = rng.integers(n_rows, size=strangers.sum())
-    start, end = problem.data[sources], problem.data[partners]
+    start, end = data[sources], data[partners]
     way = rng.random((_MADE_UP_ROWS, 1)) * _REACH
-    between = np.where(start == end, start, start * (1 - way) + end * way)
+    with np.errstate(all="ignore"):
+        aside = rng.normal(0, _SPREAD, way.shape) * (data[others] - start)
+        moved = (start + way * (end - start) + aside).clip(
+            np.fmin.reduce(data), np.fmax.reduce(data)
+        )
     either = np.where(rng.random(start.shape) < way, end, start)
-    rows = np.where(_is_discrete(problem) | np.isnan(between), either, between)
+    rows = np.where(_is_discrete(problem) | np.isnan(moved), either, moved)
     return np.where(rng.random(rows.shape) < _CHANCE_TO_BORROW_A_CELL, end, rows), sources
+
+
+def _two_neighbours(points: Floats, rows: Ints, rng: np.random.Generator) -> Ints:
+    """For each of the rows, two draws from its nearest others, shape (2, rows)."""
+    distinct, position = np.unique(rows, return_inverse=True)
+    distances = squared_distances(points[distinct], points)
+    distances[np.arange(len(distinct)), distinct] = np.inf
+    count = min(_NEIGHBOURS, len(points) - 1)
+    nearest = np.sort(np.argpartition(distances, count - 1, axis=1)[:, :count], axis=1)
+    return nearest[position, rng.integers(count, size=(2, len(rows)))]
 
 
 def _is_discrete(problem: Problem) -> np.ndarray:
