@@ -35,9 +35,8 @@ def path_of(model, name, split):
 @cache
 def warm_up(model):
     """Load or compile the model's code, which is no part of a fit's time."""
-    if model not in ("ebm", "autofeat"):
-        X = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 3)))
-        CONTENDERS[model](X, (X[0] > 0).to_numpy(int), X, 0)
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 3)))
+    CONTENDERS[model](X, (X[0] > 0).to_numpy(int), X, 0)
 
 
 def measure(model, name, split):

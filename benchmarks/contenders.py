@@ -1,21 +1,24 @@
 """The models that the accuracy benchmark sets side by side.
 
-Each takes training rows, test rows and a seed, and gives an `Outcome`. A peer is imported only
-when it is asked for, so that one which needs an environment of its own can run in it.
+Each takes training rows, test rows and a seed, and gives an `Outcome`.
 """
 
+import atexit
 import time
 from dataclasses import dataclass
 from functools import cache, partial
 
 import numpy as np
+import pandas as pd
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline, make_union
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+import evofeat
+from benchmarks.weka import Weka, encode
 
 
 @dataclass(frozen=True)
@@ -37,8 +40,6 @@ def _timed(model, X, y, X_test, measure):
 
 
 def ours(name, X, y, X_test, seed, **settings):
-    import evofeat
-
     if name != "C45Classifier":
         settings = {"random_state": seed, "n_jobs": 1, **settings}
     model = getattr(evofeat, name)(**settings)
@@ -77,65 +78,14 @@ def lightgbm(X, y, X_test, seed):
     return _peer([LGBMClassifier(random_state=seed, n_jobs=1, verbose=-1)], X, y, X_test, measure)
 
 
-def gplearn(X, y, X_test, seed):
-    """Ten generations of 500 programs; the best ten join the columns before an unpruned CART."""
-    from gplearn.genetic import SymbolicTransformer
-
-    evolver = SymbolicTransformer(population_size=500, generations=10, random_state=seed)
-    steps = [make_union(evolver, FunctionTransformer()), DecisionTreeClassifier(random_state=seed)]
-
-    def measure(model):
-        tested = set(model[-1].tree_.feature)
-        formulas = sum(program.length_ for at, program in enumerate(evolver) if at in tested)
-        return (model[-1].tree_.node_count + formulas,)
-
-    return _peer(steps, X, y, X_test, measure)
-
-
-def ebm(X, y, X_test, seed):
-    from interpret.glassbox import ExplainableBoostingClassifier
-
-    def measure(model):
-        tables = model[-1].term_scores_
-        return sum(
-            np.prod(t.shape[: len(f)]).item()
-            for t, f in zip(tables, model[-1].term_features_, strict=True)
-        ), sum(t.size for t in tables)
-
-    model = ExplainableBoostingClassifier(random_state=seed, n_jobs=1)
-    return _peer([model], X, y, X_test, measure)
-
-
-def autofeat(X, y, X_test, seed):
-    from autofeat import AutoFeatClassifier
-    from sympy import count_ops
-
-    def measure(model):
-        found, weights = model[-1], model[-1].prediction_model_.coef_
-        formulas = [found.feature_formulas_.get(name) for name in found.good_cols_]
-        nodes = [1 if f is None else int(count_ops(f)) + len(f.free_symbols) for f in formulas]
-        return sum(nodes), weights.size + len(weights)
-
-    np.random.seed(seed)  # noqa: NPY002 (it takes no generator)
-    return _peer([AutoFeatClassifier(n_jobs=1)], X, y, X_test, measure)
-
-
 @cache
 def _weka():
-    import atexit
-
-    from benchmarks.weka import Weka
-
     weka = Weka().__enter__()
     atexit.register(weka.__exit__)
     return weka
 
 
 def j48(X, y, X_test, seed):
-    import pandas as pd
-
-    from benchmarks.weka import encode
-
     problem = encode(pd.concat([X, X_test]), np.concatenate([y, np.full(len(X_test), y[0])]))
     split = [tuple(np.split(np.arange(problem.n_rows), [len(y)]))]
     (fit,) = _weka().fits("c45", problem, split)
@@ -151,5 +101,5 @@ CONTENDERS = {
     "kaizen": partial(ours, "KaizenClassifier"),
     "genetic-tree": partial(ours, "GeneticTreeClassifier"),
     "c45": partial(ours, "C45Classifier"),
-    **{peer.__name__: peer for peer in (j48, logistic, forest, lightgbm, gplearn, ebm, autofeat)},
+    **{peer.__name__: peer for peer in (j48, logistic, forest, lightgbm)},
 }
