@@ -181,7 +181,8 @@ def _tidied(
     if state.stage == "guide":
         return model
     run.check()
-    model = tune(bench, model)
+    # A sharp rule needs several rounds to grow as steep as it should.
+    model = tune(bench, model, rounds=1 if state.cycle < _CYCLES_BEFORE_GUIDE else 3)
     if state.cycle >= _CYCLES_BEFORE_GUIDE and state.idle:
         model = rebuild(bench, model, state.idle - 1, rng, run)
     run.check()

@@ -15,6 +15,7 @@ from evofeat.search.variation import pick
 _ON_ONE = ("abs", "square")
 _ON_TWO = ("add", "sub", "mul", "div", "max", "min")
 _WITH_CONSTANT = ("max", "min", "gt")
+_FLAGS = ("eq", "missing", "gt")
 _CHANCE_OF_NEW_OPERATOR = 0.15
 _SPREAD_ROWS = 256
 
@@ -58,6 +59,8 @@ class Mutator:
         family: tuple[str, ...] = _ON_ONE
         if len(formula.args) > 1:
             family = _WITH_CONSTANT if formula.args[1].is_constant else _ON_TWO
+        if any(arg.op in _FLAGS for arg in formula.args):
+            return formula
         others = [op for op in family if op in self._space.operators and op != formula.op]
         if formula.op not in family or not others:
             return formula

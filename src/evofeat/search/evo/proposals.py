@@ -52,7 +52,8 @@ class Parents:
         self._chances = np.cumsum(list(appeal.values()))
         values = self._known.values
         self._ordered = np.sort(values[:, :: 1 + values.shape[1] // _QUANTILE_ROWS], axis=1)
-        is_last_of_its_value = np.diff(self._ordered, append=np.inf) > 0
+        is_last_of_its_value = np.ones(self._ordered.shape, np.bool_)
+        is_last_of_its_value[:, :-1] = self._ordered[:, :-1] < self._ordered[:, 1:]
         self._distinct_ranks = np.nonzero(is_last_of_its_value)[1]
         self._n_distinct = is_last_of_its_value.sum(axis=1)
         self._first_distinct = np.cumsum(self._n_distinct) - self._n_distinct
@@ -90,6 +91,9 @@ class Parents:
         wanted &= template.suits(*(self._n_distinct[parents] <= 2))
         if template.shape.op == "gt":
             wanted &= ~self._is_rescaled[parents[0]]
+        if template.shape.op in ("log", "sqrt"):
+            # On negative values these only exploit their protection.
+            wanted &= self._ordered[parents[0], 0] >= 0
         if n_parents == 2:
             wanted &= parents[0] != parents[1]
         chosen = np.flatnonzero(wanted)

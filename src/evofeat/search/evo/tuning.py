@@ -5,7 +5,7 @@ import numpy as np
 from evofeat.learners.logistic import Posterior, Prior
 from evofeat.search.evo.workbench import Fitted, Workbench
 
-_PRECISIONS = (1e-3, 100.0)
+_PRECISIONS = (1e-5, 100.0)
 _LEAST_FLOOR = 1e-4
 _MOST_WRONG = 0.6
 
