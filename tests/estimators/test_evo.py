@@ -55,7 +55,7 @@ def test_estimator_checks(estimator, check, monkeypatch):
     check(estimator)
 
 
-@pytest.mark.parametrize("rule", ["ratio", "products", "shifted disc", "shifted xor"])
+@pytest.mark.parametrize("rule", ["ratio", "products", "shifted disc", "shifted xor", "binary xor"])
 def test_a_planted_rule_is_found_whole(rule):
     model, agreement, is_found = planted.try_rule(rule, seed=0)
     assert is_found, (agreement, model.formulas_)

@@ -21,6 +21,7 @@ _LEAST_GUIDE_WEIGHT = 7000.0
 _GUIDE_WEIGHT_A_ROW = 10.0
 _GUIDE_PRICES = Prices(length=0.0, node=2.6, pair=0.0)
 _GUIDE_MUST_WIN_BY = 4.0
+_GAIN_BEYOND_LUCK = 15.0
 # On a large table nearly anything is significant, so a node must also matter.
 _NODE_PRICE_A_ROW = 3e-5
 # Tight clipping steadies a model of many terms, but would bend an exact rule.
@@ -59,9 +60,14 @@ class Benches:
 
     def guide_beats(self, model: Fitted, run: Run) -> bool:
         """Whether the committee predicts the labels better than the model explains them."""
-        # On new rows a model loses about a nat a coefficient, and at most the length of its terms.
-        luck = model.posterior.active.sum() + sum(map(self._space.length, model.terms))
-        explained = float(model.posterior.likelihood.log - luck)
+        fitted = model.posterior.likelihood.log
+        blank = self.labelled.fit(self.labelled.fresh_draft(()))
+        gain = max(fitted - blank.posterior.likelihood.log, 1.0)
+        length = sum(map(self._space.length, model.terms))
+        # On new rows a model loses about a nat a coefficient, and up to the length of its terms:
+        # less where they gain so much that any sample would have chosen them.
+        luck = length * min(1.0, _GAIN_BEYOND_LUCK * length / gain)
+        explained = fitted - float(model.posterior.active.sum()) - luck
         return self.guide_lead(explained, model.terms, run) > 0
 
     def guide_lead(self, explained: float, anchor: tuple[Formula, ...], run: Run) -> float:

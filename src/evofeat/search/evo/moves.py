@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evofeat.arrays import Floats, Ints
-from evofeat.formula.formula import Formula
+from evofeat.formula.formula import Formula, apply
 from evofeat.search.evo.atoms import is_atom
 from evofeat.search.evo.mutations import Mutator, shortenings
 from evofeat.search.evo.proposals import Batch, Parents, batch_of
@@ -96,6 +96,7 @@ def _proposals(
     appeal = _appeal(bench, model, pool, [*_parent_atoms(bench, model, rng), *chain(*pairs)])
     shorter = [short for term in model.terms for short in shortenings(term)]
     known = dict.fromkeys([*appeal, *shorter, *_mutants(bench, model, pool, rng)])
+    known |= dict.fromkeys(_disagreements(bench, pairs))
     ready = [f for f in known if 0 < f.size <= bench.space.largest_formula and f not in model.terms]
     batches = list(Parents(appeal, bench.evaluator, bench.space).propose(count, pairs, rng))
     return [partial(batch_of, ready, bench.evaluator, bench.space), *batches] if ready else batches
@@ -158,6 +159,15 @@ def _mutants(
     built = [formula for formula in (*model.terms * 3, *pool) if not is_atom(formula)]
     mutator = Mutator(bench.space, bench.evaluator)
     return [mutator.mutate(pick(built, rng), rng) for _ in range(_N_MUTANTS if built else 0)]
+
+
+def _disagreements(bench: Workbench, pairs: list[tuple[Formula, Formula]]) -> list[Formula]:
+    """The XOR of each pair of flags, for which the templates would need three terms."""
+    if not {"abs", "sub"} <= set(bench.space.operators):
+        return []
+    values = bench.evaluator.values
+    flags = [pair for pair in pairs if all(np.isin(values(atom), (0, 1)).all() for atom in pair)]
+    return [apply("abs", apply("sub", *pair)) for pair in flags]
 
 
 def _parent_atoms(bench: Workbench, model: Fitted, rng: np.random.Generator) -> list[Formula]:
