@@ -128,7 +128,7 @@ def test_a_smaller_model_is_saved_like_any_other(wine, tmp_path):
 
 @pytest.mark.parametrize("max_size", [1, 7])
 def test_max_size_holds_on_thousands_of_columns(max_size):
-    X = np.random.default_rng(0).normal(size=(150, 2000))
+    X = np.random.default_rng(0).normal(size=(300, 2000))
     model = evo(max_size=max_size).fit(X, X[:, -12:] @ np.linspace(0.2, 2, 12) > 0)
     assert 0 < model.size_ <= max_size
     assert all(int(index) >= 1988 for index in re.findall(r"x(\d+)", model.formulas_[0]))
@@ -148,12 +148,11 @@ def test_the_users_formula_is_built_upon():
     assert model.score(X, y) > 0.97
 
 
-@pytest.mark.parametrize(("operators", "signs"), [([], ""), (["/"], "/"), (["log"], "log")])
-def test_only_the_chosen_operators_are_used(operators, signs):
-    model = evo(operators=operators).fit(*patients(1000))
-    used = re.sub(r"weight|height|age|shoe|[() ]", "", "".join(model.formulas_))
-    assert set(used) <= set(signs)
-    assert operators != ["/"] or "/" in used
+@pytest.mark.parametrize("operators", [[], ["/"], ["*"]])
+def test_only_the_chosen_operators_are_used(operators):
+    X = np.random.default_rng(0).normal(size=(400, 3))
+    model = evo(operators=operators).fit(X, X[:, 0] * X[:, 1] > 0)
+    assert set(re.sub(r"x\d|[() ]", "", "".join(model.formulas_))) == set(operators)
 
 
 def test_levels_and_gaps_are_terms_and_rare_levels_are_pooled():
