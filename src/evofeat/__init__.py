@@ -17,7 +17,7 @@ _MODULE_OF = {
     "GAPClassifier": "evofeat.estimators.gap",
     "GeneticTreeClassifier": "evofeat.estimators.genetic_tree",
     "KaizenClassifier": "evofeat.estimators.kaizen",
-    "compare": "evofeat.evaluation.comparison",
+    "compare": "evofeat.evaluation.compare",
     "load": "evofeat.estimators.loading",
     "read_table": "evofeat.table.read",
 }

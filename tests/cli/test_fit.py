@@ -8,7 +8,7 @@ from sklearn import metrics
 import evofeat
 from evofeat.cli import fitting
 from evofeat.estimators.searching import SearchClassifier
-from evofeat.evaluation.estimate import HeldOut
+from evofeat.evaluation.held_out import HeldOut
 from tests.cli.program import QUICK_GAP, patients, run, written
 
 BASELINES = ["logistic regression", "random forest", "gradient boosting", "majority class"]

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evofeat.cli.reading import ReadOptions, read_labelled
 from evofeat.model.file import load_model
+from evofeat.table.labelled import read_labelled_table
+from evofeat.table.options import ReadOptions
 from tests.cli.running import fit, run
 
 ROWS = [(n, n % 20 + 0.5, ["yes", "no", "None"][n % 3], n * 7 % 5) for n in range(120)]
@@ -140,7 +141,9 @@ def test_evaluating_reads_by_the_schema_too(model):
     path = model.with_name("test.csv")
     path.write_text("class;smoker;dose (mg);site\nILL;Yes;15,5;01\n;no;1;02\ndead;no;999;03\n")
     needed = fitted.needed_columns()
-    found = read_labelled(path, ReadOptions(), fitted.schema, fitted.classes, needed, also=["site"])
+    found = read_labelled_table(
+        path, ReadOptions(), fitted.schema, fitted.classes, needed, None, ["site"]
+    )
     assert found.y.tolist() == ["ill", "dead"]
     assert found.also["site"].tolist() == ["01", "03"]
     assert found.X["dose (mg)"].fillna(0).tolist() == [15.5, 0]

@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 
 from evofeat import EvofeatError
-from evofeat.cli.reading import ReadOptions, read_training
+from evofeat.cli.reading import read_training
+from evofeat.table.options import ReadOptions
 
 ROWS = 200
 
@@ -119,6 +120,6 @@ def test_repeated_rows_are_counted(table):
 
 
 def test_the_options_import_nothing_heavy():
-    modules = "evofeat.cli.inspect, evofeat.cli.predict, evofeat.cli.transform"
+    modules = "evofeat.cli.app"
     code = f"import sys, {modules}; sys.exit(bool({{'numpy', 'pandas'}} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

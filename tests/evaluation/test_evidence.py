@@ -5,10 +5,10 @@ import pytest
 from evofeat import C45Classifier
 from evofeat.estimators.base import model_of
 from evofeat.evaluation.evidence import equivalents, gather_evidence
-from evofeat.evaluation.jobs import Found
-from evofeat.evaluation.metrics import Yardstick
+from evofeat.evaluation.fits.job import Found
+from evofeat.evaluation.fits.workers import Workers
 from evofeat.evaluation.rows import checked_rows, draw_folds
-from evofeat.evaluation.workers import Workers
+from evofeat.evaluation.scores.metrics import Yardstick
 from evofeat.formula.parsing import parse
 from evofeat.model.model import vocabulary_of
 from evofeat.table.schema import infer_schema

@@ -3,7 +3,8 @@
 import numpy as np
 
 from evofeat import C45Classifier
-from evofeat.evaluation.results import Difference, Estimate, Evidence, Interval, Predictions
+from evofeat.evaluation.estimate import Estimate, Evidence, Predictions
+from evofeat.evaluation.scores.statistics import Difference, Interval
 from evofeat.report.page import report_html
 
 

@@ -4,7 +4,7 @@ import pytest
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import confusion_matrix, precision_score, recall_score
 
-from evofeat.evaluation.results import Predictions
+from evofeat.evaluation.estimate import Predictions
 from evofeat.learners.bayes import Bayes, Normal
 from evofeat.learners.tree import Cut, Groups, Node, Tree
 from evofeat.report import rows as report_rows

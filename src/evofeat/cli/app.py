@@ -15,16 +15,16 @@ from typing import Annotated, Any
 import typer
 
 from evofeat import __version__
-from evofeat.cli.compare import compare
-from evofeat.cli.evaluate import evaluate
-from evofeat.cli.export import export
-from evofeat.cli.fit import fit
-from evofeat.cli.inspect import inspect
+from evofeat.cli.commands.compare import compare
+from evofeat.cli.commands.evaluate import evaluate
+from evofeat.cli.commands.export import export
+from evofeat.cli.commands.fit import fit
+from evofeat.cli.commands.inspect import inspect
+from evofeat.cli.commands.predict import predict
+from evofeat.cli.commands.show import show
+from evofeat.cli.commands.transform import transform
+from evofeat.cli.messages import tell
 from evofeat.cli.options import INTERRUPTED, USERS_MISTAKE
-from evofeat.cli.predict import predict
-from evofeat.cli.reading import tell
-from evofeat.cli.show import show
-from evofeat.cli.transform import transform
 from evofeat.errors import EvofeatError, EvofeatWarning
 
 app = typer.Typer(

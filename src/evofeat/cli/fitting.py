@@ -9,24 +9,22 @@ from typing import Any
 
 import typer
 
-from evofeat.cli import summary
+from evofeat.cli import fit_summary as summary
+from evofeat.cli.importing import importing
+from evofeat.cli.messages import tell
 from evofeat.cli.options import INTERRUPTED
 from evofeat.cli.progress import announce_compiling, showing
-from evofeat.cli.reading import tell
-from evofeat.cli.starting import importing
 from evofeat.compiled import working_seconds
 from evofeat.errors import EvofeatError
 from evofeat.escaping import printable
 from evofeat.estimators.base import model_of
 from evofeat.estimators.searching import SearchClassifier
-from evofeat.evaluation.class_scoring import aim_scoring
-from evofeat.evaluation.estimate import HeldOut
-from evofeat.evaluation.jobs import tighter
-from evofeat.evaluation.replay import check_scoring
-from evofeat.evaluation.results import Estimate
+from evofeat.evaluation.estimate import Estimate
+from evofeat.evaluation.fits.budget import Budget, tighter
+from evofeat.evaluation.fits.workers import Workers
+from evofeat.evaluation.held_out import HeldOut
 from evofeat.evaluation.rows import Rows, checked_rows
-from evofeat.evaluation.running import Budget
-from evofeat.evaluation.workers import Workers
+from evofeat.evaluation.scores.scorers import aim_scoring, check_scoring
 from evofeat.model.model import class_index
 from evofeat.storage import check_writable, write_atomically
 from evofeat.table.levels import level_text, match_levels

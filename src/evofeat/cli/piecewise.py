@@ -11,8 +11,9 @@ from typing import IO, TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from evofeat.cli.reading import ReadOptions, tell_notes
+from evofeat.cli.messages import tell_notes
 from evofeat.escaping import printable
+from evofeat.table.options import ReadOptions
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,104 +1,31 @@
-"""The options by which every command reads a table. Imports nothing heavy until it reads."""
+"""Reading the rows to fit on and to score on. Notes and warnings go to standard error."""
 
-from __future__ import annotations
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
-import functools
-import inspect
-import re
-import sys
-from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import TYPE_CHECKING, Annotated, Any
+import numpy as np
+import pandas as pd
+from msgspec import structs
 
-import typer
-
+from evofeat.cli.messages import tell, tell_notes
 from evofeat.errors import EvofeatError
-from evofeat.escaping import printable
+from evofeat.evaluation.rows import Rows, checked_rows, rows_for_testing
+from evofeat.table.labelled import read_labelled_table
+from evofeat.table.levels import folded
 from evofeat.table.options import ReadOptions
-
-if TYPE_CHECKING:
-    from evofeat.table.labelled import Labelled
-    from evofeat.table.schema import Schema
-    from evofeat.table.training import Training
-
-_MOST_SKIPPED = 1_000_000
+from evofeat.table.schema import Column, Schema, infer_schema
+from evofeat.table.suspects import count_seen
+from evofeat.table.training import Roles, Training, read_training_table
 
 
-def _option(metavar: str, text: str, panel: str | None = None) -> Any:
-    return typer.Option(metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
+@dataclass(frozen=True)
+class ScoringRoles:
+    """The columns that are read beside the model's own."""
 
-
-def _reading(metavar: str, text: str) -> Any:
-    return _option(metavar, text, "Reading the table")
-
-
-Data = Annotated[
-    str,
-    typer.Argument(
-        metavar="DATA",
-        help="A CSV, ARFF, Excel, ODS or Parquet file, - for standard input, or example:wine.",
-        show_default=False,
-    ),
-]
-Target = Annotated[str | None, _option("COL", "The column to predict. By default the last.")]
-Drop = Annotated[list[str] | None, _option("COL", "A column to leave out. Repeatable.")]
-Group = Annotated[str | None, _option("COL", "Rows alike in this column stay in one fold.")]
-Weight = Annotated[str | None, _option("COL", "A column of how often each row counts.")]
-
-_OPTIONS = {
-    "separator": Annotated[str | None, _reading("MARK", "comma, semicolon, tab, pipe or space.")],
-    "decimal": Annotated[str | None, _reading("MARK", "The decimal mark: point or comma.")],
-    "encoding": Annotated[str | None, _reading("NAME", "Such as utf-8 or cp1252.")],
-    "header": Annotated[bool | None, _reading("", "Whether the table starts with column names.")],
-    "skip": Annotated[list[str] | None, _reading("LINES", "Lines to leave out, such as 1-3,10.")],
-    "sheet": Annotated[str | None, _reading("NAME", "A workbook's sheet, by name or number.")],
-    "missing": Annotated[list[str] | None, _reading("TEXT", "A marker of a gap. Repeatable.")],
-    "categorical": Annotated[
-        list[str] | None, _reading("COL", "A column of levels, as written. Repeatable.")
-    ],
-}
-
-
-def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the reading options in place of the command's parameter ``reading``."""
-
-    @functools.wraps(command)
-    def wrapper(*args: Any, **given: Any) -> None:
-        chosen = {name: given.pop(name, None) for name in _OPTIONS}
-        chosen["skip"] = _line_numbers(chosen["skip"] or ())
-        chosen["missing"] = tuple(marker.strip() for marker in chosen["missing"] or ())
-        chosen["categorical"] = tuple(chosen["categorical"] or ())
-        command(*args, **given, reading=ReadOptions(**chosen))
-
-    own = inspect.signature(command, eval_str=True).parameters
-    parameters = [parameter for name, parameter in own.items() if name != "reading"] + [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-        for name, annotation in _OPTIONS.items()
-    ]
-    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return wrapper
-
-
-def _line_numbers(given: Iterable[str]) -> frozenset[int]:
-    lines: set[int] = set()
-    for part in filter(None, ",".join(given).split(",")):
-        match = re.fullmatch(r" *([1-9]\d{0,11})(?:-(\d{1,12}))? *", part)
-        span = range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0)
-        if not 0 < len(span) <= _MOST_SKIPPED:
-            raise EvofeatError(f"--skip takes line numbers from 1, such as 1-3,10, not {part!r}.")
-        lines.update(span)
-    return frozenset(lines)
-
-
-def tell(text: str) -> None:
-    print(printable(text), file=sys.stderr)
-
-
-def tell_notes(notes: Iterable[str], warnings: Iterable[str] = ()) -> None:
-    for note in notes:
-        tell(f"Note: {note}")
-    for warning in warnings:
-        tell(f"Warning: {warning}")
+    target: str | None = None
+    group: str | None = None
+    weight: str | None = None
+    by: str | None = None
 
 
 def read_training(
@@ -109,9 +36,6 @@ def read_training(
     group: str | None = None,
     weight: str | None = None,
 ) -> Training:
-    """The rows to fit on. Notes and warnings go to standard error."""
-    from evofeat.table.training import Roles, read_training_table
-
     training = read_training_table(data, reading, Roles(target, drop or (), group, weight))
     if training.obstacles:
         raise EvofeatError(f"{training.account.source}: {training.obstacles[0]}")
@@ -119,18 +43,79 @@ def read_training(
     return training
 
 
-def read_labelled(
+def read_scoring_rows(
     data: str,
     reading: ReadOptions,
     schema: Schema,
-    classes: Sequence[Any],
-    needed: Collection[int] | None = None,
-    target: str | None = None,
-    also: Sequence[str] = (),
-) -> Labelled:
-    """The rows to score a model on, read by its schema. Notes go to standard error."""
-    from evofeat.table.labelled import read_labelled_table
+    classes: np.ndarray,
+    needed: Collection[int],
+    roles: ScoringRoles,
+) -> tuple[Rows, pd.Series | None]:
+    """The rows that have a weight, and the text of their column `roles.by`."""
+    if roles.weight is not None:
+        schema = _with_numeric(schema, roles.weight)
+        needed = {*needed, schema.names.index(roles.weight)}
+    texts = [name for name in (roles.group, roles.by) if name is not None]
+    table = read_labelled_table(
+        data, reading, schema, classes.tolist(), needed, roles.target, texts
+    )
+    tell_notes(table.notes)
+    weights = None if roles.weight is None else _weights(table.X[roles.weight])
+    groups = None if roles.group is None else _groups(table.also[roles.group])
+    kept = np.arange(len(table.y)) if weights is None else np.flatnonzero(weights)
+    rows = rows_for_testing(table.X, table.y, classes, weights, groups).take(kept)
+    return rows, None if roles.by is None else table.also[roles.by].iloc[kept]
 
-    labelled = read_labelled_table(data, reading, schema, classes, needed, target, also)
-    tell_notes(labelled.notes)
-    return labelled
+
+def read_test_file(data: str, reading: ReadOptions, table: Training) -> Rows:
+    """Rows like the training table's. Its group and weight columns count if the file has them."""
+    classes = checked_rows(table.X, table.y, table.weights, None)[0].classes
+    schema = infer_schema(table.X)
+    holder = {column.role: column.name for column in table.account.columns}
+    group, weight = holder.get("group"), holder.get("weight")
+    choices = dict.fromkeys([(group, weight), (None, weight), (group, None), (None, None)])
+    faults = []
+    # Standard input can be read only once.
+    for choice in list(choices)[: 1 if data == "-" else None]:
+        roles = ScoringRoles(table.account.target, *choice)
+        try:
+            rows, _ = read_scoring_rows(
+                data, reading, schema, classes, range(len(schema.columns)), roles
+            )
+        except EvofeatError as fault:
+            faults.append(fault)
+        else:
+            unused = [name for name in (group, weight) if name not in (*choice, None)]
+            tell_notes(f"The test rows lack a usable column {name!r}." for name in unused)
+            _warn_of_overlap(rows, table, schema)
+            return rows
+    raise faults[-1]
+
+
+def _warn_of_overlap(test: Rows, table: Training, schema: Schema) -> None:
+    if seen := count_seen(schema.encode(test.X), schema.encode(table.X)):
+        tell(
+            f"Warning: Test rows that equal a training row: {seen:,} of {len(test):,}. If they "
+            "are copies, the scores will be too high."
+        )
+
+
+def _with_numeric(schema: Schema, name: str) -> Schema:
+    if name in schema.names:
+        return schema
+    inputs = tuple(dict.fromkeys([*schema.inputs, name]))
+    return structs.replace(schema, columns=(*schema.columns, Column(name)), inputs=inputs)
+
+
+def _weights(values: pd.Series) -> np.ndarray:
+    if values.dtype.kind not in "if" or not (values >= 0).all() or not values.any():
+        raise EvofeatError(
+            f"Give each row a weight of at least 0 in {values.name!r}, and some more than 0."
+        )
+    return values.to_numpy(np.float64)
+
+
+def _groups(texts: pd.Series) -> np.ndarray:
+    if (texts == "").any():
+        raise EvofeatError(f"Some rows have no group in {texts.name!r}. Give each of them one.")
+    return pd.factorize(texts.map(folded))[0]

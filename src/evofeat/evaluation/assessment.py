@@ -8,11 +8,18 @@ import pandas as pd
 
 from evofeat.arrays import Ints
 from evofeat.errors import EvofeatError
-from evofeat.evaluation.metrics import Answers, Yardstick, default_positive
-from evofeat.evaluation.results import Interval, metric_title, score_text
 from evofeat.evaluation.rows import Part, Rows, widened
-from evofeat.evaluation.scoreboard import Scoreboard
-from evofeat.evaluation.text import interval_text, intervals_json, metrics_in, table_text, wrapped
+from evofeat.evaluation.scores.metrics import Answers, Yardstick, default_positive
+from evofeat.evaluation.scores.scoreboard import Scoreboard
+from evofeat.evaluation.scores.statistics import Interval
+from evofeat.evaluation.scores.tables import (
+    interval_text,
+    intervals_json,
+    metrics_in,
+    table_text,
+    wrapped,
+)
+from evofeat.evaluation.scores.wording import metric_title, score_text
 from evofeat.model.model import Model
 from evofeat.table.levels import folded
 

@@ -1,241 +1,191 @@
-"""Scoring several estimators on the same outer folds of one or more data sets."""
+"""What `compare` returns."""
 
-import math
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from itertools import islice
-from numbers import Integral
+from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
+import msgspec
 import numpy as np
-from sklearn.base import clone, is_classifier
+import pandas as pd
 
-from evofeat.errors import EvofeatError, warn
-from evofeat.estimators.base import ModelClassifier
-from evofeat.estimators.parameters import seed_from, thread_count
-from evofeat.evaluation.baselines import Baseline
-from evofeat.evaluation.contest import Contest, answers_by_model, time_notes, verdict_on
-from evofeat.evaluation.jobs import Result
-from evofeat.evaluation.metrics import Yardstick, default_positive
-from evofeat.evaluation.replay import check_scoring
-from evofeat.evaluation.rows import Fold, Part, checked_rows, draw_folds
-from evofeat.evaluation.running import Budget, OnFit, run_jobs
-from evofeat.evaluation.scoreboard import Scoreboard
-from evofeat.evaluation.standings import Comparison, Judgement, Standing
-from evofeat.evaluation.store import Store
-from evofeat.evaluation.unevolved import WITHOUT_EVOLUTION
-from evofeat.evaluation.verdict import deciding_metric
-from evofeat.evaluation.workers import Workers
-from evofeat.storage import PathLike
+from evofeat.evaluation.scores.statistics import Difference, Interval, holm, signed_rank_p
+from evofeat.evaluation.scores.tables import (
+    OVERALL_METRICS,
+    difference_column,
+    score_table,
+    scores_json,
+    table_text,
+    wrapped,
+)
+from evofeat.evaluation.scores.verdict import Verdict
+from evofeat.evaluation.scores.wording import change_text, is_loss, metric_title, score_text
+
+_DIGITS_OF_A_TIE = 12
 
 
-def compare(
-    estimators: Any,
-    X: Any,
-    y: Any = None,
-    *,
-    cv: Any = 5,
-    groups: Any = None,
-    sample_weight: Any = None,
-    scoring: Any = None,
-    n_jobs: int | None = None,
-    checkpoint: PathLike | None = None,
-    random_state: Any = 0,
-) -> Comparison:
-    """Score several classifiers on the same outer folds, and test their differences.
-
-    Each estimator is cloned and fitted anew on every training part, search included. Each of
-    evofeat's searches is joined by a model "NAME without evolution", and gets a verdict.
-
-    Parameters
-    ----------
-    estimators : dict or list
-        Any scikit-learn classifiers or pipelines, by name. A list holds estimators, or pairs of
-        a name and an estimator.
-    X : table of shape (n_samples, n_features), or dict
-        The rows. For several data sets, a dict from each one's name to ``(X, y)`` or
-        ``(X, y, groups)``.
-    y : array-like of shape (n_samples,)
-        The labels. None where `X` is a dict.
-    cv : int, splitter or iterable, default=5
-        A number of shuffled, stratified folds, a scikit-learn splitter, or pairs of training and
-        test row indices.
-    groups : array-like of shape (n_samples,), default=None
-        Rows of one group stay in one fold, also within the estimators that take `groups`.
-    sample_weight : array-like of shape (n_samples,), default=None
-        Frequencies, for fitting and for scoring.
-    scoring : str or scorer, default=None
-        The metric of the printed differences and of `overall`. By default accuracy. A scorer is
-        applied to stored predictions, and sees neither the estimator nor the columns.
-    n_jobs : int, default=None
-        How many fits run at once, on joblib's active back end. -1 is every core.
-    checkpoint : path, default=None
-        A folder that keeps finished folds, so that the same call resumes.
-    random_state : int, default=0
-        Seeds the folds, and each estimator that has no seed of its own.
-
-    Returns
-    -------
-    Comparison
-        It prints as tables, and `to_dict()` gives all of it as JSON values. It has these data
-        frames, whose index starts with the data set where `X` is a dict:
-
-        - `scores`: by model, the mean of each metric, and the mean size of evofeat's models.
-        - `folds`: by model and fold, each metric.
-        - `differences`: by model, other model and metric, the `value` of the first less the
-          second, its 95% interval from `low` to `high`, and its `p_value`.
-        - `verdicts`: by search, the `verdict`, its `metric` and its `sentence`.
-        - `overall`: by model and other model, over two or more data sets, the mean `difference`,
-          `wins`, `ties`, `losses`, and Wilcoxon's `p_value` with Holm's correction.
-
-    Examples
-    --------
-    >>> from sklearn.datasets import load_iris
-    >>> from sklearn.naive_bayes import GaussianNB
-    >>> from evofeat import C45Classifier
-    >>> result = compare([C45Classifier(), GaussianNB()], *load_iris(return_X_y=True))
-    >>> list(result.scores.index)
-    ['c45', 'GaussianNB']
-    """
-    check_scoring(scoring)
-    thread_count(n_jobs)
-    seed = seed_from(random_state) % 2**32
-    models = {name: _seeded(model, seed) for name, model in _named(estimators).items()}
-    contests = {
-        name: Contest(models, _folds(*data, cv, seed))
-        for name, data in _data_sets(X, y, groups, sample_weight).items()
-    }
-    return run_contests(contests, scoring, Workers.active(n_jobs), checkpoint)
+class Judgement(msgspec.Struct, frozen=True):
+    verdict: Verdict
+    metric: str
+    sentence: str
 
 
-def run_contests(
-    contests: Mapping[str, Contest],
-    scoring: Any,
-    workers: Workers,
-    checkpoint: PathLike | None = None,
-    seconds: float | None = None,
-    on_fit: OnFit = lambda done, total: None,
-) -> Comparison:
-    jobs = [job for contest in contests.values() for job in contest.jobs()]
-    store = None if checkpoint is None else Store(checkpoint, jobs)
-    n_baselines = sum(isinstance(job.estimator, Baseline) for job in jobs) / workers.count
-    budget = None if seconds is None else Budget.of(seconds, n_baselines)
-    results = iter(run_jobs(jobs, workers, store, budget, on_fit))
-    standings, metrics = {}, set()
-    for name, contest in contests.items():
-        by_model = contest.by_model(list(islice(results, len(contest.jobs()))))
-        _pass_on_warnings(name, by_model)
-        standings[name] = _standing(contest, by_model, scoring)
-        metrics.add(_yardstick(contest, scoring).scoring_name or "accuracy")
-    return Comparison(standings, min(metrics))
+@dataclass(frozen=True)
+class Standing:
+    """The models on one data set. `differences` is by model, later model, and metric."""
+
+    n_rows: int
+    n_folds: int
+    scores: dict[str, dict[str, Interval]]
+    by_fold: dict[str, dict[str, list[float | None]]]
+    differences: dict[str, dict[str, dict[str, Difference]]]
+    sizes: dict[str, float]
+    verdicts: dict[str, Judgement]
 
 
-def _standing(contest: Contest, results: dict[str, Sequence[Result]], scoring: Any) -> Standing:
-    answers = answers_by_model(results, _reference_of)
-    board = contest.scoreboard(answers, _yardstick(contest, scoring))
-    found = {name: [r.found for r in by_fold if r.found] for name, by_fold in results.items()}
-    verdicts = {}
-    for name, estimator in contest.estimators.items():
-        if _reference_of(name) in answers:
-            own = _yardstick(contest, getattr(estimator, "scoring", None))
-            own_board = board
-            if own.needs_scorer:
-                pair = {model: answers[model] for model in (name, _reference_of(name))}
-                own_board = contest.scoreboard(pair, own)
-            metric = deciding_metric(own.scoring_name, any(f.is_linear for f in found[name]))
-            verdict, sentence = verdict_on(own_board, name, _reference_of(name), metric, estimator)
-            verdicts[name] = Judgement(verdict, metric, sentence)
-    return Standing(
-        n_rows=len(contest.folds[0].test.source),
-        n_folds=len(contest.folds),
-        scores={model: board.scores(model) for model in board.models},
-        by_fold={model: _by_fold(board, model) for model in board.models},
-        differences={
-            model: {other: board.differences(model, other) for other in board.models[later:]}
-            for later, model in enumerate(board.models, 1)
-        },
-        sizes={name: float(np.mean([f.size for f in own])) for name, own in found.items() if own},
-        verdicts=verdicts,
-    )
+class _Pair(msgspec.Struct, frozen=True):
+    model: str
+    other: str
+    difference: float
+    wins: int
+    ties: int
+    losses: int
+    p_value: float
 
 
-def _reference_of(name: str) -> str:
-    return f"{name} {WITHOUT_EVOLUTION}"
+class Comparison:
+    """The result of `evofeat.compare`, whose docstring describes the members."""
+
+    def __init__(self, standings: dict[str, Standing], metric: str) -> None:
+        self._standings = standings
+        self.metric = metric
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        rows = {
+            (data, model): {metric: score.value for metric, score in scores.items()}
+            | ({"size": standing.sizes[model]} if model in standing.sizes else {})
+            for data, standing in self._standings.items()
+            for model, scores in standing.scores.items()
+        }
+        return self._frame(rows, ["model"])
+
+    @property
+    def folds(self) -> pd.DataFrame:
+        rows = {
+            (data, model, fold): {metric: values[fold] for metric, values in by_metric.items()}
+            for data, standing in self._standings.items()
+            for model, by_metric in standing.by_fold.items()
+            for fold in range(standing.n_folds)
+        }
+        return self._frame(rows, ["model", "fold"]).astype(float)
+
+    @property
+    def differences(self) -> pd.DataFrame:
+        rows = {
+            (data, model, other, metric): msgspec.structs.asdict(difference)
+            for data, standing in self._standings.items()
+            for model, by_other in standing.differences.items()
+            for other, by_metric in by_other.items()
+            for metric, difference in by_metric.items()
+        }
+        return self._frame(rows, ["model", "other", "metric"])
+
+    @property
+    def verdicts(self) -> pd.DataFrame:
+        rows = {
+            (data, model): msgspec.structs.asdict(judgement)
+            for data, standing in self._standings.items()
+            for model, judgement in standing.verdicts.items()
+        }
+        return self._frame(rows, ["model"])
+
+    @property
+    def overall(self) -> pd.DataFrame:
+        rows = [msgspec.structs.asdict(pair) for pair in self._pairs()]
+        return pd.DataFrame(rows, columns=_Pair.__struct_fields__).set_index(["model", "other"])
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything, as values that JSON can hold."""
+        data = {
+            name: {
+                "rows": standing.n_rows,
+                "folds": standing.n_folds,
+                **scores_json(standing.scores),
+                "sizes": standing.sizes,
+                "verdicts": standing.verdicts,
+                "differences": standing.differences,
+                "by_fold": standing.by_fold,
+            }
+            for name, standing in self._standings.items()
+        }
+        whole = {"metric": self.metric, "data": data, "overall": self._pairs()}
+        return msgspec.to_builtins(whole)
+
+    def __repr__(self) -> str:
+        sections = [part for item in self._standings.items() for part in self._sections(*item)]
+        if pairs := self._pairs():
+            sections += self._overall_sections(pairs)
+        return "\n\n".join(sections)
+
+    def _frame(self, rows: dict[Any, dict[str, Any]], names: list[str]) -> pd.DataFrame:
+        index = pd.MultiIndex.from_tuples(list(rows), names=["data", *names])
+        frame = pd.DataFrame(list(rows.values()), index=index).sort_index(axis=1, key=_size_last)
+        return frame.droplevel("data") if list(self._standings) == [""] else frame
+
+    def _means(self) -> pd.DataFrame:
+        """Shape (data sets, models), without the data sets on which some model has no score."""
+        rows = [
+            {model: own[self.metric].value for model, own in scores.items() if self.metric in own}
+            for scores in (standing.scores for standing in self._standings.values())
+        ]
+        return pd.DataFrame(rows).dropna()
+
+    def _pairs(self) -> list[_Pair]:
+        means = self._means()
+        if len(means) < 2:
+            return []
+        pairs = [self._pair(means, *names) for names in combinations(means.columns, 2)]
+        adjusted = holm([pair.p_value for pair in pairs])
+        return [msgspec.structs.replace(a, p_value=p) for a, p in zip(pairs, adjusted, strict=True)]
+
+    def _pair(self, means: pd.DataFrame, model: str, other: str) -> _Pair:
+        differences = (means[model] - means[other]).to_numpy().round(_DIGITS_OF_A_TIE)
+        signs = np.sign(-differences if is_loss(self.metric) else differences)
+        wins, ties, losses = (int((signs == sign).sum()) for sign in (1, 0, -1))
+        mean = float(differences.mean())
+        return _Pair(model, other, mean, wins, ties, losses, signed_rank_p(differences))
+
+    def _sections(self, name: str, standing: Standing) -> list[str]:
+        first = next(iter(standing.scores))
+        last = difference_column(first, self.metric, standing.differences[first])
+        shape = f"{standing.n_rows:,} rows, {standing.n_folds} fold{'s' * (standing.n_folds > 1)}"
+        sections = [
+            wrapped(f"{name or 'Held-out scores'} ({shape})"),
+            score_table(standing.scores, OVERALL_METRICS, last if last[1] else None),
+        ]
+        if sizes := ", ".join(f"{model} {size:.0f}" for model, size in standing.sizes.items()):
+            sections.append(wrapped(f"Mean size: {sizes}."))
+        return sections + [wrapped(f"{m}: {j.sentence}") for m, j in standing.verdicts.items()]
+
+    def _overall_sections(self, pairs: list[_Pair]) -> list[str]:
+        means, metric, first = self._means(), self.metric, pairs[0].model
+        against = {
+            pair.other: [
+                change_text(metric, pair.difference),
+                f"{pair.wins}-{pair.ties}-{pair.losses}",
+                f"{pair.p_value:.3f}",
+            ]
+            for pair in pairs
+            if pair.model == first
+        }
+        rows = [
+            ["", "mean", first, f"{first} wins-", "Wilcoxon"],
+            ["", metric_title(metric), "minus this", "ties-losses", "p (Holm)"],
+        ]
+        for model, mean in means.mean().items():
+            rows.append([model, score_text(metric, mean), *against.get(model, ["", "", ""])])
+        return [f"Over {len(means)} data sets", table_text(rows)]
 
 
-def _by_fold(board: Scoreboard, model: str) -> dict[str, list[float | None]]:
-    return {
-        metric: [value if math.isfinite(value) else None for value in values.tolist()]
-        for metric, values in board.by_part(model).items()
-    }
-
-
-def _yardstick(contest: Contest, scoring: Any) -> Yardstick:
-    classes = contest.folds[0].test.source.classes
-    return Yardstick(classes, default_positive(classes), scoring)
-
-
-def _pass_on_warnings(data: str, results: dict[str, Sequence[Result]]) -> None:
-    place = f" on {data}" if data else ""
-    for name, by_fold in results.items():
-        for message in dict.fromkeys(m for result in by_fold for m in result.warnings):
-            warn(f"{name}{place}: {message}")
-    for note in time_notes(results):
-        warn(note)
-
-
-def _named(estimators: Any) -> dict[str, Any]:
-    if isinstance(estimators, Mapping):
-        estimators = list(estimators.items())
-    if not isinstance(estimators, list | tuple) or not estimators:
-        raise EvofeatError("estimators must be a dict or a list of at least one classifier.")
-    named, uses = {}, Counter[str]()
-    for item in estimators:
-        name, estimator = item if isinstance(item, tuple) else (_default_name(item), item)
-        is_estimator = hasattr(estimator, "__sklearn_tags__") and not isinstance(estimator, type)
-        if not (is_estimator and is_classifier(estimator)):
-            raise EvofeatError(f"{estimator!r} is not an instance of a scikit-learn classifier.")
-        uses[name] += 1
-        named[f"{name} {uses[name]}" if uses[name] > 1 else str(name)] = estimator
-    if len(named) < len(estimators) or named.keys() & map(_reference_of, named):
-        raise EvofeatError("Two models have one name. Give the estimators other names, in a dict.")
-    return named
-
-
-def _default_name(estimator: Any) -> str:
-    return estimator._method if isinstance(estimator, ModelClassifier) else type(estimator).__name__
-
-
-def _seeded(estimator: Any, seed: int) -> Any:
-    settings = estimator.get_params().items()
-    unset = [
-        p for p, value in settings if p.rpartition("__")[2] == "random_state" and value is None
-    ]
-    return clone(estimator).set_params(**dict.fromkeys(unset, seed))
-
-
-def _data_sets(X: Any, y: Any, groups: Any, weights: Any) -> dict[str, tuple[Any, Any, Any, Any]]:
-    """Each data set's rows, labels, groups and weights. A lone one has the name ""."""
-    if not isinstance(X, Mapping):
-        return {"": (X, y, groups, weights)}
-    are_sets = all(isinstance(data, tuple | list) and len(data) in (2, 3) for data in X.values())
-    if not X or not are_sets or any(given is not None for given in (y, groups, weights)):
-        raise EvofeatError(
-            "For several data sets, give X as a dict from names to (X, y) or (X, y, groups), and "
-            "leave out y, groups and sample_weight."
-        )
-    return {str(name): (*data, None, None)[:4] for name, data in X.items()}
-
-
-def _folds(X: Any, y: Any, groups: Any, weights: Any, cv: Any, seed: int) -> list[Fold]:
-    rows, training = checked_rows(X, y, weights, groups)
-    if cv is None or isinstance(cv, Integral):
-        return draw_folds(rows, training.fold_plan(cv, seed).count, seed)
-    pairs = training.fold_plan(cv, seed).fixed or []
-    if any(np.intersect1d(train, test).size for train, test in pairs):
-        raise EvofeatError("cv tests on rows that it trains on. Give folds that keep them apart.")
-    if rows.groups is not None and any(
-        np.intersect1d(rows.groups[train], rows.groups[test]).size for train, test in pairs
-    ):
-        warn("cv splits some groups between training and test rows, which flatters the scores.")
-    return [Fold(Part(rows, train), Part(rows, test)) for train, test in pairs]
+def _size_last(names: pd.Index) -> pd.Index:
+    return pd.Index(np.where(names == "size", len(names), np.arange(len(names))))

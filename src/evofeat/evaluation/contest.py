@@ -11,13 +11,13 @@ import numpy as np
 from evofeat.arrays import Floats, Ints
 from evofeat.errors import EvofeatError
 from evofeat.estimators.base import ModelClassifier
-from evofeat.evaluation.baselines import MAJORITY
-from evofeat.evaluation.jobs import Job, Result, Slot
-from evofeat.evaluation.metrics import Answers, Yardstick
-from evofeat.evaluation.results import Verdict
+from evofeat.evaluation.fits.baselines import MAJORITY
+from evofeat.evaluation.fits.budget import Slot
+from evofeat.evaluation.fits.job import Job, Result
 from evofeat.evaluation.rows import Fold, Part
-from evofeat.evaluation.scoreboard import Scoreboard
-from evofeat.evaluation.verdict import judge
+from evofeat.evaluation.scores.metrics import Answers, Yardstick
+from evofeat.evaluation.scores.scoreboard import Scoreboard
+from evofeat.evaluation.scores.verdict import Verdict, judge
 
 Decide = Callable[[Floats], Ints]
 

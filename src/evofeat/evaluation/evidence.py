@@ -16,12 +16,13 @@ import pandas as pd
 from evofeat.arrays import Bools, Floats, Ints
 from evofeat.compiled import working_seconds
 from evofeat.estimators.base import model_of
-from evofeat.evaluation.jobs import Found, on_one_core
-from evofeat.evaluation.metrics import Answers, Metrics, Yardstick
-from evofeat.evaluation.results import Evidence, is_loss
+from evofeat.evaluation.estimate import Evidence
+from evofeat.evaluation.fits.job import Found, on_one_core
+from evofeat.evaluation.fits.unevolved import solve_plainly, training_for
+from evofeat.evaluation.fits.workers import Workers
 from evofeat.evaluation.rows import Fold, Part, Rows, widened
-from evofeat.evaluation.unevolved import solve_plainly, training_for
-from evofeat.evaluation.workers import Workers
+from evofeat.evaluation.scores.metrics import Answers, Metrics, Yardstick
+from evofeat.evaluation.scores.wording import is_loss
 from evofeat.fitness.folds import assign_folds
 from evofeat.formula.evaluate import Evaluator
 from evofeat.learners.linear import Linear

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from evofeat.arrays import Floats
-from evofeat.evaluation.results import Interval, Predictions
-from evofeat.evaluation.statistics import wilson
+from evofeat.evaluation.estimate import Predictions
+from evofeat.evaluation.scores.statistics import Interval, wilson
 
 _THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 _THRESHOLDS_FOR_RARE = (0.005, 0.01, 0.02)

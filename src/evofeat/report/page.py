@@ -5,8 +5,8 @@ from typing import Any
 from markupsafe import Markup
 
 from evofeat.estimators.base import ModelClassifier
-from evofeat.evaluation import results
-from evofeat.evaluation.results import Estimate
+from evofeat.evaluation.estimate import Estimate
+from evofeat.evaluation.scores import wording
 from evofeat.export.html import formula_html, model_html
 from evofeat.export.outline import abbreviations
 from evofeat.export.templating import render
@@ -55,7 +55,7 @@ def report_html(
         charts=_charts(summary, shown),
         stages=score_charts.stages_of(summary.history),
         is_discrete=feature_charts.is_discrete,
-        results=results,
+        results=wording,
     )
 
 

@@ -9,7 +9,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from evofeat.evaluation.results import Difference, Estimate, is_loss, is_share, metric_title
+from evofeat.evaluation.estimate import Estimate
+from evofeat.evaluation.scores.statistics import Difference
+from evofeat.evaluation.scores.wording import is_loss, is_share, metric_title
 from evofeat.report.drawing import ACCENT, FULL_WIDTH, GREY, HALF_WIDTH, chart, short
 from evofeat.report.mistakes import Calibration
 

@@ -8,7 +8,7 @@ from typing import Any
 from evofeat import __version__
 from evofeat.estimators.base import ModelClassifier, model_of
 from evofeat.estimators.settings import saved_settings
-from evofeat.evaluation.results import Estimate
+from evofeat.evaluation.estimate import Estimate
 from evofeat.learners.linear import Linear
 from evofeat.model.model import Model
 from evofeat.report.features import (

@@ -1,0 +1,82 @@
+"""`evofeat fit`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evofeat.cli.importing import importing
+from evofeat.cli.options import Checkpoint, Cluster, Jobs, Json, Learner, Seed, Settings, Time
+from evofeat.cli.table_options import Data, Drop, Group, Target, Weight, with_reading_options
+from evofeat.errors import EvofeatError
+from evofeat.table.options import ReadOptions
+
+Method = Annotated[str, typer.Option(metavar="NAME", help="evo, gap, kaizen, genetic-tree or c45.")]
+Positive = Annotated[
+    str | None,
+    typer.Option(metavar="LABEL", help="The class to detect. By default the second of two."),
+]
+Threshold = Annotated[
+    float | None,
+    typer.Option(metavar="P", help="Predict the positive class from this probability upwards."),
+]
+Folds = Annotated[
+    int | None,
+    typer.Option(
+        metavar="K",
+        min=0,
+        help="Folds of the held-out estimate: 0 skips it, and 1 holds out one part. By default "
+        "5, or 1 above 20,000 rows.",
+    ),
+]
+Test = Annotated[
+    str | None, typer.Option(metavar="DATA", help="Score on this labelled file in place of folds.")
+]
+Out = Annotated[
+    Path, typer.Option(metavar="DIR", help="The folder for model.json and report.html.")
+]
+
+
+@with_reading_options
+def fit(
+    context: typer.Context,
+    data: Data,
+    target: Target = None,
+    method: Method = "evo",
+    learner: Learner = None,
+    settings: Settings = None,
+    drop: Drop = None,
+    group: Group = None,
+    weight: Weight = None,
+    positive: Positive = None,
+    threshold: Threshold = None,
+    folds: Folds = None,
+    test: Test = None,
+    seed: Seed = 0,
+    jobs: Jobs = -1,
+    time: Time = None,
+    checkpoint: Checkpoint = None,
+    cluster: Cluster = None,
+    out: Out = Path("evofeat-out"),
+    as_json: Json = False,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """Search for a model, save it, and say whether evolution helped."""
+    if folds is not None and test is not None:
+        raise EvofeatError("Give either --folds or --test, not both.")
+    with importing():
+        from evofeat.cli.fitting import Fitting, Request
+        from evofeat.cli.methods import configured
+        from evofeat.cli.reading import read_test_file, read_training
+        from evofeat.evaluation.fits.workers import back_end
+
+    estimator = configured([method], learner, settings or [], seed, jobs)[method]
+    table = read_training(data, reading, target, drop, group, weight)
+    test_rows = None if test is None else read_test_file(test, reading, table)
+    command = shlex.join(["evofeat", *(context.obj or ())])
+    request = Request(positive, threshold, folds, seed, jobs, time, checkpoint, out, command)
+    fitting = Fitting(estimator, table, test_rows, request)
+    with back_end(cluster):
+        fitting.run(as_json)

@@ -1,0 +1,1 @@
+"""Fitting many models on many folds: which, where, for how long, and what is kept."""

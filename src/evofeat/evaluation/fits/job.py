@@ -1,0 +1,177 @@
+"""One model fitted on one fold: the piece of work that is sent to a core or a cluster."""
+
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import joblib
+import msgspec
+import numpy as np
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
+from threadpoolctl import ThreadpoolController
+
+from evofeat.arrays import Floats, Ints
+from evofeat.compiled import working_seconds
+from evofeat.errors import EvofeatError
+from evofeat.estimators.base import ModelClassifier, model_of
+from evofeat.estimators.searching import SearchClassifier
+from evofeat.evaluation.fits.baselines import Baseline
+from evofeat.evaluation.fits.budget import Slot, tighter
+from evofeat.evaluation.fits.unevolved import unevolved_proba
+from evofeat.evaluation.rows import Fold, Rows, class_positions, widened
+from evofeat.evaluation.scores.metrics import Answers
+from evofeat.formula.evaluate import Evaluator
+from evofeat.formula.formula import Formula
+from evofeat.learners.linear import Linear
+from evofeat.model.model import Model
+from evofeat.table.frames import as_frame
+from evofeat.table.schema import Schema
+
+
+class Found(msgspec.Struct, frozen=True):
+    """The features that a model uses, and what it takes to evaluate them."""
+
+    schema: Schema
+    features: list[Formula]
+    fills: dict[int, float]
+    size: int
+    is_linear: bool
+
+    @classmethod
+    def of(cls, model: Model) -> "Found":
+        used = [model.features[feature] for feature in model.learner.used_features()]
+        is_linear = isinstance(model.learner, Linear)
+        return cls(model.schema, used, model.fills, model.solution.size, is_linear)
+
+    @property
+    def n_levels(self) -> Ints:
+        levels = self.schema.n_levels
+        return np.array([levels[f.index] if f.is_column else 0 for f in self.features], np.int64)
+
+    def values(self, X: Any) -> Floats:
+        """Shape (rows, features)."""
+        needed = {column for formula in self.features for column in formula.columns()}
+        return Evaluator(self.schema.encode(as_frame(X), needed), self.fills).matrix(self.features)
+
+
+class Result(msgspec.Struct, frozen=True):
+    """A model's answers on a fold's test rows and, for a search, those of its learner alone."""
+
+    answers: Answers
+    unevolved: Answers | None = None
+    found: Found | None = None
+    is_cut_short: bool = False
+    warnings: list[str] = []
+
+
+@dataclass(frozen=True)
+class Job:
+    """`threads` replaces the estimator's `n_jobs`; `checkpoint` is for its search."""
+
+    estimator: Any
+    fold: Fold
+    threads: int | None = None
+    slot: Slot | None = None
+    checkpoint: Path | None = None
+
+    def run(self) -> Result:
+        with on_one_core(), warnings.catch_warnings(record=True) as caught:
+            result = self._fit_and_test(self.fold.train.rows(), self.fold.test.rows())
+        messages = list(dict.fromkeys(str(warning.message) for warning in caught))
+        return msgspec.structs.replace(result, warnings=messages)
+
+    def _fit_and_test(self, train: Rows, test: Rows) -> Result:
+        is_search = isinstance(self.estimator, SearchClassifier)
+        if (train.labels == train.labels[0]).all():
+            certain = np.eye(len(test.classes))[np.full(len(test), train.labels[0])]
+            answers = Answers.likeliest(certain)
+            return Result(answers, answers if is_search else None)
+        estimator = self._configured()
+        started = working_seconds()
+        estimator.fit(train.X, train.y, **_fit_arguments(estimator, train))
+        is_cut_short = getattr(estimator, "is_sampled_", False)
+        if is_search and self.slot is not None:
+            is_cut_short = working_seconds() - started >= estimator.max_time
+        return result_of(estimator, train, test, is_cut_short)
+
+    def _configured(self) -> Any:
+        estimator = clone(self.estimator)
+        if self.threads is not None:
+            _set_everywhere(estimator, "n_jobs", self.threads)
+        # The user's own checkpoint is for a fit on all rows.
+        _set_everywhere(estimator, "checkpoint", None)
+        if isinstance(estimator, SearchClassifier):
+            estimator.checkpoint = self.checkpoint
+        if self.slot is not None and isinstance(estimator, SearchClassifier | Baseline):
+            estimator.max_time = tighter(estimator.max_time, self.slot.seconds_left())
+        return estimator
+
+
+def result_of(estimator: Any, train: Rows, test: Rows, is_cut_short: bool = False) -> Result:
+    """The result of an estimator that was fitted on `train`."""
+    unevolved = None
+    if isinstance(estimator, SearchClassifier):
+        unevolved = Answers.likeliest(unevolved_proba(estimator, train, test))
+    found = Found.of(model_of(estimator)) if isinstance(estimator, ModelClassifier) else None
+    return Result(_answers(estimator, test), unevolved, found, is_cut_short)
+
+
+@contextmanager
+def on_one_core() -> Iterator[None]:
+    """Keep BLAS, OpenMP and nested joblib calls from spreading, so that sums never vary."""
+    with (
+        _thread_pools(len(sys.modules)).limit(limits=1),
+        joblib.parallel_config(backend="threading", n_jobs=1),
+    ):
+        yield
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(n_modules: int) -> ThreadpoolController:
+    """Looked up again only after an import, which may have loaded another library."""
+    return ThreadpoolController()
+
+
+def _answers(estimator: Any, test: Rows) -> Answers:
+    proba = None
+    if hasattr(estimator, "predict_proba"):
+        proba = widened(estimator.predict_proba(test.X), estimator.classes_, test.classes)
+        if isinstance(estimator, ModelClassifier | Baseline):
+            return Answers.likeliest(proba)
+    return Answers(class_positions(estimator.predict(test.X), test.classes), proba)
+
+
+def _set_everywhere(estimator: Any, name: str, value: Any) -> None:
+    given = estimator.get_params().items()
+    paths = [path for path, old in given if path.rpartition("__")[2] == name and old is not None]
+    estimator.set_params(**dict.fromkeys(paths, value))
+
+
+def _fit_arguments(estimator: Any, train: Rows) -> dict[str, Any]:
+    """Weights and groups for the estimator or, in a pipeline, for each step that takes them."""
+    arguments: dict[str, Any] = {}
+    if train.weights is not None:
+        arguments |= dict.fromkeys(_paths_to(estimator, "sample_weight"), train.weights)
+        if not arguments:
+            raise EvofeatError(
+                f"{type(estimator).__name__} takes no sample_weight. Compare it without weights."
+            )
+    if train.groups is not None and (train.groups != train.groups[0]).any():
+        arguments |= dict.fromkeys(_paths_to(estimator, "groups"), train.groups)
+    return arguments
+
+
+def _paths_to(estimator: Any, argument: str) -> list[str]:
+    if isinstance(estimator, Pipeline):
+        steps = [(name, step) for name, step in estimator.steps if hasattr(step, "fit")]
+        return [f"{name}__{path}" for name, step in steps for path in _paths_to(step, argument)]
+    is_tuner = argument == "groups" and hasattr(getattr(estimator, "cv", None), "split")
+    takes_it = has_fit_parameter(estimator, argument) or (is_tuner and hasattr(estimator, "refit"))
+    return [argument] if takes_it else []

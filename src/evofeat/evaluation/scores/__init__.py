@@ -1,0 +1,1 @@
+"""From predictions to scores, intervals, a verdict, and their text."""

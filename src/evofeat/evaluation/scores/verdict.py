@@ -1,0 +1,79 @@
+"""Whether evolution helped, as a word and as a sentence."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from evofeat.evaluation.scores.statistics import Difference, Interval
+from evofeat.evaluation.scores.wording import (
+    change_text,
+    is_loss,
+    is_share,
+    metric_title,
+    score_text,
+)
+
+Verdict = Literal["better", "worse", "inconclusive"]
+
+_OPENINGS = {
+    "better": "Evolution helped",
+    "worse": "Evolution did not help, and made the model worse",
+    "inconclusive": "Evolution did not clearly help",
+}
+
+
+def deciding_metric(scoring_name: str | None, is_linear: bool) -> str:
+    return scoring_name or ("log_loss" if is_linear else "accuracy")
+
+
+def beats_guessing(scores: Mapping[str, Interval]) -> bool:
+    """Whether the AUC is clearly above a half."""
+    return "auc" in scores and (scores["auc"].low or 0) > 0.5
+
+
+def judge(
+    metric: str,
+    own: Mapping[str, Interval],
+    other: Mapping[str, Interval],
+    difference: Difference | None,
+    reference: str,
+) -> tuple[Verdict, str]:
+    """The verdict and its sentence, from the scores of a search and of the `reference` learner."""
+    title = metric_title(metric)
+    if difference is None:
+        return "inconclusive", f"Whether evolution helped is unknown: the rows give no {title}."
+    direction = " (lower is better)" if is_loss(metric) else ""
+    facts = (
+        f"held-out {title}{direction} was {score_text(metric, own[metric].value)}, against "
+        f"{score_text(metric, other[metric].value)} for {reference} on the original columns, "
+        f"a difference of {_difference_text(metric, difference)}"
+    )
+    verdict = _side(metric, difference)
+    if verdict == "better" and not beats_guessing(own):
+        # On random labels, a search that keeps nothing beats a learner that fits the noise.
+        opening = _OPENINGS["inconclusive"]
+        return "inconclusive", f"{opening}: {facts}, but the model may be no better than guessing."
+    return verdict, f"{_OPENINGS[verdict]}: {facts}."
+
+
+def _side(metric: str, difference: Difference) -> Verdict:
+    """The side of 0 on which the whole 95% interval lies."""
+    if difference.low is None or difference.high is None or difference.low <= 0 <= difference.high:
+        return "inconclusive"
+    return "better" if (difference.value > 0) != is_loss(metric) else "worse"
+
+
+def _difference_text(metric: str, difference: Difference) -> str:
+    value = change_text(metric, difference.value) + " points" * is_share(metric)
+    if difference.low is None or difference.high is None:
+        return f"{value} (too few rows for an interval)"
+    low, high = change_text(metric, difference.low), change_text(metric, difference.high)
+    return f"{value} (95% interval {low} to {high})"
+
+
+def unevolved_sentence(metric: str, score: Interval) -> str:
+    interval = ""
+    if score.low is not None and score.high is not None:
+        low, high = score_text(metric, score.low), score_text(metric, score.high)
+        interval = f" (95% interval {low} to {high})"
+    value = score_text(metric, score.value)
+    return f"Nothing was evolved; held-out {metric_title(metric)} was {value}{interval}."

@@ -1,0 +1,62 @@
+import math
+
+import numpy as np
+import pytest
+from sklearn import metrics as reference
+
+from evofeat.evaluation.scores.metrics import Answers, Metrics, Yardstick
+
+
+def tied_predictions(seed, n_classes):
+    rng = np.random.default_rng(seed)
+    counts = rng.integers(0, 4, (80, n_classes)) + np.eye(n_classes)[0]
+    proba = counts / counts.sum(axis=1, keepdims=True)
+    return rng.integers(n_classes, size=80), Answers.likeliest(proba), rng.uniform(0.1, 3, 80)
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+@pytest.mark.parametrize("seed", range(3))
+def test_metrics_equal_scikit_learns_with_ties_zeros_and_weights(seed, n_classes):
+    labels, answers, weights = tied_predictions(seed, n_classes)
+    decided, proba, weighted = answers.decided, answers.proba, {"sample_weight": weights}
+    truth, called = labels == 0, decided == 0
+    areas = [reference.roc_auc_score(labels == c, proba[:, c], **weighted) for c in set(labels)]
+    expected = {
+        "accuracy": reference.accuracy_score(labels, decided, **weighted),
+        "balanced_accuracy": reference.balanced_accuracy_score(labels, decided, **weighted),
+        "auc": np.mean(areas),
+        "log_loss": reference.log_loss(labels, proba, **weighted),
+        "sensitivity": reference.recall_score(truth, called, **weighted),
+        "specificity": reference.recall_score(~truth, ~called, **weighted),
+        "precision": reference.precision_score(truth, called, **weighted),
+        "average_precision": reference.average_precision_score(truth, proba[:, 0], **weighted),
+    }
+    scores = Metrics(labels, answers, Yardstick(np.arange(n_classes), positive=0))(weights)
+    assert scores == pytest.approx(expected)
+
+
+def test_rows_of_one_class_leave_some_metrics_undefined():
+    answers = Answers.likeliest(np.array([[0.9, 0.1], [0.8, 0.2]]))
+    scores = Metrics(np.array([0, 0]), answers, Yardstick(np.arange(2), 1))(np.ones(2))
+    defined = {name for name, value in scores.items() if not math.isnan(value)}
+    assert defined == {"accuracy", "log_loss", "specificity"}
+
+
+@pytest.mark.parametrize(
+    ("classes", "positive", "scoring", "name", "scored_class"),
+    [
+        (["a", "b"], 1, "f1", "f1", 1),
+        (["a", "b"], 0, "f1", "f1", 0),
+        ([1, 2], 1, "f1", "f1", 0),
+        ([0, 1], 1, "recall", "sensitivity", 1),
+        ([1, 2], 1, "precision", "precision_of_class_1", 0),
+    ],
+)
+def test_a_named_scorer_scores_the_right_class(classes, positive, scoring, name, scored_class):
+    labels, answers, weights = tied_predictions(0, 2)
+    yardstick = Yardstick(np.array(classes), positive, scoring)
+    expected = getattr(reference, f"{scoring}_score")(
+        labels, answers.decided, pos_label=scored_class, sample_weight=weights
+    )
+    assert yardstick.scoring_name == name
+    assert Metrics(labels, answers, yardstick)(weights)[name] == pytest.approx(expected)
