@@ -16,7 +16,7 @@ from evofeat.learners.bayes import Bayes
 from evofeat.learners.knn import Knn
 from evofeat.learners.tree import Tree
 from evofeat.model.model import Solution
-from evofeat.search.gap_stages import VARIANTS
+from evofeat.search.gap.stages import VARIANTS
 
 _AUTO = {Tree: "c45", Knn: "knn", Bayes: "bayes"}
 
@@ -143,9 +143,9 @@ class GAPClassifier(FeatureTransformer, SearchClassifier):
         check_count("population_size", self.population_size, len(_AUTO))
 
     def _solve(self, fit: Fit) -> Solution:
-        from evofeat.search.gap import GapSearch, GapSettings
-        from evofeat.search.gap_solution import solution_of
-        from evofeat.search.gap_trials import Trials
+        from evofeat.search.gap.search import GapSearch, GapSettings
+        from evofeat.search.gap.solution import solution_of
+        from evofeat.search.gap.trials import Trials
 
         problem, judging = fit.training.problem, self._judging(fit)
         plan = fit.training.fold_plan(self.cv, fit.seed)
@@ -157,7 +157,7 @@ class GAPClassifier(FeatureTransformer, SearchClassifier):
         """The fitted model's kind of learner, on the plain columns and with no search."""
         from evofeat.fitness.foreign import ForeignKind
         from evofeat.fitness.learners import LEARNERS
-        from evofeat.search.gap_solution import fit_features
+        from evofeat.search.gap.solution import fit_features
 
         columns = tuple(map(column, range(problem.n_columns)))
         if not isinstance(self.learner, str):

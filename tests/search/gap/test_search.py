@@ -9,9 +9,9 @@ from evofeat.fitness.scoring import Scoring
 from evofeat.fitness.validation import CACHE_BYTES, Judging
 from evofeat.formula.formula import column
 from evofeat.search.driver import drive
-from evofeat.search.gap import GapSearch, GapSettings
-from evofeat.search.gap_stages import VARIANTS
-from evofeat.search.gap_trials import Trials
+from evofeat.search.gap.search import GapSearch, GapSettings
+from evofeat.search.gap.stages import VARIANTS
+from evofeat.search.gap.trials import Trials
 from evofeat.search.run import Run
 from tests.learners.tables import random_problem
 

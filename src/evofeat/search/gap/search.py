@@ -1,4 +1,4 @@
-"""Smith and Bull's GAP: genetic programming builds features, and a genetic algorithm selects."""
+"""GAP from one generation to the next, through the stages of a variant."""
 
 from dataclasses import dataclass
 
@@ -10,9 +10,9 @@ from evofeat.arrays import Floats, Ints
 from evofeat.fitness.problem import Problem
 from evofeat.fitness.validation import WORST, Candidate
 from evofeat.formula.formula import Formula, column
-from evofeat.search.gap_breeding import breed, joined, mutate_learners
-from evofeat.search.gap_population import Population, bit_strings, random_flags, random_trees
-from evofeat.search.gap_stages import (
+from evofeat.search.gap.breeding import breed, joined, mutate_learners
+from evofeat.search.gap.population import Population, bit_strings, random_flags, random_trees
+from evofeat.search.gap.stages import (
     CREATE,
     LEAST_NUMERIC_COLUMNS,
     REORDERED,
@@ -20,7 +20,7 @@ from evofeat.search.gap_stages import (
     Stage,
     plan_stages,
 )
-from evofeat.search.gap_trials import Trials
+from evofeat.search.gap.trials import Trials
 from evofeat.search.progress import Record
 from evofeat.search.run import Run
 

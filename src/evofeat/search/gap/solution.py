@@ -16,7 +16,7 @@ from evofeat.formula.simplify import simplify
 from evofeat.learners.tree import Cut, Node, Tree
 from evofeat.model.model import Solution
 from evofeat.rounding import short_between
-from evofeat.search.gap import Champion
+from evofeat.search.gap.search import Champion
 
 
 def solution_of(champion: Champion, problem: Problem, judging: Judging) -> Solution:

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from evofeat.arrays import Bools, Ints
 from evofeat.formula.formula import Formula
-from evofeat.search.gap_population import OPERATORS, Population, random_tree
+from evofeat.search.gap.population import OPERATORS, Population, random_tree
 from evofeat.search.variation import Primitives, random_position, replace_subtree, swap_subtrees
 
 TOURNAMENT_SIZE = 8

@@ -5,9 +5,9 @@ import pytest
 from msgspec.structs import replace
 
 from evofeat.formula.formula import column
-from evofeat.search import gap_breeding
-from evofeat.search.gap_breeding import breed, tournament_winners
-from evofeat.search.gap_population import Population, bit_strings, random_flags, random_trees
+from evofeat.search.gap import breeding
+from evofeat.search.gap.breeding import breed, tournament_winners
+from evofeat.search.gap.population import Population, bit_strings, random_flags, random_trees
 
 COLUMNS = tuple(map(column, range(12)))
 
@@ -23,7 +23,7 @@ def only(monkeypatch):
 
     def set_rates(**rates):
         for name in ("CROSSOVER", "NODE_MUTATION", "BIT_MUTATION", "INVERSION"):
-            monkeypatch.setattr(gap_breeding, f"{name}_RATE", rates.get(name.lower(), 0))
+            monkeypatch.setattr(breeding, f"{name}_RATE", rates.get(name.lower(), 0))
 
     return set_rates
 
@@ -50,8 +50,8 @@ def test_first_trees_are_distinct_and_not_pointless(rng, ramped, n_columns, widt
 
 
 def test_a_root_is_a_leaf_half_the_time_and_its_operands_two_thirds(rng):
-    primitives = gap_breeding.Primitives(gap_breeding.OPERATORS, list(map(column, range(1000))))
-    trees = [gap_breeding.random_tree(primitives, rng) for _ in range(6000)]
+    primitives = breeding.Primitives(breeding.OPERATORS, list(map(column, range(1000))))
+    trees = [breeding.random_tree(primitives, rng) for _ in range(6000)]
     assert np.mean([tree.is_column for tree in trees]) == pytest.approx(1 / 2, abs=0.02)
     assert np.mean([a.is_column for t in trees for a in t.args]) == pytest.approx(2 / 3, abs=0.02)
 
@@ -76,7 +76,7 @@ def test_the_best_member_stays_and_the_parents_are_untouched(rng, only):
 
 def test_crossover_keeps_each_tree_in_its_place_with_its_flag(rng, only, monkeypatch):
     only(crossover=1)
-    monkeypatch.setattr(gap_breeding, "swap_subtrees", lambda first, second, _: (first, second))
+    monkeypatch.setattr(breeding, "swap_subtrees", lambda first, second, _: (first, second))
     children = breed(numbered(40, 7), np.arange(40), True, rng)
     numbers = numbers_of(children)
     assert (numbers % 7 == np.arange(7)).all()
@@ -114,7 +114,7 @@ def test_mutation_strikes_nodes_and_flags_at_the_papers_rates(rng, only):
 
 def test_trees_stop_growing_at_the_depth_limit(rng, only, monkeypatch):
     only(crossover=1, node_mutation=0.3)
-    monkeypatch.setattr(gap_breeding, "MAX_DEPTH", 3)
+    monkeypatch.setattr(breeding, "MAX_DEPTH", 3)
     population = numbered(10, 7)
     for _ in range(10):
         population = breed(population, np.arange(10), True, rng)
