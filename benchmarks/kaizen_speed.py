@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.datasets import load
 from evofeat import KaizenClassifier
-from evofeat.search.kaizen_trial import Trial
+from evofeat.search.kaizen.trial import Trial
 from evofeat.search.progress import watching
 
 DATA_SETS = ["wbc_original", "diabetes", "liver", "parkinsons"]
@@ -28,7 +28,7 @@ LARGEST_FLOAT32 = 1e30
 
 def short_search(cycles, **parameters):
     """A part of the default search: it too restarts after 50 stagnant cycles."""
-    settings = {"n_jobs": 1, "random_state": 0, "prune": "none", **parameters}
+    settings = {"n_jobs": 1, "random_state": 0, "prune": False, **parameters}
     return KaizenClassifier(cycles=cycles, stagnation=min(50 / cycles, 1), **settings)
 
 

@@ -32,12 +32,6 @@ def test_a_column_of_tiny_values_is_named_in_a_warning():
         C45Classifier().fit(X, X["moles"] > 2e-8)
 
 
-def test_weights_that_sum_to_one_get_a_warning():
-    X, y = load_iris(return_X_y=True)
-    with pytest.warns(EvofeatWarning, match="frequencies"):
-        C45Classifier().fit(X, y, sample_weight=np.full(150, 1 / 150))
-
-
 @pytest.mark.parametrize(
     "setting", [{"confidence": 0}, {"confidence": 0.6}, {"min_leaf": 0}, {"prune": "no"}], ids=str
 )

@@ -14,7 +14,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
-from evofeat import EvofeatError, load
+from evofeat import EvofeatError, EvofeatWarning, load
 from evofeat.search.progress import watching
 from tests.estimators.quick import METHODS, SEARCHES, quick, table
 
@@ -69,6 +69,15 @@ def test_nothing_is_learned_from_rows_outside_fit(method, tmp_path):
     weights = np.repeat([1, 0], [len(X), len(outside)])
     model.fit(pd.concat([X, outside]), np.concatenate([y, other_labels]), sample_weight=weights)
     assert saved(model, tmp_path) == before
+
+
+@every_method
+@pytest.mark.filterwarnings("ignore:.*min_leaf")
+def test_weights_that_sum_to_one_count_as_one_row_with_a_warning(method):
+    X, y = table()
+    with pytest.warns(EvofeatWarning, match="150 rows count as only 1,"):
+        model = quick(method).fit(X, y, sample_weight=np.full(150, 1 / 150))
+    assert set(model.predict(X)) <= set(y)
 
 
 @every_method

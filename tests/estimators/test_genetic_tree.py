@@ -138,11 +138,6 @@ def test_weights_decide_which_column_is_tested(schedule):
     assert model.fit(X, y, np.where(first_half, 1, 9)).formulas_ == ["x1"]
 
 
-def test_weights_that_sum_to_one_still_give_a_tree():
-    X, y = load_wine(return_X_y=True)
-    assert quick().fit(X, y, np.full(len(y), 1 / len(y))).score(X, y) > 0.9
-
-
 def test_balanced_classes_recall_more_of_a_rare_one():
     rng = np.random.default_rng(0)
     y = rng.random(2000) < 0.05

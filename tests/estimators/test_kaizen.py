@@ -110,7 +110,7 @@ def test_a_saved_model_predicts_and_transforms_alike(tmp_path):
 def test_stronger_pruning_gives_smaller_trees():
     X, y = planted(600)
     y = X.c + X.d + np.random.default_rng(1).normal(size=600) > 0
-    fits = [quick(cycles=2, prune=prune).fit(X, y) for prune in ("one-se", "cv", "none")]
+    fits = [quick(cycles=2, prune=prune).fit(X, y) for prune in ("one-se", True, False)]
     one_se, best, unpruned = (model_of(fit).learner.count_nodes() for fit in fits)
     assert 1 < one_se <= best < unpruned
 
@@ -179,10 +179,10 @@ def test_no_time_at_all_still_gives_a_model():
     assert set(model.predict(X)) <= set(y)
 
 
-def test_weights_too_light_for_a_split_get_a_warning():
+def test_rows_too_few_for_a_split_get_a_warning():
     X, y = planted()
-    with pytest.warns(EvofeatWarning, match="min_leaf=10"):
-        quick().fit(X, y, sample_weight=np.full(len(y), 1 / len(y)))
+    with pytest.warns(EvofeatWarning, match="15 rows are too few .* min_leaf=10"):
+        quick().fit(X[:15], y[:15])
 
 
 @pytest.mark.parametrize(
@@ -197,7 +197,7 @@ def test_weights_too_light_for_a_split_get_a_warning():
         ("features", "old"),
         ("max_depth", 0),
         ("min_leaf", 0),
-        ("prune", True),
+        ("prune", "none"),
         ("cv", 1),
         ("scoring", "acuracy"),
     ],

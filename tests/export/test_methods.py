@@ -19,7 +19,7 @@ METHODS = {
     "gap cart": ("GAPClassifier", {**_GAP, "learner": "cart"}),
     "gap bayes": ("GAPClassifier", {**_GAP, "learner": "bayes"}),
     "gap knn": ("GAPClassifier", {**_GAP, "learner": "knn"}),
-    "kaizen": ("KaizenClassifier", {"cycles": 3, "cv": 2, "features": "both", "prune": "none"}),
+    "kaizen": ("KaizenClassifier", {"cycles": 3, "cv": 2, "features": "both", "prune": False}),
     "genetic-tree": ("GeneticTreeClassifier", {"population_size": 30, "generations": 10}),
 }
 

@@ -1,12 +1,11 @@
 """C4.5 alone."""
 
-from collections.abc import Sequence
 from typing import Any, Self
 
 from evofeat.errors import warn
 from evofeat.estimators.base import ModelClassifier
 from evofeat.estimators.parameters import check_count, check_flag, check_number
-from evofeat.estimators.training import prepare
+from evofeat.estimators.training import Training, prepare
 from evofeat.formula.formula import column
 from evofeat.model.model import Solution
 from evofeat.table.frames import as_frame
@@ -61,15 +60,15 @@ class C45Classifier(ModelClassifier):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grow and prune the tree. `sample_weight` holds frequencies: 2 is a row given twice."""
         # Imported here, so that loading a model to predict does not load numba.
-        from evofeat.learners.c45 import C45Settings, fit_c45, hidden_columns
+        from evofeat.learners.c45 import C45Settings, fit_c45
 
         check_number("confidence", self.confidence, 1e-12, 0.5)
         check_count("min_leaf", self.min_leaf, 1)
         check_flag("prune", self.prune)
         training = prepare(as_frame(X), y, sample_weight, None, None)
+        training.warn_of_light_rows()
+        warn_of_hidden_columns(training)
         rows = training.problem
-        warn_of_hidden([training.schema.names[c] for c in hidden_columns(rows.data, rows.n_levels)])
-        warn_of_light_rows(rows.weights.sum(), rows.n_rows, self.min_leaf)
         settings = C45Settings(self.confidence, self.min_leaf, self.prune)
         tree = fit_c45(
             rows.data, rows.n_levels, rows.labels, rows.n_classes, rows.weights, settings
@@ -78,19 +77,14 @@ class C45Classifier(ModelClassifier):
         return self._adopt(training.model(self._method, solution))
 
 
-def warn_of_hidden(names: Sequence[str]) -> None:
-    if names:
+def warn_of_hidden_columns(training: Training) -> None:
+    from evofeat.learners.c45 import hidden_columns
+
+    hidden = hidden_columns(training.problem.data, training.problem.n_levels)
+    if names := [training.schema.names[index] for index in hidden]:
         listed = ", ".join(map(repr, names[:_MOST_NAMED]))
         others = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
         warn(
             "C4.5 never cuts between values that differ by 1e-5 or less, so it can hardly use "
             f"{listed}{others}. Multiply such a column by a large number, or use another learner."
-        )
-
-
-def warn_of_light_rows(total_weight: float, n_rows: int, min_leaf: float) -> None:
-    if total_weight < 2 * min_leaf <= n_rows:
-        warn(
-            f"The weights add up to {total_weight:.3g}, too few rows for C4.5 to split: they are "
-            "frequencies. Scale sample_weight to a mean of about 1."
         )

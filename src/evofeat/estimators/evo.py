@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from evofeat.blas import one_blas_thread
-from evofeat.errors import EvofeatError, suggestion, warn
+from evofeat.errors import EvofeatError, suggestion
 from evofeat.estimators.base import FeatureTransformer, model_of
 from evofeat.estimators.parameters import check_choice, check_count
 from evofeat.estimators.searching import SAMPLE_SIZE, Fit, SearchClassifier
@@ -139,7 +139,6 @@ class EvoClassifier(FeatureTransformer, SearchClassifier):
 
     def _solve(self, fit: Fit) -> Solution:
         training = fit.training
-        _warn_of_light_rows(training.problem)
         space = self._space(training.problem, self._given_formulas(training))
         search = self._search(training.problem, space)
         with one_blas_thread():
@@ -195,14 +194,6 @@ class EvoClassifier(FeatureTransformer, SearchClassifier):
                 "Raise max_size, or give fewer."
             )
         return tuple(formulas)
-
-
-def _warn_of_light_rows(problem: Problem) -> None:
-    if (weight := problem.weights.sum()) < problem.n_rows / 10:
-        warn(
-            f"Weights are frequencies, so these {problem.n_rows} rows count as only {weight:.3g}, "
-            "and support few terms. If they are not frequencies, scale them to a mean of 1."
-        )
 
 
 def _texts(name: str, value: Any) -> list[str]:

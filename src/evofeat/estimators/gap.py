@@ -7,7 +7,7 @@ from sklearn.base import is_classifier
 
 from evofeat.errors import EvofeatError
 from evofeat.estimators.base import FeatureTransformer
-from evofeat.estimators.c45 import warn_of_hidden, warn_of_light_rows
+from evofeat.estimators.c45 import warn_of_hidden_columns
 from evofeat.estimators.parameters import check_choice, check_count, check_flag
 from evofeat.estimators.searching import SAMPLE_SIZE, Fit, SearchClassifier
 from evofeat.fitness.problem import Problem
@@ -171,7 +171,6 @@ class GAPClassifier(FeatureTransformer, SearchClassifier):
         from evofeat.fitness.learners import LEARNERS
         from evofeat.fitness.scoring import Scoring
         from evofeat.fitness.validation import Judging
-        from evofeat.learners.c45 import DEFAULTS, hidden_columns
 
         rows, scoring = fit.training.problem, Scoring(self.scoring, fit.training.classes)
         if not isinstance(self.learner, str):
@@ -180,9 +179,7 @@ class GAPClassifier(FeatureTransformer, SearchClassifier):
             return Judging([kind], scoring, kind.fills(rows))
         names = [*_AUTO.values()] if self.learner == "auto" else [self.learner]
         if "c45" in names:
-            hidden = hidden_columns(rows.data, rows.n_levels)
-            warn_of_hidden([fit.training.schema.names[index] for index in hidden])
-            warn_of_light_rows(rows.weights.sum(), rows.n_rows, DEFAULTS.min_leaf)
+            warn_of_hidden_columns(fit.training)
         return Judging([LEARNERS[name] for name in names], scoring)
 
 

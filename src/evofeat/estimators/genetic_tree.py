@@ -57,7 +57,7 @@ class GeneticTreeClassifier(SearchClassifier):
         Seconds after which the search stops with the best tree so far.
     checkpoint : path, optional
         A file in which the search is saved as it goes, and from which it resumes.
-    n_jobs : int, optional
+    n_jobs : int, default=-1
         Threads; -1 is one for each core. The model does not depend on it.
     random_state : int, numpy.random.Generator or RandomState, optional
         One seed gives one model.
@@ -108,7 +108,7 @@ class GeneticTreeClassifier(SearchClassifier):
         sample_size: int | None = SAMPLE_SIZE,
         max_time: float | None = None,
         checkpoint: Any = None,
-        n_jobs: int | None = None,
+        n_jobs: int | None = -1,
         random_state: Any = None,
         verbose: int = 0,
     ) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evofeat.errors import warn
+from evofeat.errors import EvofeatError, warn
 from evofeat.estimators.base import FeatureTransformer
 from evofeat.estimators.parameters import check_choice, check_count, check_flag, check_number
 from evofeat.estimators.searching import SAMPLE_SIZE, Fit, SearchClassifier
@@ -15,7 +15,6 @@ from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import Formula, column
 from evofeat.model.model import Solution
 
-_STANDARD_ERRORS = {"none": None, "cv": 0.0, "one-se": 1.0}
 _FOLDS = 10
 
 
@@ -50,9 +49,9 @@ class KaizenClassifier(FeatureTransformer, SearchClassifier):
         The most tests on a path of a tree, in the search and in the final model.
     min_leaf : int, default=10
         The fewest rows, by weight, in a leaf of those trees.
-    prune : {"cv", "one-se", "none"}, default="cv"
-        The final tree is pruned by cost complexity to the subtree that does best on the folds of
-        `cv`, or to the smallest within one standard error of that, or not at all.
+    prune : bool or "one-se", default=True
+        Whether the final tree is pruned, by cost complexity, to the subtree that does best on the
+        folds of `cv`. "one-se" takes the smallest within one standard error of that.
     cv : int, splitter or iterable of (train, test), default=10
         The folds that rank ideas and score teams. A number gives stratified folds that respect
         `groups` and are drawn anew in each cycle. Other folds are never drawn anew.
@@ -114,7 +113,7 @@ class KaizenClassifier(FeatureTransformer, SearchClassifier):
         features: str = "new",
         max_depth: int | None = 5,
         min_leaf: int = 10,
-        prune: str = "cv",
+        prune: bool | str = True,
         cv: Any = _FOLDS,
         scoring: Any = None,
         sample_size: int | None = SAMPLE_SIZE,
@@ -154,15 +153,16 @@ class KaizenClassifier(FeatureTransformer, SearchClassifier):
         check_number("expansion", self.expansion, 0, 10)
         check_flag("rescore", self.rescore)
         check_choice("features", self.features, ["new", "both"])
-        check_choice("prune", self.prune, _STANDARD_ERRORS)
+        if not isinstance(self.prune, bool | np.bool_) and self.prune != "one-se":
+            raise EvofeatError(f"prune must be True, False or 'one-se', not {self.prune!r}.")
 
     # Kernels are imported where they are used, so that loading a model to predict stays quick.
 
     def _solve(self, fit: Fit) -> Solution:
         from evofeat.fitness.scoring import Scoring
         from evofeat.learners.cart import CartSettings
-        from evofeat.search.kaizen import KaizenSearch, KaizenSettings
-        from evofeat.search.kaizen_ideas import trimmed
+        from evofeat.search.kaizen.cycles import KaizenSearch, KaizenSettings
+        from evofeat.search.kaizen.ideas import trimmed
 
         problem, plan = fit.training.problem, fit.training.fold_plan(self.cv, fit.seed)
         self._warn_of_few_rows(problem)
@@ -205,9 +205,9 @@ class KaizenClassifier(FeatureTransformer, SearchClassifier):
         from evofeat.learners.cart import Pruning
         from evofeat.learners.cart_prune import squared_error, wrong_class
 
-        standard_errors = _STANDARD_ERRORS[self.prune]
-        if standard_errors is None:
+        if not self.prune:
             return None
+        standard_errors = 1.0 if self.prune == "one-se" else 0.0
         # Counting errors would prune away what another score wants, such as a rare class's leaves.
         loss = wrong_class if self.scoring in (None, "accuracy") else squared_error
         return Pruning(plan.draw(problem, rng), standard_errors, loss)
@@ -215,7 +215,6 @@ class KaizenClassifier(FeatureTransformer, SearchClassifier):
     def _warn_of_few_rows(self, problem: Problem) -> None:
         if (weight := problem.weights.sum()) < 2 * self.min_leaf - 1e-6:
             warn(
-                f"The rows weigh {weight:.3g} in all, too little for two leaves of min_leaf="
-                f"{self.min_leaf}, so the tree has no test. Lower min_leaf, or scale any "
-                "sample_weight to a mean of about 1."
+                f"{weight:.3g} rows are too few for two leaves of min_leaf={self.min_leaf}, so "
+                "the tree has no test. Lower min_leaf."
             )

@@ -10,12 +10,14 @@ import pandas as pd
 from sklearn.utils.validation import column_or_1d
 
 from evofeat.arrays import Floats, Ints
-from evofeat.errors import EvofeatError
+from evofeat.errors import EvofeatError, warn
 from evofeat.estimators.parameters import check_count, check_number
 from evofeat.fitness.folds import FoldPlan, restrict
 from evofeat.fitness.problem import Problem
 from evofeat.model.model import Model, Solution, class_index, training_ranges
 from evofeat.table.schema import Schema, infer_schema
+
+_LEAST_MEAN_WEIGHT = 0.25
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,15 @@ class Training:
     def model(self, method: str, solution: Solution) -> Model:
         ranges = training_ranges(solution, self.problem.data, self.schema)
         return Model(method, self.schema, self.classes, solution, ranges, self.target)
+
+    def warn_of_light_rows(self) -> None:
+        """Weights that are shares of 1 would leave every method with too little evidence."""
+        weight, n_rows = self.problem.weights.sum(), self.problem.n_rows
+        if weight < _LEAST_MEAN_WEIGHT * n_rows:
+            warn(
+                f"Weights are frequencies, so these {n_rows} rows count as only {weight:.3g}, and "
+                "support a small model or none. If they are not, scale them to a mean of 1."
+            )
 
     def fold_plan(self, cv: Any, seed: int) -> FoldPlan:
         """`cv` in scikit-learn's forms: a number, a splitter, or pairs of row indices."""

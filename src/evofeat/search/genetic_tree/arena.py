@@ -54,8 +54,6 @@ def make_arena(
 ) -> Arena:
     rng = np.random.default_rng(seed)
     size = problem.n_rows if sample_size is None else sample_size
-    # Frequencies that average less than one row are shares, and no split would pay its price.
-    problem = replace(problem, weights=problem.weights / min(1.0, problem.weights.mean()))
     training, validation = hold_out(problem, validation_fraction, rng)
     confirming = _at_most(problem, training, CONFIRMING_SAMPLES * size, rng)
     # Thinned alike, the two kinds of rows keep their shares in the final choice.

@@ -14,10 +14,10 @@ from evofeat.fitness.scoring import Scoring
 from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import apply, column
 from evofeat.learners.cart import CartPredictor, CartSettings
-from evofeat.search import kaizen
 from evofeat.search.driver import drive
-from evofeat.search.kaizen import KaizenSearch, KaizenSettings
-from evofeat.search.kaizen_trial import Ground, Trial
+from evofeat.search.kaizen import cycles
+from evofeat.search.kaizen.cycles import KaizenSearch, KaizenSettings
+from evofeat.search.kaizen.trial import Ground, Trial
 from evofeat.search.run import Run, Stopped
 
 A, B, C, D = map(column, range(4))
@@ -150,7 +150,7 @@ def test_folds_and_samples_are_new_in_each_cycle_unless_fixed(
             seen.append(ground.problem.data[ground.folds[0][1], 0].sum())
         return Trial(ideas, ground, *others)
 
-    monkeypatch.setattr(kaizen, "Trial", noting)
+    monkeypatch.setattr(cycles, "Trial", noting)
     plan = FoldPlan(3, FoldPlan(3).draw(problem, np.random.default_rng(0)) if is_fixed else None)
     settings = replace(SETTINGS, cycles=5, sample_size=sample_size)
     drive(KaizenSearch(problem, plan, ACCURACY, settings), 0, Run())
@@ -158,7 +158,7 @@ def test_folds_and_samples_are_new_in_each_cycle_unless_fixed(
 
 
 def test_memory_does_not_grow_with_cycles(monkeypatch):
-    monkeypatch.setattr(kaizen, "CACHE_BYTES", 100_000)
+    monkeypatch.setattr(cycles, "CACHE_BYTES", 100_000)
     search = KaizenSearch(table(), FoldPlan(2), ACCURACY, SETTINGS)
     rng = np.random.default_rng(0)
     state, in_use = search.step(search.start(rng), rng, Run())[0], []
@@ -175,6 +175,6 @@ def test_memory_does_not_grow_with_cycles(monkeypatch):
 
 def test_the_size_of_the_cache_changes_nothing(monkeypatch):
     ample = states(ACCURACY, 12, expansion=1.0)
-    monkeypatch.setattr(kaizen, "CACHE_BYTES", 0)
+    monkeypatch.setattr(cycles, "CACHE_BYTES", 0)
     assert states(ACCURACY, 12, expansion=1.0) == ample
     assert ample[-1].restarts

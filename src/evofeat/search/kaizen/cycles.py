@@ -1,4 +1,4 @@
-"""Kaizen Programming (de Melo and Banzhaf): a team of formulas, improved cycle by cycle."""
+"""The search: a team of formulas, improved cycle by cycle."""
 
 import math
 from dataclasses import dataclass
@@ -14,8 +14,8 @@ from evofeat.fitness.problem import Problem
 from evofeat.fitness.scoring import Scoring
 from evofeat.formula.formula import Formula, column
 from evofeat.learners.cart import CartSettings
-from evofeat.search.kaizen_ideas import OPERATORS, random_team, variation
-from evofeat.search.kaizen_trial import Ground, Trial
+from evofeat.search.kaizen.ideas import OPERATORS, random_team, variation
+from evofeat.search.kaizen.trial import Ground, Trial
 from evofeat.search.progress import Record
 from evofeat.search.run import Run
 from evofeat.search.variation import Primitives

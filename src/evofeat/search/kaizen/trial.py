@@ -13,7 +13,7 @@ from evofeat.fitness.scoring import Scoring
 from evofeat.formula.formula import Formula, column
 from evofeat.learners.cart import CartPredictor, CartSettings
 from evofeat.learners.columns import Fold, make_fold
-from evofeat.search.kaizen_ideas import CONSTANT, order_keys
+from evofeat.search.kaizen.ideas import CONSTANT, order_keys
 from evofeat.search.run import Run
 
 _LEAST_CELLS_FOR_A_THREAD = 100_000

@@ -4,7 +4,7 @@ from scipy.stats import rankdata
 
 from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import apply, column
-from evofeat.search.kaizen_ideas import (
+from evofeat.search.kaizen.ideas import (
     CONSTANT,
     MAX_DEPTH,
     OPERATORS,

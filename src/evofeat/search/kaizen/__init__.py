@@ -1,0 +1,1 @@
+"""Kaizen Programming (de Melo and Banzhaf)."""
