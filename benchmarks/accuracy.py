@@ -1,35 +1,31 @@
 """Accuracy, log loss, size and time of our methods and their peers, on the same splits.
 
-    python -m benchmarks.accuracy SUITE [MODEL...] [--splits N] [--jobs N] [--fresh]
+    python -m benchmarks.accuracy SUITE [MODEL...] [--splits N] [--jobs N] [--fresh | --stored]
 
 Every finished fit is kept in benchmarks/results/accuracy, so a run resumes where it ended.
-`--fresh` first forgets those of the named models. Times are CPU seconds on one thread.
+`--fresh` first forgets those of the named models. `--stored` fits nothing, and compares the
+models on the splits that all of them have. Times are CPU seconds on one thread.
 """
 
 import argparse
-import json
 import warnings
 from functools import cache
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from benchmarks import datasets
-from benchmarks.contenders import CONTENDERS
+from benchmarks import datasets, store
+from benchmarks.accuracy_results import key_of, stored_fits, summary
+from benchmarks.contenders import CONTENDERS, ISOLATED
+from benchmarks.isolation import OverLimit
 
-RESULTS = Path(__file__).parent / "results" / "accuracy"
 DEFAULT_MODELS = ["evo", "logistic", "forest", "lightgbm"]
 LEAST_PROBABILITY = np.finfo(float).eps
 
 task_of = cache(datasets.task)
-
-
-def path_of(model, name, split):
-    return RESULTS / model / f"{name}-{split}.json"
 
 
 @cache
@@ -40,24 +36,30 @@ def warm_up(model):
 
 
 def measure(model, name, split):
-    path = path_of(model, name, split)
-    if not path.exists():
-        with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
+    """A model that was once stopped on a data set is not tried on it again."""
+    earlier = (store.stored(key_of(model, name, other)) or {} for other in range(split))
+    if not any("limit" in figures for figures in earlier):
+        store.kept(key_of(model, name, split), fit_and_score, model, name, split)
+
+
+def fit_and_score(model, name, split):
+    with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
+        task = task_of(name)
+        train, test = task.splits[split]
+        _, y = np.unique(np.asarray(task.y), return_inverse=True)
+        if model not in ISOLATED:
             warm_up(model)
-            figures = fit_and_score(model, task_of(name), split)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.with_suffix(".part").write_text(json.dumps(figures))
-        path.with_suffix(".part").replace(path)
-    return {"model": model, "data": name, "split": split, **json.loads(path.read_text())}
+        try:
+            outcome = CONTENDERS[model](task.X.iloc[train], y[train], task.X.iloc[test], split)
+        except OverLimit as stop:
+            return {"limit": stop.seconds}
+    return score(outcome, y[test])
 
 
-def fit_and_score(model, task, split):
-    train, test = task.splits[split]
-    _, y = np.unique(np.asarray(task.y), return_inverse=True)
-    outcome = CONTENDERS[model](task.X.iloc[train], y[train], task.X.iloc[test], split)
-    own = (outcome.proba * (y[test, None] == outcome.classes)).sum(axis=1)
+def score(outcome, truth):
+    own = (outcome.proba * (truth[:, None] == outcome.classes)).sum(axis=1)
     return {
-        "accuracy": 100 * np.mean(outcome.classes[outcome.proba.argmax(axis=1)] == y[test]),
+        "accuracy": 100 * np.mean(outcome.classes[outcome.proba.argmax(axis=1)] == truth),
         "log loss": -np.log(np.maximum(own, LEAST_PROBABILITY)).mean(),
         "size": outcome.size,
         "numbers": outcome.numbers,
@@ -65,39 +67,40 @@ def fit_and_score(model, task, split):
     }
 
 
-def run(suite, models, n_splits=None, n_jobs=1):
-    """A row for each model, data set and split. Splits go first, so a cut run is still even."""
-    names = datasets.SUITES[suite]
-    with warnings.catch_warnings(action="ignore"):
-        splits = range(len(task_of(names[0]).splits))[:n_splits]
-    fits = (delayed(measure)(m, name, split) for split, name, m in product(splits, names, models))
-    return pd.DataFrame(Parallel(n_jobs)(fits))
+def run(names, models, splits, n_jobs):
+    """Splits go first, so a run that is cut short is still even over the data sets."""
+    fits = product(splits, names, models)
+    Parallel(n_jobs)(delayed(measure)(model, name, split) for split, name, model in fits)
 
 
-def summary(rows):
-    """Accuracy by data set, then each figure's mean over splits and then over data sets."""
-    by_set = rows.drop(columns="split").groupby(["model", "data"], sort=False).mean()
-    accuracies = by_set["accuracy"].unstack(sort=False).round(1)
-    means = by_set.astype(float).groupby("model", sort=False).mean()
-    digits = {"accuracy": 2, "log loss": 3, "size": 1, "numbers": 1, "seconds": 3}
-    return accuracies.join(means.round(digits))
-
-
-def main():
+def parse_arguments():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suite", choices=datasets.SUITES)
     parser.add_argument("models", nargs="*", help=f"of: {', '.join(CONTENDERS)}")
     parser.add_argument("--splits", type=int, help="only the first so many of each data set")
     parser.add_argument("--jobs", type=int, default=1)
-    parser.add_argument("--fresh", action="store_true")
+    modes = parser.add_mutually_exclusive_group()
+    modes.add_argument("--fresh", action="store_true", help="forget the models' earlier fits")
+    modes.add_argument("--stored", action="store_true", help="fit nothing")
+    datasets.add_folder_option(parser)
     options = parser.parse_args()
-    models = options.models or DEFAULT_MODELS
-    if unknown := set(models) - set(CONTENDERS):
+    if unknown := set(options.models) - set(CONTENDERS):
         parser.error(f"unknown models: {', '.join(sorted(unknown))}")
-    for model, name in product(models, datasets.SUITES[options.suite] if options.fresh else []):
-        for path in (RESULTS / model).glob(path_of(model, name, "*").name):
-            path.unlink()
-    print(summary(run(options.suite, models, options.splits, options.jobs)).to_string())
+    return options
+
+
+def main():
+    options = parse_arguments()
+    names, models = datasets.SUITES[options.suite], options.models or DEFAULT_MODELS
+    splits = range(datasets.MOST_SPLITS)[: options.splits]
+    if options.fresh:
+        for model, name in product(models, names):
+            store.forget(key_of(model, name, "*"))
+    if not options.stored:
+        with warnings.catch_warnings(action="ignore"):
+            splits = splits[: len(task_of(names[0]).splits)]
+        run(names, models, splits, options.jobs)
+    print(summary(stored_fits(names, models, splits)))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The public data sets, and the splits on which every figure is measured."""
 
+import argparse
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedKFold
 
-DATA = Path(os.environ.get("EVOFEAT_DATA", Path(__file__).parents[2] / "shared" / "data"))
+DEFAULT_FOLDER = Path(__file__).parents[2] / "shared" / "data"
 
 SUITES = {
     "paper": [
@@ -28,6 +29,7 @@ SUITES = {
     "adult": ["adult"],
     "ads": ["internet_ads"],
 }
+MOST_SPLITS = 20
 WIDER_ROWS = 1500
 ADULT_TRAINING_ROWS = 32561
 
@@ -40,10 +42,22 @@ class Task:
     splits: list
 
 
+class _SetFolder(argparse.Action):
+    def __call__(self, parser, options, folder, flag=None):
+        # Through the environment, worker processes get it too.
+        os.environ["EVOFEAT_DATA"] = folder
+
+
+def add_folder_option(parser):
+    text = "the data sets' folder (default: EVOFEAT_DATA)"
+    parser.add_argument("--data", action=_SetFolder, metavar="FOLDER", help=text)
+
+
 def find(name):
-    paths = sorted(DATA.glob(f"*/{name}.*"))
+    folder = Path(os.environ.get("EVOFEAT_DATA", DEFAULT_FOLDER))
+    paths = sorted(folder.glob(f"*/{name}.*"))
     if not paths:
-        raise SystemExit(f"No data set {name!r} under {DATA}: set EVOFEAT_DATA.")
+        raise SystemExit(f"No data set {name!r} under {folder}: set EVOFEAT_DATA.")
     return paths[0]
 
 

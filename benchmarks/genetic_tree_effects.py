@@ -1,6 +1,6 @@
 """The shrinking pool on the 1,555 binary columns of Internet Ads, one setting varied at a time.
 
-    python -m benchmarks.genetic_tree_effects [--quick] [--runs N] [--plot PATH]
+    python -m benchmarks.genetic_tree_effects [--data FOLDER] [--quick] [--runs N] [--plot PATH]
 
 Each run holds out a fifth of the rows for testing. The search divides the rest into training
 and validation rows, which are the source's two figures. Each finished fit is kept in
@@ -8,7 +8,6 @@ benchmarks/results/genetic_trees, so that the benchmark resumes where it ended.
 """
 
 import argparse
-import json
 import time
 from functools import cache
 from pathlib import Path
@@ -19,14 +18,12 @@ from matplotlib.figure import Figure
 from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeClassifier
 
-from benchmarks import datasets
+from benchmarks import datasets, store
 from evofeat import C45Classifier, GeneticTreeClassifier
 from evofeat.estimators.training import prepare
 from evofeat.search.driver import drive
 from evofeat.search.run import Run
-from evofeat.storage import write_atomically
 
-RESULTS = Path(__file__).parent / "results" / "genetic_trees"
 BASE = {"second_chance": 0.1, "population_size": 1000, "stop_at": 10, "validation_fraction": 0.3}
 VARIED = {
     "second_chance": [0.0, 0.1, 0.3, 0.5],
@@ -92,11 +89,7 @@ def fit_peer(name, run):
 
 
 def kept(key, fit, what, run):
-    path = RESULTS / f"{key}-{run}.json"
-    if not path.exists():
-        RESULTS.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, json.dumps(fit(what, run)).encode())
-    return json.loads(path.read_text())
+    return store.kept(f"genetic_trees/{key}-{run}", fit, what, run)
 
 
 def effects(runs, quick):
@@ -143,9 +136,10 @@ def plot(by_setting, by_peer, path):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    datasets.add_folder_option(parser)
     parser.add_argument("--quick", action="store_true", help="two runs of a few small pools")
     parser.add_argument("--runs", type=int, default=10)
-    parser.add_argument("--plot", type=Path, default=RESULTS / "effects.png")
+    parser.add_argument("--plot", type=Path, default=store.RESULTS / "genetic-tree-effects.png")
     arguments = parser.parse_args()
     runs = 2 if arguments.quick else arguments.runs
     for model in [*PEERS.values(), GeneticTreeClassifier("shrink")]:

@@ -157,6 +157,7 @@ def main():
     parts = {"puzzles": puzzles, "gatree": against_gatree, "scaling": scaling, "budget": budget}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("part", choices=[*datasets.SUITES, *parts])
+    datasets.add_folder_option(parser)
     parser.add_argument("--quick", action="store_true", help="one split, or the smallest cases")
     arguments = parser.parse_args()
     for model in [C45Classifier(), GeneticTreeClassifier(), GeneticTreeClassifier("shrink")]:

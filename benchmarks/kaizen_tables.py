@@ -1,6 +1,7 @@
 """Kaizen's original (O), new (N) and joined (NO) features under six CARTs, on four data sets.
 
-    python -m benchmarks.kaizen_tables [--quick] [--runs N] [--nested-runs N] [--readings]
+    python -m benchmarks.kaizen_tables [--data FOLDER] [--quick] [--runs N] [--nested-runs N]
+        [--readings]
 
 Under the source's protocol the search sees all rows, and the trees are then cross-validated on
 those same rows. Under the nested one, each outer fold has a search of its own on its training
@@ -8,27 +9,23 @@ rows. Each finished search is kept in benchmarks/results/kaizen, so a run resume
 """
 
 import argparse
-import json
 import time
-import warnings
 from dataclasses import asdict, dataclass
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from scipy.stats import ttest_ind
 from sklearn.metrics import f1_score
 from sklearn.model_selection import StratifiedKFold
 
-from benchmarks import datasets
+from benchmarks import datasets, store
+from benchmarks.markdown import print_table
+from benchmarks.significance import LEVEL, welch_side
 from evofeat import KaizenClassifier
 from evofeat.fitness.folds import stratified_folds
 from evofeat.learners.cart import CartSettings, Pruning, fit_cart
-from evofeat.storage import write_atomically
 
-RESULTS = Path(__file__).parent / "results" / "kaizen"
 SOURCES_BEST = {"wbc_original": 97.44, "diabetes": 79.65, "liver": 78.86, "parkinsons": 93.85}
 FOLDS = {"source": 10, "nested": 5}
 PRUNING_FOLDS = 5
@@ -39,7 +36,7 @@ CARTS = {
     for leaf, (name, errors) in product([2, 10], STANDARD_ERRORS.items())
 }
 FEATURES = ["O", "N", "NO"]
-SIGNIFICANCE = 0.05
+MARKS = {1: " ↑", 0: "", -1: " ↓"}
 
 
 @dataclass(frozen=True)
@@ -57,14 +54,16 @@ class Search:
         return "source" if self.fold is None else "nested"
 
     @property
-    def path(self):
-        return RESULTS / ("-".join(map(str, asdict(self).values())) + ".json")
+    def key(self):
+        return "kaizen/" + "-".join(map(str, asdict(self).values()))
 
 
-def measure(search, folder):
-    if search.path.exists():
-        return
-    datasets.DATA = folder
+def measure(search):
+    figures = store.kept(search.key, search_and_score, search)
+    return {**asdict(search), "protocol": search.protocol, **figures}
+
+
+def search_and_score(search):
     X, y = datasets.load(search.data)
     y = np.unique(y, return_inverse=True)[1]
     outer = StratifiedKFold(FOLDS[search.protocol], shuffle=True, random_state=search.run)
@@ -75,7 +74,7 @@ def measure(search, folder):
     length = {"cycles": search.cycles, "stagnation": min(STAGNANT_CYCLES / search.cycles, 1)}
     model = KaizenClassifier(**length, rescore=search.rescore, n_jobs=1, random_state=seed)
     model.fit(X.iloc[seen], y[seen])
-    result = {
+    return {
         "seconds": time.process_time() - started,
         "fitness": 100 * model.history_[-1]["best_fitness"],
         "teams": len({record["stage"] for record in model.history_}),
@@ -84,7 +83,6 @@ def measure(search, folder):
         "ideas": model.get_feature_names_out().tolist(),
         "trees": list(score_trees(X.to_numpy(float), model.transform(X), y, splits)),
     }
-    write_atomically(search.path, json.dumps(result).encode())
 
 
 def score_trees(original, new, y, splits):
@@ -108,20 +106,11 @@ def fit_tree(values, y, min_leaf, standard_errors):
     return fit_cart(*rows, CartSettings(None, min_leaf), pruning)
 
 
-def collect(searches):
+def collect(searches, n_jobs):
     """A table with a row for each search, and one with a row for each tree."""
-    rows = [
-        {**asdict(search), "protocol": search.protocol, **json.loads(search.path.read_text())}
-        for search in searches
-    ]
+    rows = Parallel(n_jobs)(map(delayed(measure), searches))
     keys = ["data", "rescore", "protocol"]
     return pd.DataFrame(rows), pd.json_normalize(rows, "trees", keys)
-
-
-def print_table(title, header, rows):
-    print(f"\n### {title}\n")
-    for cells in [header, ["---"] * len(header), *rows]:
-        print("| " + " | ".join(cells) + " |")
 
 
 def best_mean(trees):
@@ -162,10 +151,7 @@ def print_readings(searches, trees):
 
 
 def welch_mark(ours, original):
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # tree sizes can be the same in every fold
-        is_significant = ttest_ind(ours, original, equal_var=False).pvalue < SIGNIFICANCE
-    return (" ↑" if ours.mean() > original.mean() else " ↓") if is_significant else ""
+    return MARKS[welch_side(ours, original)]
 
 
 def print_carts(trees, protocol):
@@ -182,12 +168,12 @@ def print_carts(trees, protocol):
         rows.append([data, cart, *cells])
     header = [f"{s} {f}" for s, f in product(["Accuracy", "Weighted F", "Nodes"], FEATURES)]
     print_table(f"Six CARTs, {protocol} protocol", ["Data set", "CART", *header], rows)
-    print(f"\n↑ and ↓: above or below O by Welch's test over the folds, p < {SIGNIFICANCE}.")
+    print(f"\n↑ and ↓: above or below O by Welch's test over the folds, p < {LEVEL}.")
 
 
 def parse_arguments():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=datasets.DATA, help="the data sets' folder")
+    datasets.add_folder_option(parser)
     parser.add_argument("--runs", type=int, default=32, help="runs under the source's protocol")
     parser.add_argument("--nested-runs", type=int, default=4, help="repeats of the outer folds")
     parser.add_argument("--cycles", type=int, default=KaizenClassifier().cycles)
@@ -207,17 +193,16 @@ def main():
     readings = [False, True] if arguments.readings else [KaizenClassifier().rescore]
     parts = [(run, None) for run in range(arguments.runs)]
     parts += product(range(arguments.nested_runs), range(FOLDS["nested"]))
+    parts.sort(key=lambda part: part[0])  # A run that is cut short then has both protocols.
     searches = [
         Search(data, arguments.cycles, rescore, run, fold)
         for (run, fold), data, rescore in product(parts, SOURCES_BEST, readings)
     ]
-    RESULTS.mkdir(parents=True, exist_ok=True)
-    Parallel(arguments.jobs)(delayed(measure)(search, arguments.data) for search in searches)
+    searches, trees = collect(searches, arguments.jobs)
     print(
         f"{arguments.cycles} cycles. The source's protocol: {arguments.runs} x {FOLDS['source']} "
         f"folds. Nested: {arguments.nested_runs} x {FOLDS['nested']} folds."
     )
-    searches, trees = collect(searches)
     if arguments.readings:
         print_readings(searches, trees)
         return

@@ -1,0 +1,69 @@
+"""Run a slow peer in a process of its own, which may be another environment's, under a limit."""
+
+import json
+import os
+import resource
+import signal
+import subprocess
+import sys
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks import peers
+
+ROOT = Path(__file__).parents[1]
+LIMIT_SECONDS = 150
+ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
+
+
+class OverLimit(Exception):
+    def __init__(self, seconds):
+        super().__init__(f"stopped after {seconds} CPU seconds")
+        self.seconds = seconds
+
+
+def own_python(peer, requirements):
+    """The interpreter of the peer's own environment, which is made at first use."""
+    folder = ROOT / f".venv-{peer}"
+    python, installed = folder / "bin" / "python", folder / ".installed"
+    if not installed.exists():
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *requirements], check=True)
+        installed.touch()
+    return python
+
+
+def isolated(peer, X, y, X_test, seed, requirements=(), limit=LIMIT_SECONDS):
+    """The `Outcome` of a function of `peers`, or `OverLimit` after `limit` CPU seconds."""
+    python = own_python(peer, requirements) if requirements else sys.executable
+    encoder = peers.encoder().fit(X)
+    rows = [encoder.transform(X).tolist(), y.tolist(), encoder.transform(X_test).tolist()]
+    child = subprocess.run(
+        [python, "-m", "benchmarks.isolation"],
+        input=json.dumps([peer, *rows, seed, limit]),
+        stdout=subprocess.PIPE,
+        text=True,
+        cwd=ROOT,
+        env=os.environ | ONE_THREAD,
+    )
+    if child.returncode == -signal.SIGXCPU:
+        raise OverLimit(limit)
+    child.check_returncode()
+    classes, proba, *figures = json.loads(child.stdout.splitlines()[-1])
+    return peers.Outcome(np.array(classes), np.array(proba), *figures)
+
+
+def main():
+    peer, X, y, X_test, seed, limit = json.load(sys.stdin)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    resource.setrlimit(resource.RLIMIT_CPU, (limit, limit + 10))
+    with warnings.catch_warnings(action="ignore"):
+        outcome = getattr(peers, peer)(pd.DataFrame(X), np.array(y), pd.DataFrame(X_test), seed)
+    print(json.dumps(list(vars(outcome).values()), default=lambda array: array.tolist()))
+
+
+if __name__ == "__main__":
+    main()
