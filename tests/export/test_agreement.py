@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from evofeat.formula.formula import apply, column, constant
-from evofeat.learners.bayes import Bayes, Normal
+from evofeat.learners.bayes import Bayes, Frequencies, Normal
 from evofeat.learners.linear import Linear, Term
 from evofeat.learners.tree import Cut, Groups, Node, Tree
 from evofeat.table.schema import Column, Schema
@@ -119,3 +119,21 @@ def test_tiny_weights_on_tiny_values_and_huge_on_huge(engine):
     model = model_from([column(0), column(1)], Linear((0.0, 0.0), terms), fills={0: 0.0, 1: 0.0})
     values = [0.0, 1e-300, -5e-324, 1e300, -1.7e308]
     assert_agrees(engine, model, pd.DataFrame(product(values, values), columns=NUMERIC[:2]))
+
+
+@pytest.mark.parametrize(
+    ("levels", "cells"),
+    [
+        (("false", "true"), [0, 1]),
+        (("False", "True"), [0.0, 1.0]),
+        (("7", "012", "0"), [7, 12, 0]),
+        (("7", "012", "0"), ["007", "12.0", "0.0", " 0012 ", "70", "0.7", ""]),
+        (("<=50K", ">50K.", "two words"), ["<=50k.", ">50K", "Two  words ", "<=50K..", "twowords"]),
+        (("false", "true", "maybe"), [0, 1]),
+    ],
+)
+def test_other_spellings_of_a_level(engine, levels, cells):
+    table = Frequencies(tuple((0.5, 1 / (3 + level)) for level in range(len(levels))))
+    schema = Schema((Column("x", levels),), ("x",))
+    model = model_from([column(0)], Bayes((0.5, 0.5), (table,)), schema=schema)
+    assert_agrees(engine, model, pd.DataFrame({"x": cells}))

@@ -1,14 +1,24 @@
 import numpy as np
+import pandas as pd
+import pytest
 
+from evofeat.export.html import model_html
+from evofeat.export.targets import export
 from evofeat.formula.formula import apply, column
 from evofeat.learners.tree import Condition, Cut, Groups, Node, Rule, Tree
 from evofeat.model.describe import describe
+from evofeat.model.explain import explain
 from evofeat.model.model import Model, Solution
 from evofeat.table.schema import Column, Schema
 
 COLUMNS = (Column("dose (mg)"), Column("age"), Column("site", ("north", "south", "\x1b[2J")))
 SCHEMA = Schema(COLUMNS, tuple(each.name for each in COLUMNS))
-FEATURES = (apply("div", column(0), column(1)), column(1), column(2))
+FEATURES = (
+    apply("div", column(0), column(1)),
+    column(1),
+    column(2),
+    apply("mul", column(1), column(0)),
+)
 
 
 def leaf(ill, well):
@@ -44,3 +54,13 @@ def test_a_split_on_gaps_says_so():
     known = Rule(tuple(Condition(Cut(1, 0), side, False) for side in (0, 1)), needs_all=False)
     model = model_of(Node((5, 5), (), known, (1, 2), (0, 1)), leaf(5, 0), leaf(0, 5))
     assert "  age is not missing: ill (5 of 5)\n  otherwise: well" in describe(model)
+    for view in (model_html(model), export(model, "dot"), export(model, "latex")):
+        assert "is not missing" in view
+    paths = explain(model, pd.DataFrame({"age": [3, None]})).path
+    assert paths.tolist() == ["age is not missing", "age is missing"]
+
+
+@pytest.mark.parametrize(("feature", "has_note"), [(1, True), (3, False)])
+def test_the_star_is_explained_only_where_it_marks_a_gap_and_not_a_product(feature, has_note):
+    model = model_of(Node((5, 5), (), Cut(feature, 1), (1, 2), (0, 1)), leaf(5, 0), leaf(0, 5))
+    assert ("* also takes" in describe(model)) == has_note

@@ -9,9 +9,6 @@ from evofeat.export.outline import (
     abbreviations,
     branches,
     feature_labels,
-    gap_notes,
-    leaf_class,
-    leaf_support,
     normal_text,
 )
 from evofeat.export.palette import class_colour
@@ -20,7 +17,9 @@ from evofeat.learners.bayes import Bayes, Normal
 from evofeat.learners.linear import Linear, Term
 from evofeat.learners.tree import Rule, Tree
 from evofeat.model.describe import notes
+from evofeat.model.gaps import gap_notes
 from evofeat.model.model import Model
+from evofeat.model.wording import leaf_class, leaf_support
 
 _LABEL_WIDTH = 40
 _CAPTION_WIDTH = 100

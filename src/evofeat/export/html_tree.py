@@ -8,12 +8,11 @@ from evofeat.export.outline import (
     Branch,
     branches,
     feature_labels,
-    gap_notes,
-    leaf_class,
-    leaf_support,
 )
 from evofeat.learners.tree import Tree
+from evofeat.model.gaps import gap_notes
 from evofeat.model.model import Model
+from evofeat.model.wording import leaf_class, leaf_support
 
 _MOST_NODES = 300
 _MOST_NODES_UNFOLDED = 110

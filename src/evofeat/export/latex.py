@@ -9,9 +9,6 @@ from evofeat.export.outline import (
     Clause,
     abbreviations,
     branches,
-    gap_notes,
-    leaf_class,
-    leaf_support,
 )
 from evofeat.export.typeset import Notation
 from evofeat.formula.formula import Formula
@@ -19,7 +16,9 @@ from evofeat.learners.bayes import LEAST_LIKELIHOOD, Bayes, Frequencies, Normal
 from evofeat.learners.linear import Linear, Term
 from evofeat.learners.tree import Tree
 from evofeat.model.describe import notes
+from evofeat.model.gaps import gap_notes
 from evofeat.model.model import Model
+from evofeat.model.wording import leaf_class, leaf_support
 
 _ESCAPES = str.maketrans(
     {
@@ -156,7 +155,7 @@ def _condition(branch: Branch, latex: Latex, names: dict[int, str]) -> str:
 
 
 def _clause(clause: Clause, latex: Latex, names: dict[int, str]) -> str:
-    if clause.levels:
+    if clause.threshold is None:
         return f"${names[clause.feature]}$ {escaped(clause.text)}"
     relation = latex.sign("gt" if clause.is_above else "le")
     text = f"${names[clause.feature]} {relation} {latex.number(clause.threshold)}$"

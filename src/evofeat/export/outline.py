@@ -3,22 +3,14 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
 from evofeat.escaping import printable
-from evofeat.export.gaps import can_be_missing, spreads_gaps
 from evofeat.formula.printing import number_text
 from evofeat.learners.bayes import Normal
 from evofeat.learners.tree import Condition, Cut, Node, Rule, Tree
+from evofeat.model.gaps import can_be_missing, presence_tested
 from evofeat.model.model import Model
-from evofeat.model.wording import feature_names, weight_text
+from evofeat.model.wording import feature_names
 from evofeat.rounding import significant
-
-ONE_WAY_NOTE = "* also takes a row whose value is missing, or is a level that is not listed."
-SPREAD_NOTE = (
-    "A row whose value is missing, or is a level that is not listed, goes down every branch in "
-    "proportion to the branch's training rows, and the leaves' probabilities are added up."
-)
 
 
 def feature_labels(model: Model) -> dict[int, str]:
@@ -37,12 +29,12 @@ def abbreviations(model: Model) -> dict[int, str]:
 
 @dataclass(frozen=True)
 class Clause:
-    """A feature against a threshold, or else among `levels`."""
+    """A feature against a `threshold`, or among `levels`, or with neither: that it has a value."""
 
     feature: int
     takes_gaps: bool
     is_above: bool = False
-    threshold: float = 0.0
+    threshold: float | None = None
     levels: tuple[str, ...] = ()
 
     @property
@@ -51,6 +43,8 @@ class Clause:
         if self.levels:
             listed = ", ".join(map(printable, self.levels))
             text = f"is {listed}" if len(self.levels) == 1 else f"is one of {listed}"
+        elif self.threshold is None:
+            text = "is not missing"
         else:
             text = f"{'>' if self.is_above else '≤'} {number_text(self.threshold)}"
         return f"{text} *" if self.takes_gaps else text
@@ -82,17 +76,21 @@ def branches(model: Model, tree: Tree, opened: Collection[int] | None = None) ->
         node = branch.node
         joiner = "or" if isinstance(node.test, Rule) and not node.test.needs_all else "and"
         for way, child in reversed(list(enumerate(node.children))):
-            clauses = tuple(_clause(model, condition) for condition in _conditions(node, way))
+            clauses = _clauses(model, node, way)
             pending.append(
                 Branch(child, tree.nodes[child], branch.index, branch.depth + 1, clauses, joiner)
             )
 
 
-def _conditions(node: Node, way: int) -> tuple[Condition, ...]:
-    if isinstance(node.test, Rule):
-        return () if way else node.test.conditions
+def _clauses(model: Model, node: Node, way: int) -> tuple[Clause, ...]:
     assert node.test is not None
-    return (Condition(node.test, way, node.gap_shares[way] == 1),)
+    if not isinstance(node.test, Rule):
+        return (_clause(model, Condition(node.test, way, node.gap_shares[way] == 1)),)
+    if way:
+        return ()
+    if (feature := presence_tested(node)) is not None:
+        return (Clause(feature, takes_gaps=False),)
+    return tuple(_clause(model, condition) for condition in node.test.conditions)
 
 
 def _clause(model: Model, condition: Condition) -> Clause:
@@ -105,25 +103,6 @@ def _clause(model: Model, condition: Condition) -> Clause:
     return Clause(test.feature, takes_gaps, levels=levels)
 
 
-def leaf_class(model: Model, leaf: Node) -> int:
-    return int(model.decide(np.array([leaf.proba]))[0])
-
-
-def leaf_support(model: Model, leaf: Node) -> str:
-    """How many of a leaf's training rows have its class, and its probability if that differs."""
-    label, total = leaf_class(model, leaf), sum(leaf.counts)
-    text = f"{weight_text(leaf.counts[label])} of {weight_text(total)}" if total else "no rows"
-    if total and abs(leaf.proba[label] - leaf.counts[label] / total) <= 1e-6:
-        return text
-    return f"{text}, probability {leaf.proba[label]:.3g}"
-
-
 def normal_text(normal: Normal, label: int) -> str:
     mean, deviation = significant(normal.means[label], 4), significant(normal.deviations[label], 3)
     return f"{mean:g} ± {deviation:g}"
-
-
-def gap_notes(model: Model, tree: Tree) -> list[str]:
-    is_starred = any(c.takes_gaps for branch in branches(model, tree) for c in branch.clauses)
-    is_spread = any(spreads_gaps(model, n) for n in tree.nodes)
-    return [ONE_WAY_NOTE] * is_starred + [SPREAD_NOTE] * is_spread

@@ -22,7 +22,7 @@ def export(
     if to == "sql":
         from evofeat.export.sql.query import to_sql
 
-        return to_sql(model, dialect, table, [keep] if isinstance(keep, str) else keep)
+        return to_sql(model, dialect, table, [keep] if isinstance(keep, str) else keep or ())
     if dialect is not None or table != "data" or keep:
         raise EvofeatError(
             f"A dialect, a table and columns to keep apply to SQL only. Leave them out for {to}."

@@ -1,7 +1,5 @@
 """The whole model as text that a person can apply by hand."""
 
-import re
-
 from evofeat.escaping import printable
 from evofeat.formula.printing import number_text, quote_name
 from evofeat.learners.bayes import Bayes
@@ -14,10 +12,8 @@ from evofeat.model.describe_knn import describe_knn
 from evofeat.model.describe_linear import describe_linear
 from evofeat.model.describe_tree import describe_tree
 from evofeat.model.model import Model
-from evofeat.model.wording import feature_names
+from evofeat.model.wording import feature_names, wrapped
 
-_WIDTH = 80
-_WORD = re.compile(r"(?:`[^`]*`|[^ ])+")
 _COMPARISON_NOTE = "A comparison is 1 where it holds, else 0."
 _OPERATOR_NOTES = {
     "mod": "a % b is the remainder, with the sign of a.",
@@ -33,7 +29,7 @@ _UNDEFINED_SOMEWHERE = {"div", "mod", "log", "sqrt", "pow"}
 
 
 def describe(model: Model) -> str:
-    sections = [_formula_lines(model), _learner_lines(model), _wrapped(notes(model))]
+    sections = [_formula_lines(model), _learner_lines(model), wrapped(notes(model))]
     return "\n\n".join("\n".join(map(printable, lines)) for lines in sections if lines)
 
 
@@ -96,17 +92,3 @@ def _threshold_notes(model: Model) -> list[str]:
         f"Predict {model.class_names[point.positive]} where its probability is at least "
         f"{number_text(point.threshold)}, else the likeliest other class."
     ]
-
-
-def _wrapped(sentences: list[str]) -> list[str]:
-    """Lines that break between words, but never within a quoted name."""
-    lines = []
-    for sentence in sentences:
-        first, *words = _WORD.findall(sentence)
-        lines.append(first)
-        for word in words:
-            if len(lines[-1]) + len(word) < _WIDTH:
-                lines[-1] += f" {word}"
-            else:
-                lines.append(f"  {word}")
-    return lines

@@ -1,13 +1,21 @@
 """Names and phrases that every view of a model shares."""
 
+import re
 from collections.abc import Sequence
+
+import numpy as np
 
 from evofeat.escaping import printable
 from evofeat.formula.printing import number_text, quote_level
 from evofeat.learners.tree import Condition, Cut, Groups, Node, Rule
+from evofeat.model.gaps import can_be_missing, presence_tested
 from evofeat.model.model import Model
 
+HOLDS_ROWS = "This nearest-neighbour model holds its training rows. Guard it like the data."
+
 _LONGEST_INLINE = 32
+_WIDTH = 80
+_WORD = re.compile(r"(?:`[^`]*`|[^ ])+")
 
 
 def feature_names(model: Model) -> dict[int, str]:
@@ -32,24 +40,17 @@ def branch_text(model: Model, names: dict[int, str], node: Node, branch: int) ->
     if isinstance(node.test, Rule):
         if branch == 1:
             return "otherwise"
-        if _tests_presence(node.test):
-            return f"{names[node.test.conditions[0].test.feature]} is not missing"
+        if (feature := presence_tested(node)) is not None:
+            return f"{names[feature]} is not missing"
         joiner = " and " if node.test.needs_all else " or "
         return joiner.join(_condition_text(model, names, c) for c in node.test.conditions)
     assert node.test is not None
     return _test_text(model, names, node.test, branch)
 
 
-def _tests_presence(rule: Rule) -> bool:
-    """Whether the rule takes both sides of one cut, and so everything but a gap."""
-    test = rule.conditions[0].test
-    both_sides = {Condition(test, branch, if_missing=False) for branch in (0, 1)}
-    return isinstance(test, Cut) and not rule.needs_all and set(rule.conditions) == both_sides
-
-
 def _condition_text(model: Model, names: dict[int, str], condition: Condition) -> str:
     text = _test_text(model, names, condition.test, condition.branch)
-    can_have_gaps = model.features[condition.test.feature].is_column
+    can_have_gaps = can_be_missing(model, condition.test.feature)
     return f"{text} *" if condition.if_missing and can_have_gaps else text
 
 
@@ -62,7 +63,20 @@ def _test_text(model: Model, names: dict[int, str], test: Cut | Groups, branch: 
     return f"{name} == {group[0]}" if len(group) == 1 else f"{name} in ({', '.join(group)})"
 
 
-def weight_text(weight: float) -> str:
+def leaf_class(model: Model, leaf: Node) -> int:
+    return int(model.decide(np.array([leaf.proba]))[0])
+
+
+def leaf_support(model: Model, leaf: Node) -> str:
+    """How many of a leaf's training rows have its class, and its probability if that differs."""
+    label, total = leaf_class(model, leaf), sum(leaf.counts)
+    text = f"{_weight_text(leaf.counts[label])} of {_weight_text(total)}" if total else "no rows"
+    if total and abs(leaf.proba[label] - leaf.counts[label] / total) <= 1e-6:
+        return text
+    return f"{text}, probability {leaf.proba[label]:.3g}"
+
+
+def _weight_text(weight: float) -> str:
     return number_text(round(weight, 1 if weight >= 1 else 3))
 
 
@@ -74,3 +88,17 @@ def aligned(rows: Sequence[Sequence[str]], alignments: str) -> list[str]:
         "  ".join(f"{c:{a}{w}}" for c, a, w in zip(row, alignments, widths, strict=True)).rstrip()
         for row in rows
     ]
+
+
+def wrapped(sentences: Sequence[str]) -> list[str]:
+    """Lines that break between words, but never within a quoted name."""
+    lines = []
+    for sentence in sentences:
+        first, *words = _WORD.findall(sentence)
+        lines.append(first)
+        for word in words:
+            if len(lines[-1]) + len(word) < _WIDTH:
+                lines[-1] += f" {word}"
+            else:
+                lines.append(f"  {word}")
+    return lines

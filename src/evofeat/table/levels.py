@@ -45,12 +45,12 @@ def match_levels(values: Iterable[Any], levels: Sequence[str]) -> Ints:
     exact = {level: position for position, level in enumerate(levels)}
     texts = [level_text(value) for value in values]
     loose = {} if all(text in exact for text in texts) else _unambiguous_keys(levels)
-    found = [exact[text] if text in exact else loose.get(_key(text), -1) for text in texts]
+    found = [exact[text] if text in exact else loose.get(level_key(text), -1) for text in texts]
     return np.array(found, dtype=np.int64)
 
 
 def _unambiguous_keys(levels: Sequence[str]) -> dict[str, int]:
-    keys = [_key(level) for level in levels]
+    keys = [level_key(level) for level in levels]
     counts = Counter(keys)
     positions = {key: position for position, key in enumerate(keys) if counts[key] == 1}
     if counts.keys() == positions.keys() == {"false", "true"}:  # databases export them as 0 and 1
@@ -58,7 +58,8 @@ def _unambiguous_keys(levels: Sequence[str]) -> dict[str, int]:
     return positions
 
 
-def _key(text: str) -> str:
+def level_key(text: str) -> str:
+    """What all spellings of one level have in common."""
     text = folded(text)
     number = _WHOLE_NUMBER.fullmatch(text)
     return number[1] + number[2] if number else text

@@ -8,14 +8,13 @@ from evofeat.export.python.learners import learner_source
 from evofeat.export.python.source import helpers_for, lines, literal, prefixed
 from evofeat.learners.knn import Knn
 from evofeat.model.model import Model
+from evofeat.model.wording import HOLDS_ROWS
 
 _DOCSTRING = '''"""A classifier that needs only Python's standard library. {origin}.
 
 `predict(row)` gives a row's class, and `predict_proba(row)` the probability of each class.
 A row is a dict that holds each of COLUMNS. None or NaN stands for a missing value.
 {notice}"""'''
-
-_HOLDS_ROWS = "\nThis nearest-neighbour model holds its training rows. Guard it like the data.\n"
 
 _PREDICT_LIKELIEST = '''def predict(row):
     """The likeliest class; of equally likely ones, the first in CLASSES."""
@@ -45,7 +44,7 @@ def to_python(model: Model) -> str:
     ]
     needed = helpers_for("\n".join(blocks))
     imports = [text for text in needed if text.startswith("import ")]
-    notice = _HOLDS_ROWS if isinstance(model.learner, Knn) else ""
+    notice = f"\n{HOLDS_ROWS}\n" if isinstance(model.learner, Knn) else ""
     assignments = [prefixed(f"{name} = ", literal(value)) for name, value in constants.items()]
     head = [
         _DOCSTRING.format(origin=origin(), notice=notice),

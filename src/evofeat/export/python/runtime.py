@@ -45,7 +45,10 @@ def read_level(row, column, levels):
     text = level_text(value)
     if text in levels:
         return text
-    alike = [level for level in levels if plain_spelling(level) == plain_spelling(text)]
+    wanted, spellings = plain_spelling(text), {level: plain_spelling(level) for level in levels}
+    if sorted(spellings.values()) == ["false", "true"]:
+        wanted = {"0": "false", "1": "true"}.get(wanted, wanted)
+    alike = [level for level in levels if spellings[level] == wanted]
     return alike[0] if len(alike) == 1 else None
 
 

@@ -1,6 +1,5 @@
 """A tree as nested `if` statements."""
 
-from evofeat.export.gaps import can_be_missing, spreads_gaps
 from evofeat.export.names import plain_labels
 from evofeat.export.python.features import Features
 from evofeat.export.python.source import (
@@ -15,6 +14,7 @@ from evofeat.export.python.source import (
     prefixed,
 )
 from evofeat.learners.tree import Condition, Cut, Groups, Node, Rule, Tree
+from evofeat.model.gaps import can_be_missing, spreads_gaps
 from evofeat.model.model import Model
 
 _MOST_NESTED = 5

@@ -5,16 +5,15 @@ from collections.abc import Callable
 import numpy as np
 
 from evofeat.export.sql import syntax as sql
-from evofeat.export.sql.dialects import LOG_OF_LARGEST, Dialect, Sqlite, log_size
+from evofeat.export.sql.dialects import LOG_OF_LARGEST, Dialect, log_size
+from evofeat.export.sql.levels import level_in
 from evofeat.export.sql.steps import Steps
 from evofeat.export.sql.syntax import Sql, case, fn
 from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import Formula, constant
 from evofeat.formula.printing import tested_level, to_text
 from evofeat.model.model import Model
-from evofeat.table.levels import match_levels
 
-_ENDINGS = ("", ".0")
 _COMPARISONS = {"gt": sql.gt, "ge": sql.ge, "lt": sql.lt, "le": sql.le, "eq": sql.eq}
 
 
@@ -45,7 +44,7 @@ class _Formulas:
         name, levels = self._model.schema.names[column], self._model.schema.columns[column].levels
         cell = self._steps.source(sql.quoted(name))
         if levels is not None:
-            return self._steps.define(f"x_{name}", _level(cell, levels, self._dialect))
+            return self._steps.define(f"x_{name}", level_in(cell, levels))
         prefix = "given" if column in self._model.fills else "x"
         return self._steps.define(f"{prefix}_{name}", self._dialect.read_number(cell))
 
@@ -137,16 +136,3 @@ def _larger(a: Sql, b: Sql) -> Sql:
 
 def _function(name: str) -> Callable[[Sql], Sql]:
     return lambda a: fn(name.upper(), a)
-
-
-def _level(cell: Sql, levels: tuple[str, ...], dialect: Dialect) -> Sql:
-    """The level as written, else the one that it equals but for case, outer spaces or `.0`."""
-    text = sql.cast(cell, "TEXT")
-    spellings = [level.strip(" ").lower() + ending for level in levels for ending in _ENDINGS]
-    # The tab keeps a spelling from matching as written, so that ambiguous ones drop out.
-    matches = match_levels([f"\t{spelling}" for spelling in spellings], levels)
-    level_of = {s: levels[match] for s, match in zip(spellings, matches, strict=True) if match >= 0}
-    if isinstance(dialect, Sqlite) and levels == ("false", "true"):
-        level_of |= {"0": "false", "1": "true"}  # SQLite stores Booleans as integers.
-    loose = case(*level_of.items(), on=fn("LOWER", fn("TRIM", text))) if level_of else None
-    return case((sql.among(text, levels), text), otherwise=loose)

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from evofeat.export.gaps import can_be_missing, meets_gaps, spreads_gaps
 from evofeat.export.sql import syntax as sql
 from evofeat.export.sql.dialects import Dialect
 from evofeat.export.sql.scores import total
 from evofeat.export.sql.steps import Steps
 from evofeat.export.sql.syntax import Sql, case
 from evofeat.learners.tree import Condition, Cut, Groups, Node, Rule, Tree
+from evofeat.model.gaps import can_be_missing, meets_gaps, spreads_gaps
 from evofeat.model.model import Model
 
 # Older versions of SQLite cannot parse CASE nested much deeper.

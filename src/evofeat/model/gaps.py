@@ -1,0 +1,47 @@
+"""Where a row's gaps can reach a learner, and what a reader must know of them."""
+
+from evofeat.learners.tree import Condition, Cut, Groups, Node, Rule, Tree
+from evofeat.model.model import Model
+
+_ONE_WAY = "* also takes a row whose value is missing, or is a level that is not listed."
+_SPREAD = (
+    "A row whose value is missing, or is a level that is not listed, goes down every branch in "
+    "proportion to the branch's training rows, and the leaves' probabilities are added up."
+)
+
+
+def can_be_missing(model: Model, feature: int) -> bool:
+    formula = model.features[feature]
+    return formula.is_column and formula.index not in model.fills
+
+
+def meets_gaps(model: Model, node: Node) -> bool:
+    """Whether a node's `gap_shares` are ever used."""
+    return isinstance(node.test, Cut | Groups) and can_be_missing(model, node.test.feature)
+
+
+def spreads_gaps(model: Model, node: Node) -> bool:
+    """Whether a row can go down several of a node's branches."""
+    return meets_gaps(model, node) and [share for share in node.gap_shares if share] != [1]
+
+
+def presence_tested(node: Node) -> int | None:
+    """The feature, if the node's rule takes both sides of one cut, and so all but a gap."""
+    if not isinstance(node.test, Rule) or node.test.needs_all:
+        return None
+    test = node.test.conditions[0].test
+    both_sides = {Condition(test, branch, if_missing=False) for branch in (0, 1)}
+    is_presence = isinstance(test, Cut) and set(node.test.conditions) == both_sides
+    return test.feature if is_presence else None
+
+
+def gap_notes(model: Model, tree: Tree) -> list[str]:
+    is_starred = any(_sends_gaps_one_way(model, node) for node in tree.nodes)
+    is_spread = any(spreads_gaps(model, node) for node in tree.nodes)
+    return [_ONE_WAY] * is_starred + [_SPREAD] * is_spread
+
+
+def _sends_gaps_one_way(model: Model, node: Node) -> bool:
+    if not isinstance(node.test, Rule):
+        return meets_gaps(model, node) and 1 in node.gap_shares
+    return any(c.if_missing and can_be_missing(model, c.test.feature) for c in node.test.conditions)
