@@ -172,6 +172,7 @@ def test_a_threshold_moves_predictions_and_is_saved(tmp_path):
         ({"y": [None, *"ab" * 74, "a"]}, "1 rows have no label"),
         ({"y": [0, 1]}, "150 rows"),
         ({"sample_weight": -np.ones(150)}, "not negative"),
+        ({"sample_weight": np.full(150, 1e308)}, "too large"),
         ({"groups": np.ones(150)}, "one group"),
     ],
 )
@@ -179,3 +180,17 @@ def test_bad_arguments_of_fit_are_explained(arguments, message):
     X, y = table()
     with pytest.raises(EvofeatError, match=message):
         quick("evo").fit(X, **{"y": y, **arguments})
+
+
+def test_a_checkpoint_that_is_no_path_is_explained():
+    with pytest.raises(EvofeatError, match="checkpoint must be the path"):
+        quick("evo", checkpoint=True).fit(*table())
+
+
+def test_one_row_alone_is_told_how_to_become_a_table():
+    X, y = table()
+    model = quick("c45").fit(X, y)
+    for row in (X.iloc[0], X.iloc[0].to_dict()):
+        with pytest.raises(EvofeatError, match=r"pd\.DataFrame\(\[X\]\) if it is one row"):
+            model.predict(row)
+        assert model.predict(pd.DataFrame([row])) == model.predict(X[:1])

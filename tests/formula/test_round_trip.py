@@ -68,3 +68,9 @@ def test_a_formula_past_the_limits_is_refused(text):
     with pytest.raises(EvofeatError) as caught:
         parse(text, vocabulary_of("abcd"))
     assert len(str(caught.value)) < 1000
+
+
+@pytest.mark.parametrize("text", ["18 < a < 25", "a > b == c", 'd == "a" * b'])
+def test_a_comparison_is_never_an_operand_without_brackets(text):
+    with pytest.raises(EvofeatError, match="needs brackets"):
+        parse(text, vocabulary_of("abcd"))

@@ -7,6 +7,7 @@ import io
 import lzma
 import sys
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -193,6 +194,17 @@ def test_several_tables_ask_for_the_sheet(columns, refusal, read):
     assert not read(book, sheet="Second")[1]
     assert "Did you mean 'Second'?" in refusal(book, sheet="secnd")
     assert columns(workbook(About=[["Read me"]], Data=first)) == {"a": [1], "b": [2]}
+
+
+def test_an_excel_97_workbook(columns, read):
+    book = (Path(__file__).parent / "trial.xls").read_bytes()
+    days = [pd.Timestamp(2024, 1, 5), pd.Timestamp(2024, 1, 6)]
+    assert columns(book) == {**TABLE, "ok": [True, False], "day": days, "dose": [None, 3]}
+    assert "line 1: above" in read(book)[1]
+
+
+def test_a_cut_off_excel_97_workbook(refusal):
+    assert "damaged" in refusal((Path(__file__).parent / "trial.xls").read_bytes()[:1000])
 
 
 def test_ods(tmp_path, columns):

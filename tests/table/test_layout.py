@@ -202,3 +202,12 @@ def test_no_rows_is_an_error(text, cause, refusal):
 )
 def test_a_bad_option_is_named(options, refusal):
     assert next(iter(options)) in refusal(CLEAN, **options)
+
+
+@pytest.mark.parametrize("line", [0, "2", 1.5])
+def test_a_line_to_skip_must_be_a_line(line, refusal):
+    assert "numbers of lines, from 1" in refusal("a,b\n1,2\n3,4\n", skip=[line])
+
+
+def test_none_leaves_an_option_out(columns):
+    assert columns("a,b\n1,2\n", skip=None, missing=None, categorical=None) == {"a": [1], "b": [2]}

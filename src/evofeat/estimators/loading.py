@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from evofeat.errors import EvofeatError
 from evofeat.estimators.base import ModelClassifier
-from evofeat.estimators.methods import estimator_class
+from evofeat.estimators.methods import METHODS, estimator_class
+from evofeat.estimators.settings import portable
 from evofeat.model.file import load_model
 from evofeat.storage import PathLike
 
@@ -15,6 +17,10 @@ def load(path: PathLike) -> Any:
     the search: `history_` and `front_`. A damaged, foreign or newer file is an `EvofeatError`.
     """
     model, settings = load_model(path)
+    if model.method not in METHODS:
+        raise EvofeatError(
+            f"{path} was made by the method {model.method!r}, which this evofeat lacks. Upgrade it."
+        )
     estimator: ModelClassifier = estimator_class(model.method)()
-    known = estimator.get_params(deep=False).keys() & settings.keys()
+    known = estimator.get_params(deep=False).keys() & portable(settings).keys()
     return estimator.set_params(**{name: settings[name] for name in known})._adopt(model)

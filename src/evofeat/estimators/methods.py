@@ -4,7 +4,7 @@ import evofeat
 from evofeat.estimators.base import ModelClassifier
 from evofeat.estimators.parameters import check_choice
 
-_CLASS_OF = {
+METHODS = {
     "evo": "EvoClassifier",
     "gap": "GAPClassifier",
     "kaizen": "KaizenClassifier",
@@ -14,5 +14,5 @@ _CLASS_OF = {
 
 
 def estimator_class(method: str) -> type[ModelClassifier]:
-    check_choice("The method", method, _CLASS_OF)
-    return getattr(evofeat, _CLASS_OF[method])
+    check_choice("The method", method, METHODS)
+    return getattr(evofeat, METHODS[method])

@@ -1,11 +1,13 @@
 """What the four searches share as estimators: their common parameters, and `fit`."""
 
+import os
 import sys
 from dataclasses import dataclass, field
 from typing import Any, Self, TypeVar
 
 from msgspec import structs
 
+from evofeat.errors import EvofeatError
 from evofeat.estimators.base import ModelClassifier
 from evofeat.estimators.parameters import check_count, check_number, seed_from, thread_count
 from evofeat.estimators.settings import search_identity
@@ -87,6 +89,8 @@ class SearchClassifier(ModelClassifier):
     def _check_shared_parameters(self) -> None:
         if self.max_time is not None:
             check_number("max_time", self.max_time, 0)
+        if self.checkpoint is not None and not isinstance(self.checkpoint, str | os.PathLike):
+            raise EvofeatError(f"checkpoint must be the path of a file, not {self.checkpoint!r}.")
         if self.sample_size is not None:
             check_count("sample_size", self.sample_size, _SMALLEST_SAMPLE)
 

@@ -18,6 +18,8 @@ from evofeat.model.model import Model, Solution, class_index, training_ranges
 from evofeat.table.schema import Schema, infer_schema
 
 _LEAST_MEAN_WEIGHT = 0.25
+# Learners multiply sums of weights together, which must stay finite.
+_MOST_WEIGHT = 1e30
 
 
 @dataclass(frozen=True)
@@ -155,6 +157,11 @@ def _weights(sample_weight: Any, n_rows: int) -> Floats:
     _check_length("sample_weight", weights, n_rows)
     if not (np.isfinite(weights) & (weights >= 0)).all():
         raise EvofeatError("Each sample_weight must be a finite number, and not negative.")
+    if weights.max() > _MOST_WEIGHT:
+        raise EvofeatError(
+            f"Weights are frequencies, and {weights.max():.3g} is too large for one. "
+            "Scale sample_weight to a mean of 1."
+        )
     if not weights.any():
         raise EvofeatError("Every sample_weight is zero. Give some rows a positive weight.")
     return weights

@@ -66,8 +66,11 @@ class _Parser:
         # A level of the formula takes up to two here: one for the operand, one for its brackets.
         if self._nesting > 2 * MAX_FORMULA_DEPTH + 2:
             self._too_deep()
-        left = self._operand()
+        left, has_compared = self._operand(), False
         while (operator := _INFIX.get(self._next.text)) and operator.binding >= loosest:
+            if has_compared:
+                self._fail("the comparison needs brackets. For a < b < c, write (a < b) * (b < c).")
+            has_compared = operator.binding == Binding.COMPARISON
             self._take()
             if operator.name == "eq" and self._levels(left) is not None:
                 left = apply("eq", left, self._level_of(left))

@@ -18,13 +18,13 @@ from evofeat.learners.linear import Linear
 from evofeat.learners.tree import Tree
 from evofeat.limits import MAX_MODEL_BYTES
 from evofeat.model.model import Model, OperatingPoint, Solution, vocabulary_of
+from evofeat.model.wording import HOLDS_ROWS
 from evofeat.storage import PathLike, read_bytes, write_atomically
 from evofeat.table.schema import Schema
 
 FORMAT = "evofeat-model"
 VERSION = 1
 _INDENTED_UP_TO_BYTES = 2**20
-_HOLDS_ROWS = "This nearest-neighbour model holds its training rows. Guard it like the data."
 _LABEL_TYPES = ("bool", "int", "uint", "float", "str", "object", "datetime64[", "timedelta64[")
 
 
@@ -115,12 +115,12 @@ def _to_file(model: Model, settings: dict[str, Any]) -> _File:
         format=FORMAT,
         version=VERSION,
         written_by=f"evofeat {__version__}",
-        notice=_HOLDS_ROWS if isinstance(model.learner, Knn) else "",
+        notice=HOLDS_ROWS if isinstance(model.learner, Knn) else "",
         method=model.method,
         settings=settings,
         target=model.target,
         classes=_plain_labels(model.classes),
-        class_type="str" if model.classes.dtype.kind == "U" else model.classes.dtype.name,
+        class_type="str" if model.classes.dtype.kind in "UT" else model.classes.dtype.name,
         operating_point=model.operating_point,
         features=[model.text(feature) for feature in range(len(model.features))],
         fills={names[column]: value for column, value in sorted(model.fills.items())},

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -134,8 +135,8 @@ class Model:
 
     def with_operating_point(self, positive: Any, threshold: float | None) -> "Model":
         """`positive` is a label, or None for the second of two classes."""
-        if threshold is not None and not 0 <= threshold <= 1:
-            raise EvofeatError(f"The threshold is a probability, from 0 to 1, not {threshold}.")
+        if threshold is not None:
+            threshold = _probability(threshold)
         if positive is None and threshold is None:
             return replace(self, operating_point=None)
         point = OperatingPoint(class_index(self.classes, positive), threshold)
@@ -158,6 +159,13 @@ class Model:
             formula if all_features or feature in used else constant(0)
             for feature, formula in enumerate(self.features)
         ]
+
+
+def _probability(threshold: Any) -> float:
+    is_number = isinstance(threshold, Real) and not isinstance(threshold, bool)
+    if not is_number or not 0 <= threshold <= 1:
+        raise EvofeatError(f"The threshold is a probability, from 0 to 1, not {threshold!r}.")
+    return float(threshold)
 
 
 def vocabulary_of(schema: Schema) -> Vocabulary:

@@ -19,6 +19,11 @@ def as_frame(X: Any) -> pd.DataFrame:
         return _from_polars(X.lazy().collect())
     if isinstance(X, list) and X and all(isinstance(row, dict) for row in X):
         return _with_text_names(pd.DataFrame(X))
+    if isinstance(X, pd.Series | dict):
+        raise EvofeatError(
+            f"Expected a 2D table of rows and columns, got a {type(X).__name__}. Reshape your "
+            "data with pd.DataFrame([X]) if it is one row, or pd.DataFrame(X) if it holds columns."
+        )
     values = _as_matrix(X)
     kept = object if values.dtype == object else None
     return pd.DataFrame(values, columns=default_names(values.shape[1]), dtype=kept, copy=False)

@@ -1,6 +1,7 @@
 """What the user says about a file, in place of a guess."""
 
 from dataclasses import dataclass
+from numbers import Integral
 
 from evofeat.errors import EvofeatError
 
@@ -23,7 +24,7 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         if self.separator is not None:
-            mark = {**SEPARATORS, "\\t": "\t"}.get(self.separator, self.separator)
+            mark = {**SEPARATORS, "\\t": "\t"}.get(self.separator, str(self.separator))
             if len(mark) != 1 or not mark.isascii() or mark.isalnum() or mark in '"\r\n\0':
                 raise EvofeatError(
                     f"--separator takes one punctuation mark or one of {', '.join(SEPARATORS)}, "
@@ -34,6 +35,8 @@ class ReadOptions:
             if self.decimal not in {*DECIMALS, *DECIMALS.values()}:
                 raise EvofeatError(f"--decimal takes point or comma, not {self.decimal!r}.")
             object.__setattr__(self, "decimal", DECIMALS.get(self.decimal, self.decimal))
+        if odd := [line for line in self.skip if not isinstance(line, Integral) or line < 1]:
+            raise EvofeatError(f"--skip takes the numbers of lines, from 1, not {odd[0]!r}.")
         # pandas' header=0 means the first line, so a number must not pass for False.
         if not isinstance(self.header, bool | None):
             raise EvofeatError("header takes True, False or None. Use skip for lines above it.")

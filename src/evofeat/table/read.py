@@ -96,7 +96,9 @@ def read_table(
 
 
 def _several(values: Any) -> list[Any]:
-    return [values] if isinstance(values, str | int | float) else list(values)
+    if values is None:
+        return []
+    return [values] if np.isscalar(values) else list(values)
 
 
 def find_column(name: str, names: Sequence[str], option: str) -> str:
