@@ -35,11 +35,15 @@ class Roles:
 
 @dataclass(frozen=True)
 class Training:
-    """The labelled rows. ``obstacles`` say why no classifier can be fitted to them, if so."""
+    """The labelled rows. ``obstacles`` say why no classifier can be fitted to them, if so.
+
+    ``groups`` holds positions in ``group_keys``, the folded text of each group.
+    """
 
     X: pd.DataFrame
     y: pd.Series
     groups: Ints | None
+    group_keys: list[str]
     weights: Floats | None
     account: Account
     obstacles: list[str]
@@ -57,7 +61,7 @@ def read_training_table(location: Location, options: ReadOptions, roles: Roles) 
         if unlabelled.any():
             grid.notes.add(f"Left out for want of a label: {unlabelled.sum():,} of the rows.")
             table = table[~unlabelled].reset_index(drop=True)
-        groups = _groups(table[holder["group"]]) if "group" in holder else None
+        groups, keys = _groups(table[holder["group"]]) if "group" in holder else (None, [])
         weights = _weights(table[holder["weight"]]) if "weight" in holder else None
     columns = {str(name): values for name, values in table.items()}
     features = _features(columns, role_of, grid)
@@ -87,7 +91,7 @@ def read_training_table(location: Location, options: ReadOptions, roles: Roles) 
         warnings=obstacles or _warnings(features, y, repeated),
     )
     Origin(tuple(grid.names), holder["target"], options.missing).attach(X)
-    return Training(X, y, groups, weights, account, obstacles)
+    return Training(X, y, groups, keys, weights, account, obstacles)
 
 
 def _assign(roles: Roles, grid: Grid) -> dict[str, str]:
@@ -123,14 +127,15 @@ def _labels(values: pd.Series) -> pd.Series:
     return values.astype(bool) if values.dtype.kind == "b" else values
 
 
-def _groups(values: pd.Series) -> Ints:
+def _groups(values: pd.Series) -> tuple[Ints, list[str]]:
     if values.isna().any():
         raise EvofeatError(
             f"The group column {values.name!r} has a gap in {values.isna().sum():,} of the rows. "
             "Give each of them a group."
         )
     keys = np.array([folded(level) for level in values.cat.categories], dtype=object)
-    return pd.factorize(keys[values.cat.codes])[0].astype(np.int64)
+    codes, distinct = pd.factorize(keys[values.cat.codes])
+    return codes.astype(np.int64), distinct.tolist()
 
 
 def _weights(values: pd.Series) -> Floats:
