@@ -1,18 +1,22 @@
 """What earlier releases stored must still open. Never rewrite a sample: add a folder."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pandas as pd
 import pytest
 
 from evofeat import EvofeatError, load
-from evofeat.model.file import VERSION
+from evofeat.estimators.methods import METHODS
+from evofeat.formula.operators import OPERATORS
+from evofeat.model import file
 from evofeat.search.checkpoint import VERSION as CHECKPOINT_VERSION
 from evofeat.search.progress import watching
-from tests.estimators.quick import quick
+from tests.estimators.quick import SEARCHES, quick
 
 HERE = Path(__file__).parent
 
@@ -26,17 +30,43 @@ def rows_beside(path):
     return table.drop(columns="class"), table["class"]
 
 
-def test_the_current_versions_have_samples():
-    assert len(list(HERE.glob(f"v{VERSION}/*.model.json"))) >= 8
-    assert len(list(HERE.glob(f"v{CHECKPOINT_VERSION}/*.checkpoint"))) >= 7
+def words_of_the_format():
+    """Every key and every kind that a model file can hold."""
+    schema = msgspec.json.schema(file._File)["$defs"].values()
+    fields = [field for struct in schema for field in struct["properties"].items()]
+    return {word for key, rule in fields for word in (key, *rule.get("enum", ()))}
+
+
+def test_the_samples_hold_every_method_key_kind_and_operator():
+    paths = list(HERE.glob(f"v{file.VERSION}/*.model.json"))
+    models = [file.load_model(path)[0] for path in paths]
+    assert {model.method for model in models} == METHODS.keys()
+    words = set(re.findall(r'"(\w+)"', "".join(path.read_text() for path in paths)))
+    assert words_of_the_format() <= words
+    used = [model.features[f] for model in models for f in model.learner.used_features()]
+    assert OPERATORS.keys() <= {part.op for formula in used for part in formula.walk()}
+    assert {path.stem for path in HERE.glob(f"v{CHECKPOINT_VERSION}/*.checkpoint")} == {*SEARCHES}
+
+
+def test_the_manual_names_every_key_and_kind():
+    manual = (HERE.parents[1] / "docs" / "model-file.md").read_text(encoding="utf-8")
+    assert words_of_the_format() <= set(re.findall(r"`(\w+)`", manual))
 
 
 @samples("v*/*.model.json")
 def test_a_stored_model_predicts_as_it_did(path):
     expected = json.loads(path.with_name("expected.json").read_text())[path.name]
-    model, X = load(path), rows_beside(path)[0][: len(expected["classes"])]
-    assert model.predict(X).tolist() == expected["classes"]
-    np.testing.assert_allclose(model.predict_proba(X), expected["proba"], atol=1e-9)
+    model, X = load(path), pd.read_csv(path.with_name("new_rows.csv"))
+    assert model.predict(X).astype(str).tolist() == expected["classes"]
+    np.testing.assert_allclose(model.predict_proba(X), expected["proba"], rtol=0, atol=1e-9)
+
+
+@samples(f"v{file.VERSION}/*.model.json")
+def test_a_stored_model_is_written_as_it_was(path, tmp_path):
+    load(path).save(tmp_path / "again.json")
+    old, new = (json.loads(each.read_bytes()) for each in (path, tmp_path / "again.json"))
+    for key in old.keys() - {"written_by", "settings"}:
+        assert new[key] == old[key], key
 
 
 @samples("v*/*.checkpoint")
