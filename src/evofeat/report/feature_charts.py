@@ -24,7 +24,9 @@ _MOST_TICKED_VALUES = 12
 
 @chart("How the values are spread in each class")
 def histogram_chart(histogram: Histogram, cuts: Sequence[float], classes: Sequence[str]) -> Figure:
-    figure = Figure((HALF_WIDTH, 2.1))
+    # A report has dozens of these, and fixed margins save laying each out twice.
+    figure = Figure((HALF_WIDTH, 2.1), layout="none")  # type: ignore[arg-type]
+    figure.subplots_adjust(left=0.145, right=0.96, bottom=0.19, top=0.84)
     axes, outlines = figure.subplots(), []
     for label, shares in enumerate(histogram.shares):
         colour = class_colour(label)
@@ -34,8 +36,8 @@ def histogram_chart(histogram: Histogram, cuts: Sequence[float], classes: Sequen
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.set_ylabel("share of the class")
     _mark_cuts(axes, cuts)
-    names = [short(name, 18) for name in classes]
-    figure.legend(outlines, names, loc="outside upper center", ncols=3, handlelength=1.2)
+    names = [short(name, 40 // len(classes)) for name in classes]
+    figure.legend(outlines, names, loc="upper center", ncols=3, handlelength=1, columnspacing=1)
     return figure
 
 
