@@ -6,7 +6,7 @@ from sklearn.datasets import load_wine
 from sklearn.utils.estimator_checks import check_estimator
 
 from benchmarks.genetic_trees import chessboard, multiplexer, noisy_disc
-from evofeat import EvofeatError, GeneticTreeClassifier, load
+from evofeat import EvofeatError, EvofeatWarning, GeneticTreeClassifier, load
 from evofeat.estimators.base import model_of
 from evofeat.learners.tree import Groups, Rule
 from evofeat.search.genetic_tree import arena
@@ -226,6 +226,7 @@ def test_one_model_whether_threaded_or_resumed(schedule, sample_size, tmp_path):
 
 @pytest.mark.parametrize("schedule", SCHEDULES)
 @pytest.mark.parametrize("n_checks", [0, 3, 150])
+@pytest.mark.filterwarnings("ignore:Time ran out")
 def test_a_search_that_is_stopped_anywhere_gives_a_model(schedule, n_checks, monkeypatch):
     left = iter(range(n_checks))
     X, y = load_wine(return_X_y=True)
@@ -266,3 +267,8 @@ def test_a_saved_model_is_the_same(tmp_path):
 def test_a_bad_parameter_is_named(name, value):
     with pytest.raises(EvofeatError, match=name):
         GeneticTreeClassifier(**{name: value}).fit([[0], [1]], [0, 1])
+
+
+def test_a_budget_too_short_for_any_tree_gets_a_warning():
+    with pytest.warns(EvofeatWarning, match="one leaf"):
+        assert quick(max_time=0).fit(*multiplexer()).size_ == 1

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from evofeat.errors import warn
 from evofeat.estimators.parameters import check_choice, check_count, check_number
 from evofeat.estimators.searching import SAMPLE_SIZE, Fit, SearchClassifier
 from evofeat.fitness.problem import Problem
@@ -146,7 +147,10 @@ class GeneticTreeClassifier(SearchClassifier):
     def _solve(self, fit: Fit) -> Solution:
         problem = fit.training.problem
         search = self._search(problem)
-        tree = search.final_tree(fit.drive(search).state)
+        outcome = fit.drive(search)
+        if outcome.ending == "out of time" and not outcome.state.pool:
+            warn("Time ran out before the first tree, so the model is one leaf. Allow more time.")
+        tree = search.final_tree(outcome.state)
         return Solution(tuple(map(column, range(problem.n_columns))), tree)
 
     def _search(self, problem: Problem) -> TreeSearch:

@@ -44,10 +44,6 @@ def pool_of(trees: Sequence[Genome]) -> Pool:
     return Pool(np.concatenate(trees), np.cumsum([0, *map(len, trees)]))
 
 
-def blank(n_nodes: int, max_conditions: int) -> Genome:
-    return np.zeros((n_nodes, 1 + FIELDS * max_conditions), dtype=np.int64)
-
-
 @inner
 def most_conditions(tree: Genome) -> int:
     return tree.shape[1] // FIELDS

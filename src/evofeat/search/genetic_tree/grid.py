@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from evofeat.arrays import Floats, Ints
+from evofeat.compiled import kernel
 from evofeat.fitness.problem import Problem
 
 MOST_CUTS = 254
@@ -14,6 +15,8 @@ MOST_CUTS = 254
 
 MOST_LEVELS = 62
 """A set of levels is the bits of one integer. Rarer levels share the last code."""
+
+_MIXED = -1
 
 
 @dataclass(frozen=True)
@@ -31,12 +34,11 @@ class Axis:
     relevance: float = 0.0
 
     def encode(self, values: Floats) -> Ints:
-        gaps = np.isnan(values)
-        if self.level_codes is not None:
-            codes = self.level_codes[np.where(gaps, 0, values).astype(np.int64)]
-        else:
+        if self.level_codes is None:
             assert self.cuts is not None
-            codes = np.searchsorted(self.cuts, values)
+            return _count_cuts_below(self.cuts, values)
+        gaps = np.isnan(values)
+        codes = self.level_codes[np.where(gaps, 0, values).astype(np.int64)]
         codes[gaps] = self.n_codes
         return codes
 
@@ -84,12 +86,38 @@ def _categorical_axis(column: int, levels: Ints, n_levels: int) -> Axis:
 
 def _cuts(values: Floats, labels: Ints) -> Floats:
     """The values after which the class can change, thinned evenly to `MOST_CUTS`."""
-    order = np.argsort(values)
-    values, labels = values[order], labels[order]
-    starts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
-    least, most = np.minimum.reduceat(labels, starts), np.maximum.reduceat(labels, starts)
-    within_one_class = (least[:-1] == most[1:]) & (most[:-1] == least[1:]) & (least == most)[1:]
-    cuts = values[starts[:-1]][~within_one_class]
+    cuts = _class_boundaries(values, labels, np.argsort(values))
     if len(cuts) > MOST_CUTS:
         cuts = cuts[np.linspace(0, len(cuts) - 1, MOST_CUTS).round().astype(np.int64)]
     return cuts
+
+
+@kernel
+def _class_boundaries(values: Floats, labels: Ints, order: Ints) -> Floats:
+    """Each distinct value but the last, unless it and the next have one class between them."""
+    cuts, n_cuts = np.empty(len(order)), 0
+    end, last_value, last_label = 0, 0.0, _MIXED
+    while end < len(order):
+        start, value, label = end, values[order[end]], labels[order[end]]
+        while end < len(order) and values[order[end]] == value:
+            label = label if labels[order[end]] == label else _MIXED
+            end += 1
+        cuts[n_cuts] = last_value
+        n_cuts += (start > 0) & ((label == _MIXED) | (label != last_label))
+        last_value, last_label = value, label
+    return cuts[:n_cuts].copy()
+
+
+@kernel
+def _count_cuts_below(cuts: Floats, values: Floats) -> Ints:
+    """A gap gets the code after the last. All values halve their range in step, with no branch."""
+    codes, size = np.zeros(len(values), np.int64), len(cuts) + 1
+    while size > 1:
+        half = size >> 1
+        for row in range(len(values)):
+            codes[row] += half * (cuts[np.uint64(codes[row] + half - 1)] < values[row])
+        size -= half
+    for row in range(len(values)):
+        if np.isnan(values[row]):
+            codes[row] = len(cuts) + 1
+    return codes

@@ -19,6 +19,8 @@ EVERY_ROW = 0
 
 MIXED = -1.0
 
+_DIGITS = 1 << np.arange(8, dtype=np.uint8)[:, None]
+
 Bits = Ints
 """A set of rows, shape (words,)."""
 
@@ -71,10 +73,10 @@ def _places(labels: Ints, n_classes: int) -> tuple[Ints, Ints]:
 def _planes(axis: Axis, codes: NDArray[np.uint8]) -> Ints:
     gaps = codes == axis.n_codes
     if axis.cuts is None:
-        marks = [codes == code for code in range(axis.n_codes)]
+        marks = codes == np.arange(axis.n_codes, dtype=np.uint8)[:, None]
     else:
-        marks = [codes & (1 << digit) != 0 for digit in range((axis.n_codes - 1).bit_length())]
-    return _words(np.array([gaps, *marks]))
+        marks = codes & _DIGITS[: (axis.n_codes - 1).bit_length()] != 0
+    return _words(np.vstack([gaps, marks]))
 
 
 def _words(marks: NDArray[np.bool_]) -> Ints:

@@ -1,16 +1,13 @@
 """What the kernels of this package are built from: bit counts and random numbers."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from evofeat.compiled import kernel
-
-Function = TypeVar("Function", bound=Callable[..., Any])
+from evofeat.compiled import Function, kernel
 
 Dice = NDArray[np.uint64]
 """Shape (1,): the state of a SplitMix64 generator, which is cheap to hand to a kernel."""
