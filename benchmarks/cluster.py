@@ -2,7 +2,9 @@
 
     python -m benchmarks.cluster [--repeats R]
 
-It measures wall time, so it needs two idle cores. Everything listens on loopback only.
+The job is Kaizen and the baselines on ten folds of diabetes, twice. The time is that of the whole
+command, on workers that have run a short job before. It is wall time, so it needs two idle cores.
+Everything listens on loopback only.
 """
 
 import argparse
@@ -19,7 +21,8 @@ from pathlib import Path
 from benchmarks.datasets import find
 
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
-DATA_SETS = ["vehicle", "diabetes", "sonar", "glass"]
+# Folds of one data set cost about the same, so neither worker waits long for the other.
+JOB = ["--method", "kaizen", "--set", "cycles=150", "--folds", "10"]
 SECONDS_TO_START = 120
 
 
@@ -72,10 +75,10 @@ def _address_in(contact):
     raise TimeoutError("the Dask scheduler did not start")
 
 
-def timed_compare(address, names, repeats):
+def timed_compare(address, *options):
     """The seconds that the whole command takes, and what it prints."""
-    command = [sys.executable, "-m", "evofeat", "compare", *(str(find(name)) for name in names)]
-    command += ["--method", "gap", "--repeats", str(repeats), "--cluster", address, "--json"]
+    command = [sys.executable, "-m", "evofeat", "compare", find("diabetes"), *JOB, *options]
+    command += ["--cluster", address, "--json"]
     started = time.perf_counter()
     output = subprocess.run(command, check=True, capture_output=True).stdout
     return time.perf_counter() - started, output
@@ -84,15 +87,14 @@ def timed_compare(address, names, repeats):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=2)
-    parser.add_argument("--data", nargs="+", default=DATA_SETS)
     options = parser.parse_args()
     seconds, outputs = {}, {}
     for count in (1, 2):
         with loopback_cluster(count) as cluster:
             # A first, short run has the workers import the package and load its kernels.
-            timed_compare(cluster.address, ["wine"], 1)
+            timed_compare(cluster.address, "--set", "cycles=2", "--folds", "4")
             seconds[count], outputs[count] = timed_compare(
-                cluster.address, options.data, options.repeats
+                cluster.address, "--repeats", str(options.repeats)
             )
         print(f"{count} worker(s): {seconds[count]:.1f} s", flush=True)
     print(f"Two workers are {seconds[1] / seconds[2]:.2f} times as fast as one.")

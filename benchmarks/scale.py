@@ -1,8 +1,8 @@
 """Time and memory on large tables. Each fit runs in a process of its own.
 
-    python -m benchmarks.scale large|growth|budget|predicting [--method M]...
+    python -m benchmarks.scale large|growth|predicting [--method M]...
 
-`large` and `budget` give wall time, so they want a quiet machine.
+`large` gives wall time, so it wants a quiet machine.
 """
 
 import argparse
@@ -24,7 +24,6 @@ METHODS = ["evo", "evo-tree", "gap", "kaizen", "genetic-tree", "c45"]
 # A tenth of Kaizen's cycles, which all cost the same.
 GROWTH_SETTINGS = {"kaizen": {"cycles": 200}}
 GROWTH_SHAPES = [(1000, 10), (1000, 100), (10_000, 10), (100_000, 10)]
-BUDGET = 5
 
 
 def planted(n_rows, n_columns, seed=0, flipped=0.05):
@@ -86,14 +85,6 @@ def growth(methods):
             yield f"{method} {shape}", fit_apart(method, shape, **settings)
 
 
-def budget(methods):
-    """A fit should outlast its budget by little more than a fit with no time to search."""
-    for method in methods or METHODS[:-1]:
-        last_fit = fit_apart(method, (200_000, 20), max_time=0)["wall s"]
-        found = fit_apart(method, (200_000, 20), max_time=BUDGET)
-        yield f"{method} in {BUDGET} s", {"last fit s": last_fit, **found}
-
-
 def predicting(_):
     X, y = datasets.load("magic")
     rows = X.sample(1_000_000, replace=True, random_state=0)
@@ -108,7 +99,7 @@ def predicting(_):
 
 
 def main():
-    studies = {study.__name__: study for study in (large, growth, budget, predicting)}
+    studies = {study.__name__: study for study in (large, growth, predicting)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", choices=studies)
     parser.add_argument("--method", action="append", choices=METHODS)

@@ -4,9 +4,8 @@ import math
 import warnings
 
 import numpy as np
-from scipy import stats
-
 from evofeat.evaluation.statistics import Spread
+from scipy import stats
 
 LEVEL = 0.05
 ROUNDING_NOISE = 1e-9

@@ -1,5 +1,6 @@
 """Running the command line, in this process or in its own."""
 
+import csv
 import io
 import json
 import subprocess
@@ -7,6 +8,7 @@ import sys
 import time
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -29,6 +31,12 @@ class Ending:
         return json.loads(self.out)
 
     @property
+    def columns(self):
+        assert self.status == 0, self.err
+        header, *rows = csv.reader(io.StringIO(self.out, newline=""))
+        return dict(zip(header, map(list, zip(*rows, strict=True)), strict=True))
+
+    @property
     def error(self):
         """The one message of a refusal."""
         assert self.status == 2, self.err
@@ -37,11 +45,25 @@ class Ending:
         return self.err.partition("Error:")[2]
 
 
-def run(*arguments):
+def run(*arguments, stdin=""):
     out, err = io.StringIO(), io.StringIO()
-    with redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as ending:
+    with (
+        patch.object(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode()))),
+        redirect_stdout(out),
+        redirect_stderr(err),
+        pytest.raises(SystemExit) as ending,
+    ):
         main(list(map(str, arguments)))
     return Ending(ending.value.code, out.getvalue(), err.getvalue())
+
+
+def fit(folder, text, *options):
+    """The path of a C4.5 model fitted to CSV text."""
+    options = ("--method", "c45", "--folds", 0, "--out", folder, *options)
+    with patch("evofeat.report.page.report_html", return_value=""):  # its charts are slow
+        result = run("fit", "-", *options, stdin=text)
+    assert result.status == 0, result.err
+    return folder / "model.json"
 
 
 @contextmanager

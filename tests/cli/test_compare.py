@@ -1,3 +1,5 @@
+import socket
+
 import joblib
 import pytest
 from sklearn.datasets import load_iris
@@ -17,6 +19,22 @@ def test_the_table_has_each_data_set_and_a_test_over_all(tables):
     out = run("compare", *tables, "--method", "c45", "--folds", 1, "--jobs", 1).out
     assert out.count("\nrandom forest ") == 3
     assert "Over 2 data sets" in out
+
+
+def test_baselines_without_time_leave_the_others_to_be_compared(tables, monkeypatch):
+    monkeypatch.setattr("evofeat.evaluation.fits.budget._LEAST_SECONDS_FOR_BASELINES", 0)
+    ending = run("compare", *tables, "--method", "c45", "--time", 0, "--json")
+    assert [pair["other"] for pair in ending.json["overall"]] == ["majority class"]
+    assert f"{tables[1]}: The time budget left no time for logistic regression" in ending.err
+
+
+def test_an_absent_scheduler_is_one_message(tables, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr("evofeat.evaluation.fits.cluster._SECONDS_TO_CONNECT", 0.2)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        assert "Cannot reach" in run("compare", *tables, "--cluster", address).error
 
 
 def test_repeats_draw_new_folds(tables):
@@ -61,6 +79,13 @@ class TestOnACluster:
             remote = evofeat.compare(*search).to_dict()
         assert sum(tasks_done(cluster).values()) >= 5
         assert remote == evofeat.compare(*search).to_dict()
+
+    def test_fit_gives_the_local_estimate(self, cluster, tables, tmp_path, monkeypatch):
+        monkeypatch.setattr("evofeat.report.page.report_html", lambda *_, **__: "blank")
+        command = ["fit", tables[0], *QUICK_GAP, "--folds", 2, "--out", tmp_path, "--json"]
+        before = sum(tasks_done(cluster).values())
+        assert run(*command, "--cluster", cluster.address).json == run(*command, "--jobs", 1).json
+        assert sum(tasks_done(cluster).values()) >= before + 10
 
     def test_losing_a_worker_part_way_changes_no_result(self, cluster, tables, monkeypatch):
         command = ["compare", *tables, *QUICK_GAP, "--no-baselines", "--repeats", 2, "--json"]

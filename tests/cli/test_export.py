@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 import evofeat
-from tests.cli.running import fit, run
+from tests.cli.program import fit, run
 from tests.export.engines import Database, connect
 
 TEXT = "größe,class\n" + "".join(f"{n},{'big' if n > 9 else 'small'}\n" for n in range(20))

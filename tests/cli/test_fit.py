@@ -6,7 +6,7 @@ import pytest
 from sklearn import metrics
 
 import evofeat
-from evofeat.cli import fitting
+from evofeat.cli import pacing
 from evofeat.estimators.searching import SearchClassifier
 from evofeat.evaluation.held_out import HeldOut
 from tests.cli.program import QUICK_GAP, patients, run, written
@@ -79,6 +79,17 @@ def test_test_rows_that_were_trained_on_get_a_warning(fit):
     assert "equal a training row: 7 of 27" in fit("--method", "c45", "--test", test).err
 
 
+def test_patients_in_both_files_get_a_warning_that_stays_with_the_result(fit):
+    table = patients().assign(patient=[f"P{n // 3}" for n in range(90)])
+    options = ["--method", "c45", "--target", "state", "--group", "patient", "--json"]
+    for first, expected in [(28, ["both files: 2 of 10, with 4 of the 20 test rows"]), (30, [])]:
+        test = patients(20, seed=1).assign(patient=[f"p{first + n // 2}" for n in range(20)])
+        ending = fit(*options, "--test", written(test, "test.csv"), table=table)
+        for part, warning in zip(expected, ending.json["warnings"], strict=True):
+            assert part in warning
+            assert warning in ending.err
+
+
 def test_the_operating_point_is_saved_and_scored(fit):
     options = ["--method", "c45", "--folds", 1, "--positive", "ILL", "--threshold", 0]
     summary = fit(*options, "--json").json
@@ -128,8 +139,16 @@ def test_weights_count_in_a_test_file_that_has_them(fit):
 
 
 def test_a_large_table_has_one_held_out_part(fit, monkeypatch):
-    monkeypatch.setattr(fitting, "_MOST_ROWS_FOR_FOLDS", 89)
+    monkeypatch.setattr(pacing, "_MOST_ROWS_FOR_FOLDS", 89)
     assert fit("--method", "c45", "--json").json["design"].startswith("18 of 90 rows")
+
+
+@pytest.mark.parametrize(("options", "folds"), [([], 1), (["--checkpoint", "state"], 5)])
+def test_so_has_one_too_wide_for_its_budget_unless_it_may_be_resumed(
+    fit, options, folds, monkeypatch
+):
+    monkeypatch.setattr(pacing, "_MOST_COLUMNS_A_SECOND", 1)
+    assert fit("--method", "c45", "--time", 2, *options, "--json").json["folds"] == folds
 
 
 def test_the_budget_is_shared_by_all_searches(fit, monkeypatch):
@@ -146,6 +165,23 @@ def test_the_budget_is_shared_by_all_searches(fit, monkeypatch):
     assert limits[0] == pytest.approx(0.4 / 2 / 3)
     assert all(0.49 * limits[0] < limit < 1.01 * limits[0] for limit in limits[1:])
     assert any("cut short" in note for note in summary["notes"])
+
+
+def test_a_baseline_that_has_no_time_is_left_out_and_named(fit, monkeypatch):
+    monkeypatch.setattr("evofeat.evaluation.fits.budget._LEAST_SECONDS_FOR_BASELINES", 0)
+    summary = fit(*QUICK_GAP, "--time", 0, "--folds", 2, "--json").json
+    assert list(summary["scores"]) == ["gap", "without evolution", "majority class"]
+    assert summary["notes"][-1].endswith(f"no time for {', '.join(BASELINES[:3])}.")
+
+
+def test_ctrl_c_in_the_estimate_loses_only_the_estimate(fit, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(HeldOut, "estimate", interrupt)
+    ending = fit(*QUICK_GAP)
+    assert ending.status == 130
+    assert ending.out.startswith(run("show", "run/model.json").out)
 
 
 def test_the_model_is_saved_before_the_estimate_and_outlives_its_failure(

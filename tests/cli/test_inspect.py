@@ -1,6 +1,6 @@
 import json
 
-from tests.cli.running import run
+from tests.cli.program import run
 
 TEXT = (
     "Trial 7\n\ndose;smoker;seen;class\n1,5;yes;01.02.2024;a\n?;Yes;02.02.2024;b\n"

@@ -9,7 +9,7 @@ import pytest
 from evofeat.model.file import load_model
 from evofeat.table.labelled import read_labelled_table
 from evofeat.table.options import ReadOptions
-from tests.cli.running import fit, run
+from tests.cli.program import fit, run
 
 ROWS = [(n, n % 20 + 0.5, ["yes", "no", "None"][n % 3], n * 7 % 5) for n in range(120)]
 LABELS = ["ill" if dose > 10 and smoker == "yes" else "well" for _, dose, smoker, _ in ROWS]

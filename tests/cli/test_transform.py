@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from evofeat import EvoClassifier
-from tests.cli.running import fit, run
+from tests.cli.program import fit, run
 
 FORMULAS = ["`größe` / `=1+1`"]
 

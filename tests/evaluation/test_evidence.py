@@ -5,7 +5,7 @@ import pytest
 from evofeat import C45Classifier
 from evofeat.estimators.base import model_of
 from evofeat.evaluation.evidence import equivalents, gather_evidence
-from evofeat.evaluation.fits.job import Found
+from evofeat.evaluation.fits.result import Found
 from evofeat.evaluation.fits.workers import Workers
 from evofeat.evaluation.rows import checked_rows, draw_folds
 from evofeat.evaluation.scores.metrics import Yardstick

@@ -8,7 +8,7 @@ from playwright.sync_api import sync_playwright
 
 from evofeat.export.html import model_html
 from evofeat.formula.formula import column
-from tests.cli.running import run
+from tests.cli.program import run
 from tests.export.models import CATEGORICAL, hard_rows, model_from, random_model, random_tree
 from tests.report.reports import report_on
 

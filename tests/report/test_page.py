@@ -12,7 +12,7 @@ from evofeat.learners.linear import Linear, Term
 from evofeat.learners.tree import Node, Tree
 from evofeat.model.model import Solution
 from evofeat.report.page import report_html
-from tests.cli.running import run
+from tests.cli.program import run
 from tests.export.models import clinic_model, hard_rows, random_model
 from tests.export.test_views import Fragment
 from tests.report.reports import estimate_for, estimator_of, report_on

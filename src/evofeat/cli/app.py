@@ -23,8 +23,8 @@ from evofeat.cli.commands.inspect import inspect
 from evofeat.cli.commands.predict import predict
 from evofeat.cli.commands.show import show
 from evofeat.cli.commands.transform import transform
-from evofeat.cli.messages import tell
 from evofeat.cli.options import INTERRUPTED, USERS_MISTAKE
+from evofeat.cli.output import tell
 from evofeat.errors import EvofeatError, EvofeatWarning
 
 app = typer.Typer(

@@ -1,7 +1,7 @@
 """The course of `evofeat fit`: check, search, save, estimate, report."""
 
-import math
 import sys
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,19 +9,19 @@ from typing import Any
 
 import typer
 
-from evofeat.cli import fit_summary as summary
+from evofeat.cli.fit_summary import estimate_text, fit_json
 from evofeat.cli.importing import importing
-from evofeat.cli.messages import tell
+from evofeat.cli.model_text import abridged_model_text, model_text
 from evofeat.cli.options import INTERRUPTED
+from evofeat.cli.output import print_json, tell
+from evofeat.cli.pacing import FitPacing, default_folds
 from evofeat.cli.progress import announce_compiling, showing
-from evofeat.compiled import working_seconds
 from evofeat.errors import EvofeatError
 from evofeat.escaping import printable
 from evofeat.estimators.base import model_of
 from evofeat.estimators.searching import SearchClassifier
 from evofeat.evaluation.estimate import Estimate
-from evofeat.evaluation.fits.budget import Budget, tighter
-from evofeat.evaluation.fits.workers import Workers
+from evofeat.evaluation.fits.budget import tighter
 from evofeat.evaluation.held_out import HeldOut
 from evofeat.evaluation.rows import Rows, checked_rows
 from evofeat.evaluation.scores.scorers import aim_scoring, check_scoring
@@ -30,29 +30,21 @@ from evofeat.storage import check_writable, write_atomically
 from evofeat.table.levels import level_text, match_levels
 from evofeat.table.training import Training
 
-_MOST_ROWS_FOR_FOLDS = 20_000
-_DEFAULT_FOLDS = 5
-
-# What a time budget sets aside for the work that follows the fits.
-_SCORING_SECONDS = 1.0
-_REPORT_SECONDS = 1.0
-
-# Worker processes take about two seconds to start, which shorter work does not win back.
-_LEAST_WORK_FOR_PROCESSES = 6.0
-_LEAST_BUDGET_FOR_PROCESSES = 20.0
-
 
 @dataclass(frozen=True)
 class Request:
+    """The options of `fit`. The command `started` at that time by `time.monotonic`."""
+
     positive: str | None
     threshold: float | None
     folds: int | None
     seed: int
     jobs: int
-    time: float | None
+    seconds: float | None
     checkpoint: Path | None
     out: Path
     command: str
+    started: float
 
 
 class Fitting:
@@ -75,21 +67,21 @@ class Fitting:
 
     def run(self, as_json: bool) -> None:
         announce_compiling()
-        workers, budget = self._search()
+        pacing = self._search()
         self._save_model()
         model = model_of(self._estimator)
         # Anywhere else the output waits, so that a closed pipe cannot cost the report.
         is_shown = sys.stdout.isatty() and not as_json
         if is_shown:
-            print(summary.abridged_model_text(model, self._model_path), end="\n\n")
-        estimate, report_path = self._estimate_and_report(workers, budget)
+            print(abridged_model_text(model, self._model_path), end="\n\n")
+        estimate, report_path = self._estimate_and_report(pacing)
         if as_json:
             files = {"model_file": self._model_path, "report_file": report_path}
-            facts = {"seed": self._request.seed, "interrupted": self._is_interrupted, **files}
-            print(summary.fit_json(model, estimate, {**facts, "table": self._table.account}))
+            facts = {"warnings": self._table.account.warnings, "interrupted": self._is_interrupted}
+            print_json(fit_json(model, estimate) | facts | files)
         else:
-            sections = [] if is_shown else [summary.model_text(model)]
-            sections += [summary.estimate_text(estimate, model)] if estimate else []
+            sections = [] if is_shown else [model_text(model)]
+            sections += [estimate_text(estimate, model)] if estimate else []
             saved = " and ".join(str(path) for path in (self._model_path, report_path) if path)
             print(*sections, printable(f"Saved {saved}"), sep="\n\n")
         if self._is_interrupted:
@@ -109,35 +101,22 @@ class Fitting:
     def _plan_held_out(self, test: Rows | None) -> HeldOut | None:
         request, folds = self._request, self._request.folds
         if folds is None:
-            folds = _DEFAULT_FOLDS if len(self._rows) <= _MOST_ROWS_FOR_FOLDS else 1
+            # A checkpoint must keep its folds when the budget changes.
+            seconds = None if request.checkpoint else request.seconds
+            folds = default_folds(*self._table.X.shape, seconds)
         if folds == 0:
             return None
         folder = None if request.checkpoint is None else f"{request.checkpoint}.folds"
         return HeldOut(self._estimator, self._rows, folds, test, request.seed, folder)
 
-    def _search(self) -> tuple[Workers, Budget | None]:
-        """Fit on all rows. Returns who is to run the folds, and the time that they have."""
-        workers, seconds = Workers.active(self._request.jobs), self._request.time
-        if seconds is None:
-            self._fit(None)
-            is_short = workers.are_local and self._expected_work() < _LEAST_WORK_FOR_PROCESSES
-            return Workers() if is_short else workers, None
-        if workers.are_local and seconds < _LEAST_BUDGET_FOR_PROCESSES:
-            workers = Workers()
-        budget, share = self._divided(seconds, workers.count)
-        started = working_seconds()
-        self._fit(share)
-        spent = min(working_seconds() - started, share)
-        return workers, Budget(budget.searches - spent, budget.baselines)
-
-    def _divided(self, seconds: float, n_workers: int) -> tuple[Budget, float]:
-        """The budget, and the seconds of the search on all rows."""
-        if self._held_out is None:
-            budget = Budget.of(seconds, 0, _REPORT_SECONDS)
-            return budget, budget.searches
-        n_baselines = self._held_out.n_baselines / n_workers
-        budget = Budget.of(seconds, n_baselines, _SCORING_SECONDS + _REPORT_SECONDS)
-        return budget, budget.searches / (1 + math.ceil(self._held_out.n_searches / n_workers))
+    def _search(self) -> FitPacing:
+        request, held_out = self._request, self._held_out
+        n_searches = None if held_out is None else held_out.n_searches
+        spent = time.monotonic() - request.started
+        pacing = FitPacing(request.jobs, request.seconds, spent, n_searches)
+        self._fit(pacing.first_share)
+        pacing.learn_from(self._estimator, self._rows)
+        return pacing
 
     def _fit(self, seconds: float | None) -> None:
         estimator, table, verb = self._estimator, self._table, "Fitting"
@@ -156,14 +135,6 @@ class Fitting:
                 raise
             self._is_interrupted = True
 
-    def _expected_work(self) -> float:
-        """Roughly how many seconds the held-out estimate would take on one core."""
-        if self._held_out is None:
-            return 0.0
-        search = sum(step["seconds"] for step in getattr(self._estimator, "history_", []))
-        baselines = 0.2 * len(self._rows.classes) + len(self._rows) / 2000
-        return self._held_out.n_searches * (search + baselines) or baselines
-
     def _save_model(self) -> None:
         self._estimator.set_threshold(self._request.threshold, self._positive)
         self._estimator.save(self._model_path)
@@ -171,17 +142,16 @@ class Fitting:
             # It describes the model that has just been replaced.
             self._report_path.unlink()
 
-    def _estimate_and_report(
-        self, workers: Workers, budget: Budget | None
-    ) -> tuple[Estimate | None, Path | None]:
+    def _estimate_and_report(self, pacing: FitPacing) -> tuple[Estimate | None, Path | None]:
         estimate = None
         if self._is_interrupted:
             return None, None
         try:
             if self._held_out is not None:
                 with showing("Testing on held-out rows") as display:
-                    on_fit = display.on_fit
-                    estimate = self._held_out.estimate(self._estimator, workers, budget, on_fit)
+                    estimate = self._held_out.estimate(
+                        self._estimator, pacing.workers, pacing.budget, display.on_fit
+                    )
             with showing("Writing the report"):
                 self._write_report(estimate)
         except KeyboardInterrupt:

@@ -47,7 +47,7 @@ Jobs = Annotated[int, typer.Option(metavar="N", help="How many cores to use; -1 
 Time = Annotated[
     float | None,
     typer.Option(
-        "--time", metavar="SECONDS", callback=_checked_time, help="A budget for all the searches."
+        "--time", metavar="SECONDS", callback=_checked_time, help="Finish in about this time."
     ),
 ]
 Checkpoint = Annotated[

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import shutil
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -11,7 +10,7 @@ from typing import IO, TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from evofeat.cli.messages import tell_notes
+from evofeat.cli.output import tell_notes, write_for_programs
 from evofeat.escaping import printable
 from evofeat.table.options import ReadOptions
 
@@ -80,6 +79,5 @@ def _print(spool: IO[str]) -> None:
         for line in spool:
             print(printable(line.removesuffix("\n")))
         return
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+    write_for_programs()
     shutil.copyfileobj(spool, sys.stdout)

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.table import Column
 
-from evofeat.cli.messages import tell
+from evofeat.cli.output import tell
 from evofeat.compiled import announce_first_compile
 from evofeat.search.progress import Record, watching
 

@@ -1,13 +1,13 @@
 """Reading the rows to fit on and to score on. Notes and warnings go to standard error."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from msgspec import structs
 
-from evofeat.cli.messages import tell, tell_notes
+from evofeat.cli.output import tell_notes
 from evofeat.errors import EvofeatError
 from evofeat.evaluation.rows import Rows, checked_rows, rows_for_testing
 from evofeat.table.labelled import read_labelled_table
@@ -50,8 +50,8 @@ def read_scoring_rows(
     classes: np.ndarray,
     needed: Collection[int],
     roles: ScoringRoles,
-) -> tuple[Rows, pd.Series | None]:
-    """The rows that have a weight, and the text of their column `roles.by`."""
+) -> tuple[Rows, pd.DataFrame]:
+    """The rows that have a weight, and the text of their columns `group` and `by`."""
     if roles.weight is not None:
         schema = _with_numeric(schema, roles.weight)
         needed = {*needed, schema.names.index(roles.weight)}
@@ -64,13 +64,31 @@ def read_scoring_rows(
     groups = None if roles.group is None else _groups(table.also[roles.group])
     kept = np.arange(len(table.y)) if weights is None else np.flatnonzero(weights)
     rows = rows_for_testing(table.X, table.y, classes, weights, groups).take(kept)
-    return rows, None if roles.by is None else table.also[roles.by].iloc[kept]
+    return rows, table.also.iloc[kept]
 
 
-def read_test_file(data: str, reading: ReadOptions, table: Training) -> Rows:
-    """Rows like the training table's. Its group and weight columns count if the file has them."""
-    classes = checked_rows(table.X, table.y, table.weights, None)[0].classes
+def read_test_file(data: str, reading: ReadOptions, table: Training) -> tuple[Rows, Training]:
+    """Rows like the training table's, and that table with warnings of what the two share."""
     schema = infer_schema(table.X)
+    rows, texts = _read_like(table, schema, data, reading)
+    warnings = []
+    if seen := count_seen(schema.encode(rows.X), schema.encode(table.X)):
+        warnings.append(
+            f"Test rows that equal a training row: {seen:,} of {len(rows):,}. If they are copies, "
+            "the scores will be too high."
+        )
+    for _, groups in texts.items():
+        warnings += _warnings_of_shared_groups(groups, table)
+    tell_notes([], warnings)
+    account = structs.replace(table.account, warnings=[*table.account.warnings, *warnings])
+    return rows, replace(table, account=account)
+
+
+def _read_like(
+    table: Training, schema: Schema, data: str, reading: ReadOptions
+) -> tuple[Rows, pd.DataFrame]:
+    """The table's group and weight columns count if the file has them."""
+    classes = checked_rows(table.X, table.y, table.weights, None)[0].classes
     holder = {column.role: column.name for column in table.account.columns}
     group, weight = holder.get("group"), holder.get("weight")
     choices = dict.fromkeys([(group, weight), (None, weight), (group, None), (None, None)])
@@ -79,7 +97,7 @@ def read_test_file(data: str, reading: ReadOptions, table: Training) -> Rows:
     for choice in list(choices)[: 1 if data == "-" else None]:
         roles = ScoringRoles(table.account.target, *choice)
         try:
-            rows, _ = read_scoring_rows(
+            found = read_scoring_rows(
                 data, reading, schema, classes, range(len(schema.columns)), roles
             )
         except EvofeatError as fault:
@@ -87,17 +105,20 @@ def read_test_file(data: str, reading: ReadOptions, table: Training) -> Rows:
         else:
             unused = [name for name in (group, weight) if name not in (*choice, None)]
             tell_notes(f"The test rows lack a usable column {name!r}." for name in unused)
-            _warn_of_overlap(rows, table, schema)
-            return rows
+            return found
     raise faults[-1]
 
 
-def _warn_of_overlap(test: Rows, table: Training, schema: Schema) -> None:
-    if seen := count_seen(schema.encode(test.X), schema.encode(table.X)):
-        tell(
-            f"Warning: Test rows that equal a training row: {seen:,} of {len(test):,}. If they "
-            "are copies, the scores will be too high."
-        )
+def _warnings_of_shared_groups(groups: pd.Series, table: Training) -> list[str]:
+    keys = groups.map(folded)
+    shared = keys[keys.isin(table.group_keys)]
+    if shared.empty:
+        return []
+    return [
+        f"Groups of {groups.name!r} that are in both files: {shared.nunique():,} of "
+        f"{keys.nunique():,}, with {len(shared):,} of the {len(keys):,} test rows. The scores "
+        "will be too high for new groups; keep each group in one file."
+    ]
 
 
 def _with_numeric(schema: Schema, name: str) -> Schema:

@@ -14,12 +14,8 @@ from evofeat.table.options import ReadOptions
 _MOST_SKIPPED = 1_000_000
 
 
-def _option(metavar: str, text: str, panel: str | None = None) -> Any:
-    return typer.Option(metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
-
-
-def _reading(metavar: str, text: str) -> Any:
-    return _option(metavar, text, "Reading the table")
+def _option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, show_default=False)
 
 
 Data = Annotated[
@@ -36,15 +32,15 @@ Group = Annotated[str | None, _option("COL", "Rows alike in this column stay in 
 Weight = Annotated[str | None, _option("COL", "A column of how often each row counts.")]
 
 _OPTIONS = {
-    "separator": Annotated[str | None, _reading("MARK", "comma, semicolon, tab, pipe or space.")],
-    "decimal": Annotated[str | None, _reading("MARK", "The decimal mark: point or comma.")],
-    "encoding": Annotated[str | None, _reading("NAME", "Such as utf-8 or cp1252.")],
-    "header": Annotated[bool | None, _reading("", "Whether the table starts with column names.")],
-    "skip": Annotated[list[str] | None, _reading("LINES", "Lines to leave out, such as 1-3,10.")],
-    "sheet": Annotated[str | None, _reading("NAME", "A workbook's sheet, by name or number.")],
-    "missing": Annotated[list[str] | None, _reading("TEXT", "A marker of a gap. Repeatable.")],
+    "separator": Annotated[str | None, _option("MARK", "comma, semicolon, tab, pipe or space.")],
+    "decimal": Annotated[str | None, _option("MARK", "The decimal mark: point or comma.")],
+    "encoding": Annotated[str | None, _option("NAME", "Such as utf-8 or cp1252.")],
+    "header": Annotated[bool | None, _option("", "Whether the table starts with column names.")],
+    "skip": Annotated[list[str] | None, _option("LINES", "Lines to leave out, such as 1-3,10.")],
+    "sheet": Annotated[str | None, _option("NAME", "A workbook's sheet, by name or number.")],
+    "missing": Annotated[list[str] | None, _option("TEXT", "A marker of a gap. Repeatable.")],
     "categorical": Annotated[
-        list[str] | None, _reading("COL", "A column of levels, as written. Repeatable.")
+        list[str] | None, _option("COL", "A column of levels, as written. Repeatable.")
     ],
 }
 

@@ -1,6 +1,5 @@
 """Scoring several estimators on the same outer folds of one or more data sets."""
 
-import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import islice
@@ -13,20 +12,16 @@ from sklearn.base import clone, is_classifier
 from evofeat.errors import EvofeatError, warn
 from evofeat.estimators.base import ModelClassifier
 from evofeat.estimators.parameters import seed_from, thread_count
-from evofeat.evaluation.comparison import Comparison, Judgement, Standing
-from evofeat.evaluation.contest import Contest, answers_by_model, time_notes, verdict_on
-from evofeat.evaluation.fits.baselines import Baseline
+from evofeat.evaluation.comparison import Comparison
+from evofeat.evaluation.contest import Contest
 from evofeat.evaluation.fits.budget import Budget
-from evofeat.evaluation.fits.checkpoint_folder import Store
-from evofeat.evaluation.fits.job import Result
+from evofeat.evaluation.fits.checkpoint_folder import CheckpointFolder
+from evofeat.evaluation.fits.result import Result
 from evofeat.evaluation.fits.schedule import OnFit, run_jobs
-from evofeat.evaluation.fits.unevolved import WITHOUT_EVOLUTION
 from evofeat.evaluation.fits.workers import Workers
 from evofeat.evaluation.rows import Fold, Part, checked_rows, draw_folds
-from evofeat.evaluation.scores.metrics import Yardstick, default_positive
-from evofeat.evaluation.scores.scoreboard import Scoreboard
 from evofeat.evaluation.scores.scorers import check_scoring
-from evofeat.evaluation.scores.verdict import deciding_metric
+from evofeat.evaluation.standing import reference_of, standing_in, yardstick_of
 from evofeat.storage import PathLike
 
 
@@ -114,75 +109,28 @@ def run_contests(
     scoring: Any,
     workers: Workers,
     checkpoint: PathLike | None = None,
-    seconds: float | None = None,
+    budget: Budget | None = None,
     on_fit: OnFit = lambda done, total: None,
 ) -> Comparison:
     jobs = [job for contest in contests.values() for job in contest.jobs()]
-    store = None if checkpoint is None else Store(checkpoint, jobs)
-    n_baselines = sum(isinstance(job.estimator, Baseline) for job in jobs) / workers.count
-    budget = None if seconds is None else Budget.of(seconds, n_baselines)
-    results = iter(run_jobs(jobs, workers, store, budget, on_fit))
+    folder = None if checkpoint is None else CheckpointFolder(checkpoint, jobs)
+    results = iter(run_jobs(jobs, workers, folder, budget, on_fit))
     standings, metrics = {}, set()
     for name, contest in contests.items():
         by_model = contest.by_model(list(islice(results, len(contest.jobs()))))
-        _pass_on_warnings(name, by_model)
-        standings[name] = _standing(contest, by_model, scoring)
-        metrics.add(_yardstick(contest, scoring).scoring_name or "accuracy")
+        _pass_on_warnings(name, contest, by_model)
+        standings[name] = standing_in(contest, by_model, scoring)
+        metrics.add(yardstick_of(contest, scoring).scoring_name or "accuracy")
     return Comparison(standings, min(metrics))
 
 
-def _standing(contest: Contest, results: dict[str, Sequence[Result]], scoring: Any) -> Standing:
-    answers = answers_by_model(results, _reference_of)
-    board = contest.scoreboard(answers, _yardstick(contest, scoring))
-    found = {name: [r.found for r in by_fold if r.found] for name, by_fold in results.items()}
-    verdicts = {}
-    for name, estimator in contest.estimators.items():
-        if _reference_of(name) in answers:
-            own = _yardstick(contest, getattr(estimator, "scoring", None))
-            own_board = board
-            if own.needs_scorer:
-                pair = {model: answers[model] for model in (name, _reference_of(name))}
-                own_board = contest.scoreboard(pair, own)
-            metric = deciding_metric(own.scoring_name, any(f.is_linear for f in found[name]))
-            verdict, sentence = verdict_on(own_board, name, _reference_of(name), metric, estimator)
-            verdicts[name] = Judgement(verdict, metric, sentence)
-    return Standing(
-        n_rows=len(contest.folds[0].test.source),
-        n_folds=len(contest.folds),
-        scores={model: board.scores(model) for model in board.models},
-        by_fold={model: _by_fold(board, model) for model in board.models},
-        differences={
-            model: {other: board.differences(model, other) for other in board.models[later:]}
-            for later, model in enumerate(board.models, 1)
-        },
-        sizes={name: float(np.mean([f.size for f in own])) for name, own in found.items() if own},
-        verdicts=verdicts,
-    )
-
-
-def _reference_of(name: str) -> str:
-    return f"{name} {WITHOUT_EVOLUTION}"
-
-
-def _by_fold(board: Scoreboard, model: str) -> dict[str, list[float | None]]:
-    return {
-        metric: [value if math.isfinite(value) else None for value in values.tolist()]
-        for metric, values in board.by_part(model).items()
-    }
-
-
-def _yardstick(contest: Contest, scoring: Any) -> Yardstick:
-    classes = contest.folds[0].test.source.classes
-    return Yardstick(classes, default_positive(classes), scoring)
-
-
-def _pass_on_warnings(data: str, results: dict[str, Sequence[Result]]) -> None:
+def _pass_on_warnings(data: str, contest: Contest, results: dict[str, Sequence[Result]]) -> None:
     place = f" on {data}" if data else ""
     for name, by_fold in results.items():
         for message in dict.fromkeys(m for result in by_fold for m in result.warnings):
             warn(f"{name}{place}: {message}")
-    for note in time_notes(results):
-        warn(note)
+    for note in contest.time_notes(results):
+        warn(f"{data}: {note}" if data else note)
 
 
 def _named(estimators: Any) -> dict[str, Any]:
@@ -198,7 +146,7 @@ def _named(estimators: Any) -> dict[str, Any]:
             raise EvofeatError(f"{estimator!r} is not an instance of a scikit-learn classifier.")
         uses[name] += 1
         named[f"{name} {uses[name]}" if uses[name] > 1 else str(name)] = estimator
-    if len(named) < len(estimators) or named.keys() & map(_reference_of, named):
+    if len(named) < len(estimators) or named.keys() & map(reference_of, named):
         raise EvofeatError("Two models have one name. Give the estimators other names, in a dict.")
     return named
 

@@ -1,6 +1,5 @@
 """What `compare` returns."""
 
-from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
@@ -8,7 +7,7 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from evofeat.evaluation.scores.statistics import Difference, Interval, holm, signed_rank_p
+from evofeat.evaluation.scores.statistics import holm, signed_rank_p
 from evofeat.evaluation.scores.tables import (
     OVERALL_METRICS,
     difference_column,
@@ -17,29 +16,10 @@ from evofeat.evaluation.scores.tables import (
     table_text,
     wrapped,
 )
-from evofeat.evaluation.scores.verdict import Verdict
 from evofeat.evaluation.scores.wording import change_text, is_loss, metric_title, score_text
+from evofeat.evaluation.standing import Standing
 
 _DIGITS_OF_A_TIE = 12
-
-
-class Judgement(msgspec.Struct, frozen=True):
-    verdict: Verdict
-    metric: str
-    sentence: str
-
-
-@dataclass(frozen=True)
-class Standing:
-    """The models on one data set. `differences` is by model, later model, and metric."""
-
-    n_rows: int
-    n_folds: int
-    scores: dict[str, dict[str, Interval]]
-    by_fold: dict[str, dict[str, list[float | None]]]
-    differences: dict[str, dict[str, dict[str, Difference]]]
-    sizes: dict[str, float]
-    verdicts: dict[str, Judgement]
 
 
 class _Pair(msgspec.Struct, frozen=True):
@@ -133,12 +113,17 @@ class Comparison:
         return frame.droplevel("data") if list(self._standings) == [""] else frame
 
     def _means(self) -> pd.DataFrame:
-        """Shape (data sets, models), without the data sets on which some model has no score."""
+        """Shape (data sets, models), without the data sets on which some model has no score.
+
+        A baseline that the time budget left out anywhere is left out here.
+        """
+        everywhere = set.intersection(*(set(each.scores) for each in self._standings.values()))
         rows = [
             {model: own[self.metric].value for model, own in scores.items() if self.metric in own}
             for scores in (standing.scores for standing in self._standings.values())
         ]
-        return pd.DataFrame(rows).dropna()
+        means = pd.DataFrame(rows)
+        return means[[model for model in means if model in everywhere]].dropna()
 
     def _pairs(self) -> list[_Pair]:
         means = self._means()

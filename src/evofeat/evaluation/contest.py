@@ -1,6 +1,5 @@
 """Several models on the same folds of one table."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,7 +12,8 @@ from evofeat.errors import EvofeatError
 from evofeat.estimators.base import ModelClassifier
 from evofeat.evaluation.fits.baselines import MAJORITY
 from evofeat.evaluation.fits.budget import Slot
-from evofeat.evaluation.fits.job import Job, Result
+from evofeat.evaluation.fits.job import Job
+from evofeat.evaluation.fits.result import Result
 from evofeat.evaluation.rows import Fold, Part
 from evofeat.evaluation.scores.metrics import Answers, Yardstick
 from evofeat.evaluation.scores.scoreboard import Scoreboard
@@ -41,15 +41,28 @@ class Contest:
             if isinstance(model, ModelClassifier):
                 # So few rows may not suit the settings; the real fits report what is wrong.
                 with suppress(EvofeatError):
-                    Job(model, Fold(few, few), 1, Slot(_REHEARSAL_SECONDS, math.inf)).run()
+                    Job(model, Fold(few, few), 1, Slot(_REHEARSAL_SECONDS)).run()
 
-    def by_model(self, results: Sequence[Result]) -> dict[str, Sequence[Result]]:
-        """The results of `jobs`, by model and then fold."""
-        count = len(self.folds)
-        return {
-            name: results[position * count : (position + 1) * count]
-            for position, name in enumerate(self.estimators)
+    def by_model(self, results: Sequence[Result | None]) -> dict[str, Sequence[Result]]:
+        """The results of `jobs`, by model and then fold, for the models that have them all."""
+        count, by_model = len(self.folds), dict[str, Sequence[Result]]()
+        for position, name in enumerate(self.estimators):
+            own = list(filter(None, results[position * count : (position + 1) * count]))
+            if len(own) == count:
+                by_model[name] = own
+        return by_model
+
+    def time_notes(self, results: Mapping[str, Sequence[Result]]) -> list[str]:
+        cut = [name for name, by_fold in results.items() if any(r.is_cut_short for r in by_fold)]
+        searches = [name for name in cut if results[name][0].unevolved]
+        names_after = {
+            "The time budget cut short the searches of": searches,
+            "To keep to the time budget, these saw only a sample:": [
+                name for name in cut if name not in searches
+            ],
+            "The time budget left no time for": [n for n in self.estimators if n not in results],
         }
+        return [f"{opening} {', '.join(names)}." for opening, names in names_after.items() if names]
 
     def scoreboard(
         self, answers: Mapping[str, Sequence[Answers]], yardstick: Yardstick
@@ -91,13 +104,3 @@ def verdict_on(
     difference = board.differences(model, reference).get(metric)
     learner = "the same learner" if estimator._has_plain_form() else "C4.5"
     return judge(metric, board.scores(model), board.scores(reference), difference, learner)
-
-
-def time_notes(results: Mapping[str, Sequence[Result]]) -> list[str]:
-    cut = [name for name, by_fold in results.items() if any(r.is_cut_short for r in by_fold)]
-    notes = []
-    if searches := [name for name in cut if results[name][0].unevolved]:
-        notes.append(f"The time budget cut short the searches of {', '.join(searches)}.")
-    if sampled := [name for name in cut if name not in searches]:
-        notes.append(f"To keep to the time budget, these saw only a sample: {', '.join(sampled)}.")
-    return notes

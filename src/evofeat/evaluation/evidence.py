@@ -17,7 +17,8 @@ from evofeat.arrays import Bools, Floats, Ints
 from evofeat.compiled import working_seconds
 from evofeat.estimators.base import model_of
 from evofeat.evaluation.estimate import Evidence
-from evofeat.evaluation.fits.job import Found, on_one_core
+from evofeat.evaluation.fits.job import on_one_core
+from evofeat.evaluation.fits.result import Found
 from evofeat.evaluation.fits.unevolved import solve_plainly, training_for
 from evofeat.evaluation.fits.workers import Workers
 from evofeat.evaluation.rows import Fold, Part, Rows, widened
@@ -62,7 +63,8 @@ class Removal:
         return costs
 
     def _scorer(self, train: Rows, test: Rows) -> Callable[[Bools], float]:
-        training = training_for(self.estimator, train)
+        # The columns are replaced below, and thousands of them take long to encode.
+        training = training_for(self.estimator, replace(train, X=np.zeros((len(train), 1))))
         values, new_values = self.found.values(train.X)[training.kept], self.found.values(test.X)
 
         def score(kept: Bools) -> float:

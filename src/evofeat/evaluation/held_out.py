@@ -6,16 +6,16 @@ from typing import Any
 
 from sklearn.base import clone
 
-from evofeat.compiled import working_seconds
 from evofeat.estimators.base import model_of
 from evofeat.evaluation.assessment import unknown_class_notes, yardstick_for
-from evofeat.evaluation.contest import Contest, answers_by_model, time_notes, verdict_on
+from evofeat.evaluation.contest import Contest, answers_by_model, verdict_on
 from evofeat.evaluation.estimate import Estimate, Predictions
 from evofeat.evaluation.evidence import gather_evidence
 from evofeat.evaluation.fits.baselines import baselines
 from evofeat.evaluation.fits.budget import Budget
-from evofeat.evaluation.fits.checkpoint_folder import Store
-from evofeat.evaluation.fits.job import Found, Result, on_one_core, result_of
+from evofeat.evaluation.fits.checkpoint_folder import CheckpointFolder
+from evofeat.evaluation.fits.job import on_one_core, result_of
+from evofeat.evaluation.fits.result import Found, Result
 from evofeat.evaluation.fits.schedule import OnFit, run_jobs
 from evofeat.evaluation.fits.unevolved import WITHOUT_EVOLUTION
 from evofeat.evaluation.fits.workers import Workers
@@ -57,15 +57,13 @@ class HeldOut:
             )
         else:
             self._contest = Contest(models, [Fold(Part.whole(rows), Part.whole(test))])
-        self._store = None if checkpoint is None else Store(checkpoint, self._contest.jobs())
+        self._folder = (
+            None if checkpoint is None else CheckpointFolder(checkpoint, self._contest.jobs())
+        )
 
     @property
     def n_searches(self) -> int:
         return len(self._contest.folds) if self._test is None else 0
-
-    @property
-    def n_baselines(self) -> int:
-        return len(self._contest.jobs()) - self.n_searches
 
     def estimate(
         self,
@@ -75,8 +73,6 @@ class HeldOut:
         on_fit: OnFit = lambda done, total: None,
     ) -> Estimate:
         """`fitted` is the estimator, fitted on all rows, with its operating point."""
-        seconds = math.inf if budget is None else budget.searches + budget.baselines
-        deadline = working_seconds() + seconds
         model, folds = model_of(fitted), self._contest.folds
         results = self._results(fitted, workers, budget, on_fit)
         answers = answers_by_model(results, lambda _: WITHOUT_EVOLUTION, model.decide)
@@ -85,7 +81,7 @@ class HeldOut:
         metric = deciding_metric(yardstick.scoring_name, Found.of(model).is_linear)
         verdict, sentence = self._verdict(board, metric, fitted)
         found = [result.found for result in results[self._name]] if self._test is None else None
-        seconds = max(deadline - working_seconds(), _LEAST_SECONDS_FOR_EVIDENCE)
+        seconds = max(budget.seconds_left(), _LEAST_SECONDS_FOR_EVIDENCE) if budget else math.inf
         return Estimate(
             design=self._design(),
             n_folds=len(folds),
@@ -106,7 +102,7 @@ class HeldOut:
     def _results(
         self, fitted: Any, workers: Workers, budget: Budget | None, on_fit: OnFit
     ) -> dict[str, Sequence[Result]]:
-        results = run_jobs(self._contest.jobs(), workers, self._store, budget, on_fit)
+        results = run_jobs(self._contest.jobs(), workers, self._folder, budget, on_fit)
         by_model = self._contest.by_model(results)
         if self._test is None:
             return by_model
@@ -140,7 +136,7 @@ class HeldOut:
                 "class_weight shifts the probabilities towards the classes that it favours, so "
                 "they are not the chances of real rows. A threshold leaves them as they are."
             )
-        return notes + time_notes(results)
+        return notes + self._contest.time_notes(results)
 
 
 def _predictions(board: Scoreboard, by_fold: list[Answers]) -> Predictions:

@@ -83,11 +83,16 @@ def checked_rows(X: Any, y: Any, weights: Any, groups: Any) -> tuple[Rows, Train
     """The rows that have a weight, checked as `fit` checks them, and the outcome of that check."""
     (X,) = indexable(X)
     n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
-    training = prepare(pd.DataFrame({"row": np.zeros(n_rows)}), y, weights, groups, None)
+    training = prepare_labels(n_rows, y, weights, groups)
     problem, kept = training.problem, training.kept
     X = X if len(kept) == n_rows else _safe_indexing(X, kept)
     weights = None if weights is None else problem.weights
     return Rows(X, problem.labels, training.classes, weights, problem.groups), training
+
+
+def prepare_labels(n_rows: int, y: Any, weights: Any, groups: Any) -> Training:
+    """What `fit` makes of its arguments, without the cost of reading the columns."""
+    return prepare(pd.DataFrame({"row": np.zeros(n_rows)}), y, weights, groups, None)
 
 
 def rows_for_testing(X: Any, y: Any, classes: np.ndarray, weights: Any, groups: Any) -> Rows:

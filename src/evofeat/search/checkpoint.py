@@ -1,10 +1,11 @@
-"""Saving a search part-way, and taking it up again.
+"""Saving work part-way, and taking it up again.
 
 A checkpoint is MessagePack, which keeps arrays and floats exact and holds no code.
 """
 
 import time
 import zlib
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -16,6 +17,7 @@ from evofeat.search.progress import Record
 from evofeat.storage import PathLike, check_writable, read_bytes, write_atomically
 
 State = TypeVar("State")
+Content = TypeVar("Content")
 
 FORMAT = "evofeat-checkpoint"
 VERSION = 1
@@ -46,37 +48,58 @@ class Checkpoint:
 
     def __init__(self, path: PathLike, identity: dict[str, str]) -> None:
         check_writable(path)
-        self._path = Path(path)
-        self._identity = identity
+        self._file = SealedFile(Path(path), FORMAT, VERSION, identity)
         self._due = 0.0
 
     def resume(self, state_type: type[State]) -> Snapshot[State] | None:
-        if not self._path.exists():
-            return None
-        content = read_bytes(self._path, "checkpoint")
-        header = self._decode(content, _Header)
-        if header.format != FORMAT:
-            raise self._refusal("is not an evofeat checkpoint")
-        if header.version > VERSION:
-            raise self._refusal("was written by a newer evofeat: upgrade to resume it")
-        file = self._decode(content, _File)
-        if zlib.crc32(file.snapshot) != file.checksum:
-            raise self._refusal("is damaged")
-        names = sorted({*file.identity, *self._identity})
-        if changed := [n for n in names if file.identity.get(n) != self._identity.get(n)]:
-            raise self._refusal(f"belongs to a search with different {', '.join(changed)}")
-        return self._decode(file.snapshot, Snapshot[state_type])  # type: ignore[valid-type]
+        return self._file.read(Snapshot[state_type])  # type: ignore[valid-type]
 
     def is_due(self) -> bool:
         return time.monotonic() >= self._due
 
     def write(self, snapshot: Snapshot[State]) -> None:
         started = time.monotonic()
-        packed = msgspec.msgpack.encode(snapshot, enc_hook=_pack_array)
-        file = _File(FORMAT, VERSION, self._identity, zlib.crc32(packed), packed)
-        write_atomically(self._path, msgspec.msgpack.encode(file))
+        self._file.write(snapshot)
         pause = (time.monotonic() - started) / _MOST_TIME_SPENT_WRITING
         self._due = time.monotonic() + max(pause, _LEAST_SECONDS_BETWEEN_WRITES)
+
+
+@dataclass(frozen=True)
+class SealedFile:
+    """A value that is read back only if it is whole, and belongs to the same `identity`.
+
+    `folder` is the checkpoint that the user named, if this file is only a part of it.
+    """
+
+    path: Path
+    format: str
+    version: int
+    identity: dict[str, str]
+    folder: Path | None = None
+
+    def read(self, form: type[Content]) -> Content | None:
+        if not self.path.exists():
+            return None
+        content = read_bytes(self.path, "checkpoint")
+        header = self._decode(content, _Header)
+        if header.format != self.format:
+            raise self._refusal("is not an evofeat checkpoint of this kind")
+        if header.version > self.version:
+            raise self._refusal("was written by a newer evofeat: upgrade to resume it")
+        file = self._decode(content, _File)
+        if zlib.crc32(file.snapshot) != file.checksum:
+            raise self._refusal("is damaged")
+        names = sorted({*file.identity, *self.identity})
+        if changed := [n for n in names if file.identity.get(n) != self.identity.get(n)]:
+            raise self._refusal(
+                f"belongs to a run with different {', '.join(changed)}", self.folder
+            )
+        return self._decode(file.snapshot, form)
+
+    def write(self, value: Any) -> None:
+        packed = msgspec.msgpack.encode(value, enc_hook=_pack_array)
+        file = _File(self.format, self.version, self.identity, zlib.crc32(packed), packed)
+        write_atomically(self.path, msgspec.msgpack.encode(file))
 
     def _decode(self, content: bytes, form: Any) -> Any:
         try:
@@ -84,10 +107,10 @@ class Checkpoint:
         except (ValueError, RecursionError, msgspec.MsgspecError) as error:
             raise self._refusal("is damaged, or is not an evofeat checkpoint") from error
 
-    def _refusal(self, cause: str) -> EvofeatError:
+    def _refusal(self, cause: str, path: Path | None = None) -> EvofeatError:
         return EvofeatError(
-            f"The checkpoint {self._path} {cause}. It is unchanged. "
-            "To start a new search, name another path or delete it."
+            f"The checkpoint {path or self.path} {cause}. It is unchanged. "
+            "To start anew, name another path or delete it."
         )
 
 

@@ -2,7 +2,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evofeat.evaluation.fits.baselines import FOREST, LOGISTIC, MAJORITY, Baseline, baselines
+from evofeat.evaluation.fits.baselines import (
+    BOOSTING,
+    FOREST,
+    LOGISTIC,
+    MAJORITY,
+    Baseline,
+    OutOfTime,
+    baselines,
+)
 
 
 def awkward(rng, rows):
@@ -38,5 +46,14 @@ def test_class_weights_reach_all_but_the_majority_class():
 
 def test_without_time_a_large_table_is_sampled():
     X = np.repeat([[0.0], [1.0]], 5000, axis=0)
-    assert Baseline(FOREST, None, 0, max_time=0).fit(X, X[:, 0]).is_sampled_
+    assert Baseline(LOGISTIC, None, 0, max_time=0).fit(X, X[:, 0]).is_sampled_
     assert not Baseline(LOGISTIC, None, 0, max_time=1000).fit(X, X[:, 0]).is_sampled_
+
+
+@pytest.mark.parametrize("kind", [FOREST, BOOSTING])
+def test_a_budget_gives_the_whole_ensemble_or_none(kind):
+    X, y = awkward(np.random.default_rng(0), 60)
+    free, timed = (Baseline(kind, None, 0, seconds).fit(X, y) for seconds in (None, 1000))
+    np.testing.assert_array_equal(timed.predict_proba(X), free.predict_proba(X))
+    with pytest.raises(OutOfTime):
+        Baseline(kind, None, 0, max_time=0).fit(X, y)

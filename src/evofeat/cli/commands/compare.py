@@ -1,12 +1,13 @@
 """`evofeat compare`."""
 
+from time import monotonic
 from typing import Annotated, Any
 
 import typer
 
 from evofeat.cli.importing import importing
-from evofeat.cli.messages import tell
 from evofeat.cli.options import Checkpoint, Cluster, Jobs, Json, Learner, Seed, Settings, Time
+from evofeat.cli.output import print_json, tell
 from evofeat.cli.table_options import Drop, Group, Target, Weight, with_reading_options
 from evofeat.table.options import ReadOptions
 
@@ -49,18 +50,20 @@ def compare(
     *,
     reading: ReadOptions,
 ) -> None:
-    """Score several methods on the same folds of one or more tables, with paired tests."""
+    """Score several methods on the same folds, with paired tests."""
+    started = monotonic()
     with importing():
         from evofeat.cli.methods import configured
+        from evofeat.cli.pacing import SCORING_SECONDS, workers_for
         from evofeat.cli.progress import announce_compiling, showing
         from evofeat.cli.reading import read_training
         from evofeat.evaluation.compare import run_contests
         from evofeat.evaluation.contest import Contest
         from evofeat.evaluation.fits.baselines import baselines as baseline_models
-        from evofeat.evaluation.fits.workers import Workers, back_end
+        from evofeat.evaluation.fits.budget import Budget
+        from evofeat.evaluation.fits.workers import back_end
         from evofeat.evaluation.rows import checked_rows, draw_folds
         from evofeat.evaluation.scores.scorers import aim_scoring, check_scoring
-        from evofeat.evaluation.scores.tables import json_text
 
     models: dict[str, Any] = {}
     models |= configured(methods or ["evo", "c45"], learner, settings or [], seed, jobs)
@@ -79,11 +82,15 @@ def compare(
     scoring = _setting(models, "scoring")
     announce_compiling()
     with back_end(cluster), showing("Comparing") as display:
-        workers = Workers.active(jobs)
+        workers, other_work = workers_for(jobs, time), monotonic() - started + SCORING_SECONDS
+        budget = None if time is None else Budget.of(time, baselines, other_work)
         if workers.are_local and workers.count > 1:
             next(iter(contests.values())).rehearse()
-        comparison = run_contests(contests, scoring, workers, checkpoint, time, display.on_fit)
-    print(json_text(comparison.to_dict()) if as_json else comparison)
+        comparison = run_contests(contests, scoring, workers, checkpoint, budget, display.on_fit)
+    if as_json:
+        print_json(comparison.to_dict())
+    else:
+        print(comparison)
 
 
 def _setting(models: dict[str, Any], name: str) -> Any:

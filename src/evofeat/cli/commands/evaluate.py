@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from evofeat.cli.importing import importing
-from evofeat.cli.messages import tell_notes
 from evofeat.cli.options import Json, ModelPath
+from evofeat.cli.output import print_json, tell_notes
 from evofeat.cli.table_options import Data, Weight, with_reading_options
 from evofeat.table.options import ReadOptions
 
@@ -38,13 +38,15 @@ def evaluate(
     with importing():
         from evofeat.cli.reading import ScoringRoles, read_scoring_rows
         from evofeat.evaluation.assessment import assess
-        from evofeat.evaluation.scores.tables import json_text
         from evofeat.model.file import load_model
 
     fitted, roles = load_model(model)[0], ScoringRoles(target, group, weight, by)
-    rows, levels = read_scoring_rows(
+    rows, texts = read_scoring_rows(
         data, reading, fitted.schema, fitted.classes, fitted.needed_columns(), roles
     )
-    assessment = assess(fitted, rows, levels)
+    assessment = assess(fitted, rows, None if by is None else texts[by])
     tell_notes([], assessment.notes)
-    print(json_text(assessment.to_dict()) if as_json else assessment)
+    if as_json:
+        print_json(assessment.to_dict())
+    else:
+        print(assessment)

@@ -1,12 +1,12 @@
 """`evofeat export`: a saved model as code or markup."""
 
-import io
 import sys
 from typing import Annotated
 
 import typer
 
 from evofeat.cli.options import ModelPath
+from evofeat.cli.output import write_for_programs
 
 
 def export(
@@ -21,15 +21,15 @@ def export(
     ] = "data",
     keep: Annotated[
         list[str] | None,
-        typer.Option(metavar="COL", help="A column, such as a key, that the SQL passes through."),
+        typer.Option(
+            metavar="COL", help="A column, such as a key, that the SQL passes through. Repeatable."
+        ),
     ] = None,
 ) -> None:
-    """Write a model as Python, SQL, LaTeX or DOT, to use without evofeat."""
+    """Print a model as Python, SQL, LaTeX or DOT."""
     from evofeat.export import targets
     from evofeat.model.file import load_model
 
     text = targets.export(load_model(model)[0], to, dialect, table, keep or ())
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # Python, LaTeX and Graphviz read UTF-8, and a level can hold a line end.
-        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+    write_for_programs()
     sys.stdout.write(text)

@@ -2,6 +2,7 @@
 
 import shlex
 from pathlib import Path
+from time import monotonic
 from typing import Annotated
 
 import typer
@@ -27,7 +28,7 @@ Folds = Annotated[
         metavar="K",
         min=0,
         help="Folds of the held-out estimate: 0 skips it, and 1 holds out one part. By default "
-        "5, or 1 above 20,000 rows.",
+        "5, or 1 for a large table.",
     ),
 ]
 Test = Annotated[
@@ -64,6 +65,7 @@ def fit(
     reading: ReadOptions,
 ) -> None:
     """Search for a model, save it, and say whether evolution helped."""
+    started = monotonic()
     if folds is not None and test is not None:
         raise EvofeatError("Give either --folds or --test, not both.")
     with importing():
@@ -74,9 +76,11 @@ def fit(
 
     estimator = configured([method], learner, settings or [], seed, jobs)[method]
     table = read_training(data, reading, target, drop, group, weight)
-    test_rows = None if test is None else read_test_file(test, reading, table)
+    test_rows, table = (None, table) if test is None else read_test_file(test, reading, table)
     command = shlex.join(["evofeat", *(context.obj or ())])
-    request = Request(positive, threshold, folds, seed, jobs, time, checkpoint, out, command)
+    request = Request(
+        positive, threshold, folds, seed, jobs, time, checkpoint, out, command, started
+    )
     fitting = Fitting(estimator, table, test_rows, request)
     with back_end(cluster):
         fitting.run(as_json)

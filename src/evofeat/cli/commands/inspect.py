@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from evofeat.cli.options import Json
+from evofeat.cli.output import print_json
 from evofeat.cli.table_options import Data, Drop, Group, Target, Weight, with_reading_options
 from evofeat.escaping import printable
 from evofeat.table.options import DECIMALS, SEPARATORS, ReadOptions
@@ -25,20 +26,16 @@ def inspect(
     drop: Drop = None,
     group: Group = None,
     weight: Weight = None,
-    json: Json = False,
+    as_json: Json = False,
     *,
     reading: ReadOptions,
 ) -> None:
-    """Show how a file is read: its dialect, columns, target, and what looks wrong."""
-    from json import dumps
-
-    from msgspec import to_builtins
-
+    """Show how a file is read, and what looks wrong."""
     from evofeat.table.training import Roles, read_training_table
 
     account = read_training_table(data, reading, Roles(target, drop or (), group, weight)).account
-    if json:
-        print(dumps(to_builtins(account), indent=2))
+    if as_json:
+        print_json(account)
     else:
         print("\n".join(map(printable, _lines(account))))
 

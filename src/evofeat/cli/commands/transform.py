@@ -11,7 +11,7 @@ from evofeat.table.options import ReadOptions
 
 @with_reading_options
 def transform(model: ModelPath, data: Data, keep: Keep = None, *, reading: ReadOptions) -> None:
-    """Print the values of a model's features for each row, in order, as CSV."""
+    """Print a model's features for each row, in order, as CSV."""
     import numpy as np
     import pandas as pd
 

@@ -5,6 +5,9 @@ Their classes are imported on first use, so that the search need not wait for th
 
 import time
 import warnings
+from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +16,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from evofeat.arrays import Floats
 from evofeat.estimators.training import prepare
+from evofeat.evaluation.rows import prepare_labels
 from evofeat.fitness.problem import Problem
 from evofeat.table.frames import as_frame
 
@@ -20,23 +24,32 @@ LOGISTIC = "logistic regression"
 FOREST = "random forest"
 BOOSTING = "gradient boosting"
 MAJORITY = "majority class"
+CHEAPEST_FIRST = (MAJORITY, LOGISTIC, FOREST, BOOSTING)
 
 _MOST_LEVELS = 50
 _MOST_ROWS_A_TREE = 25_000
 _FIRST_SAMPLE = 2_000
 _LARGEST_VALUE = 1e15
+_N_TREES = 100
+_SIZE_PARAMETER = {FOREST: "n_estimators", BOOSTING: "max_iter"}
+_TRIAL_SIZES = (4, 20)
+
+
+class OutOfTime(Exception):
+    """Even the smallest sample would take longer than `max_time`."""
 
 
 def baselines(seed: int, class_weight: Any = None) -> dict[str, "Baseline"]:
     """Class weights apply to all but the majority class, which they would only hide."""
     models = {kind: Baseline(kind, class_weight, seed) for kind in (LOGISTIC, FOREST, BOOSTING)}
-    return {**models, MAJORITY: Baseline(MAJORITY, None, seed)}
+    return {**models, MAJORITY: Majority(MAJORITY, None, seed)}
 
 
 class Baseline(ClassifierMixin, BaseEstimator):
     """A scikit-learn model at nearly its defaults, with preprocessing fitted on the same rows.
 
-    Given `max_time`, it is fitted on ever larger samples for as long as the time allows.
+    Given `max_time`, it is fitted on ever larger samples for as long as the time allows. It is
+    never given fewer trees, which would flatter the search: `fit` raises `OutOfTime` instead.
     """
 
     def __init__(
@@ -50,32 +63,56 @@ class Baseline(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         deadline = time.monotonic() + (self.max_time or 0)
         training = prepare(as_frame(X), y, sample_weight, None, self.class_weight)
-        problem, self._schema, self.classes_ = training.problem, training.schema, training.classes
-        rng = np.random.default_rng(self.random_state)
-        size = problem.n_rows if self.max_time is None or self.kind == MAJORITY else _FIRST_SAMPLE
-        while True:
-            started = time.monotonic()
-            self.is_sampled_ = size < problem.n_rows
-            self._fit(problem.take(problem.sample_rows(size, rng)) if self.is_sampled_ else problem)
-            now = time.monotonic()
-            # Half of what is left, since time grows faster than the rows.
-            growth = min((deadline - now) / 2 / max(now - started, 1e-3), 10)
-            if not self.is_sampled_ or (growth < 1.5 and size * growth < problem.n_rows):
-                return self
-            size = int(size * growth) + 1
+        self._schema, self.classes_ = training.schema, training.classes
+        if self.max_time is None:
+            self._fit(training.problem)
+        else:
+            self._fit_samples(training.problem, deadline)
+        return self
 
     def predict_proba(self, X: Any) -> Floats:
         data = self._rescaled(self._schema.encode(as_frame(X)))
         return self._model.predict_proba(self._preprocessor.transform(data))
 
-    def _fit(self, problem: Problem) -> None:
+    def _fit_samples(self, problem: Problem, deadline: float) -> None:
+        rng, size = np.random.default_rng(self.random_state), _FIRST_SAMPLE
+        while True:
+            started = time.monotonic()
+            self.is_sampled_ = size < problem.n_rows
+            rows = problem.take(problem.sample_rows(size, rng)) if self.is_sampled_ else problem
+            self._fit(rows, deadline if size == _FIRST_SAMPLE else None)
+            now = time.monotonic()
+            # Half of what is left, since time grows faster than the rows.
+            growth = min((deadline - now) / 2 / max(now - started, 1e-3), 10)
+            if not self.is_sampled_ or (growth < 1.5 and size * growth < problem.n_rows):
+                return
+            size = int(size * growth) + 1
+
+    def _fit(self, problem: Problem, deadline: float | None = None) -> None:
         self._centres, self._scales = _centres_and_scales(problem)
         self._preprocessor = self._new_preprocessor(problem)
         values = self._preprocessor.fit_transform(self._rescaled(problem.data))
         weights = None if (problem.weights == 1).all() else problem.weights
+        self._model = self._new_model(problem.n_rows)
+        fit = partial(self._model.fit, values, problem.labels, weights)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
-            self._model = self._new_model(problem.n_rows).fit(values, problem.labels, weights)
+            if deadline is not None and self.kind in _SIZE_PARAMETER:
+                self._try_first_trees(fit, deadline)
+            fit()
+
+    def _try_first_trees(self, fit: Callable[[], Any], deadline: float) -> None:
+        """Grow a few trees, which the model keeps, to learn whether there is time for all."""
+        parameter, grown = _SIZE_PARAMETER[self.kind], 0
+        for size, next_size in pairwise([*_TRIAL_SIZES, _N_TREES]):
+            self._model.set_params(warm_start=True, **{parameter: size})
+            started = time.monotonic()
+            fit()
+            now = time.monotonic()
+            if now + (now - started) * (next_size - size) / (size - grown) > deadline:
+                raise OutOfTime
+            grown = size
+        self._model.set_params(**{parameter: _N_TREES})
 
     def _rescaled(self, data: Floats) -> Floats:
         """Within what single precision can hold and tell apart, whatever the columns' units."""
@@ -100,7 +137,6 @@ class Baseline(ClassifierMixin, BaseEstimator):
         )
 
     def _new_model(self, n_rows: int) -> Any:
-        from sklearn.dummy import DummyClassifier
         from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
         from sklearn.linear_model import LogisticRegression
 
@@ -108,15 +144,29 @@ class Baseline(ClassifierMixin, BaseEstimator):
             return LogisticRegression(max_iter=1000)
         if self.kind == FOREST:
             most = _MOST_ROWS_A_TREE if n_rows > _MOST_ROWS_A_TREE else None
-            return RandomForestClassifier(max_samples=most, random_state=self.random_state)
-        if self.kind == BOOSTING:
-            # Early stopping would need a stratified split, which a rare class can make impossible.
-            return HistGradientBoostingClassifier(
-                min_samples_leaf=int(np.clip(n_rows // 10, 1, 20)),
-                early_stopping=False,
-                random_state=self.random_state,
+            return RandomForestClassifier(
+                _N_TREES, max_samples=most, random_state=self.random_state
             )
-        return DummyClassifier()
+        # Early stopping would need a stratified split, which a rare class can make impossible.
+        return HistGradientBoostingClassifier(
+            max_iter=_N_TREES,
+            min_samples_leaf=int(np.clip(n_rows // 10, 1, 20)),
+            early_stopping=False,
+            random_state=self.random_state,
+        )
+
+
+class Majority(Baseline):
+    """The classes' shares of the training rows, whatever the columns hold."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        training = prepare_labels(len(y), y, sample_weight, None)
+        totals = training.problem.class_totals()
+        self.classes_, self._shares = training.classes, totals / totals.sum()
+        return self
+
+    def predict_proba(self, X: Any) -> Floats:
+        return np.tile(self._shares, (len(X), 1))
 
 
 def _centres_and_scales(problem: Problem) -> tuple[Floats, Floats]:
@@ -126,8 +176,13 @@ def _centres_and_scales(problem: Problem) -> tuple[Floats, Floats]:
         values = problem.data[:, column]
         values = values[~np.isnan(values)]
         if len(values):
-            centres[column] = np.quantile(values, 0.5, method="lower")
+            centres[column] = _lower_median(values)
             distances = np.abs(values / 2 - centres[column] / 2)
             if distances.any():
-                scales[column] = np.quantile(distances[distances > 0], 0.5, method="lower")
+                scales[column] = _lower_median(distances[distances > 0])
     return centres, scales
+
+
+def _lower_median(values: Floats) -> float:
+    middle = (len(values) - 1) // 2
+    return float(np.partition(values, middle)[middle])

@@ -1,29 +1,48 @@
 """Dividing a time budget among many fits."""
 
+import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from evofeat.compiled import working_seconds
+
 _BASELINES_SHARE = 0.25
-_QUICKEST_BASELINE = 0.15  # seconds, on average, however few the rows
+# Enough for every baseline in five folds of a small table.
+_LEAST_SECONDS_FOR_BASELINES = 2.5
 
 
 @dataclass(frozen=True)
 class Budget:
-    """Seconds for all the searches, and for all the baselines."""
+    """The fits should be over at `end`, by `working_seconds`.
 
-    searches: float
-    baselines: float
+    The searches leave `reserve` seconds for other work, but have `least` whatever that needs.
+    """
+
+    end: float
+    reserve: float = 0.0
+    least: float = 0.0
 
     @classmethod
-    def of(cls, seconds: float, n_baselines: float, closing: float = 0.0) -> "Budget":
-        """Half at least is for the searches. `n_baselines` counts the fits of one worker.
+    def of(cls, seconds: float, has_baselines: bool, other_work: float = 0.0) -> "Budget":
+        """From now. `other_work` counts the seconds spent before, and those after the last fit."""
+        reserve = max(seconds * _BASELINES_SHARE, _LEAST_SECONDS_FOR_BASELINES) * has_baselines
+        return cls(working_seconds() + seconds - other_work, reserve, seconds / 2)
 
-        `closing` seconds are set aside for what follows the last fit, as far as that allows.
-        """
-        baselines = max(seconds * _BASELINES_SHARE, n_baselines * _QUICKEST_BASELINE)
-        baselines = min(baselines, seconds / 2) if n_baselines else 0.0
-        return cls(max(seconds - baselines - closing, seconds / 2), baselines)
+    def seconds_left(self) -> float:
+        return self.end - working_seconds()
+
+    def for_searches(self) -> float:
+        return max(self.seconds_left() - self.reserve, self.least)
+
+    def for_baselines(self) -> float:
+        return max(self.seconds_left(), _LEAST_SECONDS_FOR_BASELINES)
+
+    def after_first_search(self, later_rounds: int, overrun: float) -> "Budget":
+        """The budget of the folds, given how long the search on all rows outlasted its share."""
+        # A fold has two fits that cannot be stopped: the search's last, and one without evolution.
+        reserve = self.reserve + 2 * later_rounds * max(overrun, 0)
+        return replace(self, reserve=reserve, least=self.least * later_rounds / (1 + later_rounds))
 
 
 @dataclass(frozen=True)
@@ -31,7 +50,7 @@ class Slot:
     """A job's part of a time budget. It ends by the wall clock, so that delays are made up."""
 
     seconds: float
-    end: float
+    end: float = math.inf
 
     def seconds_left(self) -> float:
         # The bounds also cover a worker whose clock is wrong.

@@ -17,58 +17,17 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import ThreadpoolController
 
-from evofeat.arrays import Floats, Ints
+from evofeat.blas import one_blas_thread
 from evofeat.compiled import working_seconds
 from evofeat.errors import EvofeatError
 from evofeat.estimators.base import ModelClassifier, model_of
 from evofeat.estimators.searching import SearchClassifier
-from evofeat.evaluation.fits.baselines import Baseline
+from evofeat.evaluation.fits.baselines import Baseline, OutOfTime
 from evofeat.evaluation.fits.budget import Slot, tighter
+from evofeat.evaluation.fits.result import Found, Result
 from evofeat.evaluation.fits.unevolved import unevolved_proba
 from evofeat.evaluation.rows import Fold, Rows, class_positions, widened
 from evofeat.evaluation.scores.metrics import Answers
-from evofeat.formula.evaluate import Evaluator
-from evofeat.formula.formula import Formula
-from evofeat.learners.linear import Linear
-from evofeat.model.model import Model
-from evofeat.table.frames import as_frame
-from evofeat.table.schema import Schema
-
-
-class Found(msgspec.Struct, frozen=True):
-    """The features that a model uses, and what it takes to evaluate them."""
-
-    schema: Schema
-    features: list[Formula]
-    fills: dict[int, float]
-    size: int
-    is_linear: bool
-
-    @classmethod
-    def of(cls, model: Model) -> "Found":
-        used = [model.features[feature] for feature in model.learner.used_features()]
-        is_linear = isinstance(model.learner, Linear)
-        return cls(model.schema, used, model.fills, model.solution.size, is_linear)
-
-    @property
-    def n_levels(self) -> Ints:
-        levels = self.schema.n_levels
-        return np.array([levels[f.index] if f.is_column else 0 for f in self.features], np.int64)
-
-    def values(self, X: Any) -> Floats:
-        """Shape (rows, features)."""
-        needed = {column for formula in self.features for column in formula.columns()}
-        return Evaluator(self.schema.encode(as_frame(X), needed), self.fills).matrix(self.features)
-
-
-class Result(msgspec.Struct, frozen=True):
-    """A model's answers on a fold's test rows and, for a search, those of its learner alone."""
-
-    answers: Answers
-    unevolved: Answers | None = None
-    found: Found | None = None
-    is_cut_short: bool = False
-    warnings: list[str] = []
 
 
 @dataclass(frozen=True)
@@ -81,9 +40,13 @@ class Job:
     slot: Slot | None = None
     checkpoint: Path | None = None
 
-    def run(self) -> Result:
+    def run(self) -> Result | None:
+        """None if it is a baseline that cannot be fitted in its slot."""
         with on_one_core(), warnings.catch_warnings(record=True) as caught:
-            result = self._fit_and_test(self.fold.train.rows(), self.fold.test.rows())
+            try:
+                result = self._fit_and_test(self.fold.train.rows(), self.fold.test.rows())
+            except OutOfTime:
+                return None
         messages = list(dict.fromkeys(str(warning.message) for warning in caught))
         return msgspec.structs.replace(result, warnings=messages)
 
@@ -127,16 +90,17 @@ def result_of(estimator: Any, train: Rows, test: Rows, is_cut_short: bool = Fals
 def on_one_core() -> Iterator[None]:
     """Keep BLAS, OpenMP and nested joblib calls from spreading, so that sums never vary."""
     with (
-        _thread_pools(len(sys.modules)).limit(limits=1),
+        one_blas_thread(),
+        _openmp(len(sys.modules)).limit(limits=1),
         joblib.parallel_config(backend="threading", n_jobs=1),
     ):
         yield
 
 
 @lru_cache(maxsize=1)
-def _thread_pools(n_modules: int) -> ThreadpoolController:
+def _openmp(n_modules: int) -> ThreadpoolController:
     """Looked up again only after an import, which may have loaded another library."""
-    return ThreadpoolController()
+    return ThreadpoolController().select(user_api="openmp")
 
 
 def _answers(estimator: Any, test: Rows) -> Answers:

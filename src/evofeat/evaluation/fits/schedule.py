@@ -2,70 +2,97 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from evofeat.evaluation.fits.baselines import Baseline
+from evofeat.compiled import working_seconds
+from evofeat.estimators.searching import SearchClassifier
+from evofeat.evaluation.fits.baselines import CHEAPEST_FIRST, MAJORITY, Baseline
 from evofeat.evaluation.fits.budget import Budget, Slot
-from evofeat.evaluation.fits.checkpoint_folder import Store
-from evofeat.evaluation.fits.job import Job, Result
+from evofeat.evaluation.fits.checkpoint_folder import CheckpointFolder
+from evofeat.evaluation.fits.job import Job
+from evofeat.evaluation.fits.result import Result
 from evofeat.evaluation.fits.workers import Workers
 
 OnFit = Callable[[int, int], None]
 """Told how many jobs are done, and how many there are."""
 
+Jobs = dict[int, Job]
+
 
 def run_jobs(
     jobs: Sequence[Job],
     workers: Workers,
-    store: Store | None = None,
+    folder: CheckpointFolder | None = None,
     budget: Budget | None = None,
     on_fit: OnFit = lambda done, total: None,
-) -> list[Result]:
-    """The result of each job. Without a budget, it does not depend on the workers."""
-    kept = {number: store.result(number) for number in range(len(jobs))} if store else {}
-    results = {number: result for number, result in kept.items() if result is not None}
+) -> list[Result | None]:
+    """The result of each job, or None for a baseline that the budget has no time for.
+
+    Without a budget, no result depends on the workers.
+    """
+    results = folder.claim() if folder else {}
     pending = {number: job for number, job in enumerate(jobs) if number not in results}
-    if store:
-        store.claim()
     on_fit(len(results), len(jobs))
-    for stage in _stages(pending, workers, budget):
+    for stage in _stages(pending, workers, budget, results):
         numbers = list(stage)
-        calls = [_checkpointed(stage[n], n, store, workers).run for n in numbers]
+        calls = [_checkpointed(stage[n], n, folder, workers).run for n in numbers]
         for position, result in workers.run(calls):
-            results[numbers[position]] = result
-            # A search that ran out of time is not finished: the next run takes it further.
-            if store and not result.is_cut_short:
-                store.keep(numbers[position], result)
-            on_fit(len(results), len(jobs))
-    return [results[number] for number in range(len(jobs))]
+            if result is not None:
+                results[numbers[position]] = result
+                # A fit that ran out of time is not finished: the next run takes it further.
+                if folder and not result.is_cut_short:
+                    folder.keep(numbers[position], result)
+                on_fit(len(results), len(jobs))
+    return [results.get(number) for number in range(len(jobs))]
 
 
-def _checkpointed(job: Job, number: int, store: Store | None, workers: Workers) -> Job:
-    if store is None or not workers.are_local:
+def _checkpointed(job: Job, number: int, folder: CheckpointFolder | None, workers: Workers) -> Job:
+    if folder is None or not workers.are_local:
         return job
-    return replace(job, checkpoint=store.search_path(number))
+    return replace(job, checkpoint=folder.search_path(number))
 
 
-def _stages(jobs: dict[int, Job], workers: Workers, budget: Budget | None) -> list[dict[int, Job]]:
-    """The jobs in the order to run them, long ones first, with their threads and time."""
+def _stages(
+    jobs: Jobs, workers: Workers, budget: Budget | None, results: dict[int, Result]
+) -> Iterator[Jobs]:
+    """The jobs to run together, long ones first. `results` fills up between the stages."""
     baselines = {n: job for n, job in jobs.items() if isinstance(job.estimator, Baseline)}
     others = {n: job for n, job in jobs.items() if n not in baselines}
-    if budget is not None:
-        start = time.time()
-        others = _in_slots(others, workers.count, start, budget.searches)
-        baselines = _in_slots(baselines, workers.count, start + budget.searches, budget.baselines)
     threads = max(1, workers.count // max(1, len(others))) if workers.are_local else 1
     if workers.count > 1 or not workers.are_local:
         others = {number: replace(job, threads=threads) for number, job in others.items()}
-    # Searches that have several threads each leave no core for a baseline.
-    stages = [others, baselines] if threads > 1 else [others | baselines]
-    return [stage for stage in stages if stage]
+    if budget is not None:
+        yield _searches_in_slots(others, workers.count, budget.for_searches())
+        yield from _baselines_in_time(baselines, workers.count, budget.for_baselines(), results)
+    elif threads > 1:
+        # Searches that have several threads each leave no core for a baseline.
+        yield from (others, baselines)
+    else:
+        yield others | baselines
 
 
-def _in_slots(jobs: dict[int, Job], at_once: int, start: float, seconds: float) -> dict[int, Job]:
-    each = seconds / max(1, math.ceil(len(jobs) / at_once))
-    return {
-        number: replace(job, slot=Slot(each, start + each * (position // at_once + 1)))
-        for position, (number, job) in enumerate(jobs.items())
+def _searches_in_slots(jobs: Jobs, at_once: int, seconds: float) -> Jobs:
+    """Equal slots for the rounds of searches; the jobs without a search come after them."""
+    searches = [n for n, job in jobs.items() if isinstance(job.estimator, SearchClassifier)]
+    start, each = time.time(), seconds / max(1, math.ceil(len(searches) / at_once))
+    timed = {
+        number: replace(jobs[number], slot=Slot(each, start + each * (position // at_once + 1)))
+        for position, number in enumerate(searches)
     }
+    return timed | {number: job for number, job in jobs.items() if number not in timed}
+
+
+def _baselines_in_time(
+    jobs: Jobs, at_once: int, seconds: float, results: dict[int, Result]
+) -> Iterator[Jobs]:
+    """One round at a time. A baseline that fails on a table is not tried on its other folds."""
+    end = working_seconds() + seconds
+    for kind in CHEAPEST_FIRST:
+        waiting = [number for number, job in jobs.items() if job.estimator.kind == kind]
+        while waiting and ((left := end - working_seconds()) > 0 or kind == MAJORITY):
+            slot = Slot(max(left, 0) / math.ceil(len(waiting) / at_once))
+            started, waiting = waiting[:at_once], waiting[at_once:]
+            yield {number: replace(jobs[number], slot=slot) for number in started}
+            hopeless = {id(jobs[n].fold.train.source) for n in started if n not in results}
+            waiting = [n for n in waiting if id(jobs[n].fold.train.source) not in hopeless]

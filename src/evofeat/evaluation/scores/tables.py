@@ -1,11 +1,8 @@
 """Scores and differences as plain text, and as JSON values."""
 
-import json
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
-
-import msgspec
 
 from evofeat.escaping import printable
 from evofeat.evaluation.scores.statistics import Difference, Interval
@@ -94,8 +91,3 @@ def intervals_json(scores: Mapping[str, Interval], metrics: Sequence[str]) -> di
         "scores": {metric: values.get(metric) for metric in metrics},
         "intervals": {metric: bounds.get(metric) for metric in metrics},
     }
-
-
-def json_text(value: Any) -> str:
-    """In ASCII, so that neither a terminal nor an encoding can alter it."""
-    return json.dumps(msgspec.to_builtins(value, enc_hook=str), indent=2)

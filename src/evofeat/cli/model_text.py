@@ -1,0 +1,26 @@
+"""A model as `fit` and `show` print it."""
+
+import shlex
+from pathlib import Path
+
+from evofeat.escaping import printable
+from evofeat.model.describe import describe
+from evofeat.model.model import Model
+
+_MOST_LINES_OF_A_MODEL = 40
+
+
+def model_text(model: Model) -> str:
+    subject = "Model" if model.target is None else f"Model of {printable(model.target)}"
+    count = model.count_numbers()
+    size = f"size {model.solution.size}, {count} fitted number{'s' * (count != 1)}"
+    return f"{subject} (method {model.method}, {size})\n\n{describe(model)}"
+
+
+def abridged_model_text(model: Model, path: Path) -> str:
+    lines = model_text(model).split("\n")
+    if len(lines) <= _MOST_LINES_OF_A_MODEL:
+        return "\n".join(lines)
+    shown = lines[: _MOST_LINES_OF_A_MODEL - 10]
+    rest = f"... and {len(lines) - len(shown)} more lines: evofeat show {shlex.quote(str(path))}"
+    return "\n".join([*shown, printable(rest)])

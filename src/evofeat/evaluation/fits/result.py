@@ -1,0 +1,51 @@
+"""What one model on one fold gives. Checkpoint folders store it, so its fields are a format."""
+
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from evofeat.arrays import Floats, Ints
+from evofeat.evaluation.scores.metrics import Answers
+from evofeat.formula.evaluate import Evaluator
+from evofeat.formula.formula import Formula
+from evofeat.learners.linear import Linear
+from evofeat.model.model import Model
+from evofeat.table.frames import as_frame
+from evofeat.table.schema import Schema
+
+
+class Found(msgspec.Struct, frozen=True):
+    """The features that a model uses, and what it takes to evaluate them."""
+
+    schema: Schema
+    features: list[Formula]
+    fills: dict[int, float]
+    size: int
+    is_linear: bool
+
+    @classmethod
+    def of(cls, model: Model) -> "Found":
+        used = [model.features[feature] for feature in model.learner.used_features()]
+        is_linear = isinstance(model.learner, Linear)
+        return cls(model.schema, used, model.fills, model.solution.size, is_linear)
+
+    @property
+    def n_levels(self) -> Ints:
+        levels = self.schema.n_levels
+        return np.array([levels[f.index] if f.is_column else 0 for f in self.features], np.int64)
+
+    def values(self, X: Any) -> Floats:
+        """Shape (rows, features)."""
+        needed = {column for formula in self.features for column in formula.columns()}
+        return Evaluator(self.schema.encode(as_frame(X), needed), self.fills).matrix(self.features)
+
+
+class Result(msgspec.Struct, frozen=True):
+    """A model's answers on a fold's test rows and, for a search, those of its learner alone."""
+
+    answers: Answers
+    unevolved: Answers | None = None
+    found: Found | None = None
+    is_cut_short: bool = False
+    warnings: list[str] = []
