@@ -103,7 +103,7 @@ class Fitting:
         if folds is None:
             # A checkpoint must keep its folds when the budget changes.
             seconds = None if request.checkpoint else request.seconds
-            folds = default_folds(*self._table.X.shape, seconds)
+            folds = default_folds(len(self._rows), len(self._table.X.columns), seconds)
         if folds == 0:
             return None
         folder = None if request.checkpoint is None else f"{request.checkpoint}.folds"
