@@ -16,6 +16,7 @@ from benchmarks import datasets, weka
 from evofeat import GAPClassifier
 from evofeat.learners.c45 import C45Predictor
 from evofeat.learners.columns import make_fold, sorted_columns
+from evofeat.learners.workload import make_workload, pack_folds
 
 WARM_UP_SECONDS = 0.5
 SECONDS = 0.3
@@ -26,8 +27,7 @@ def cross_validate(problem, folds):
     columns = sorted_columns(problem.data, problem.n_levels)
     predictor = C45Predictor(columns, problem.labels, problem.n_classes, 0, cache_bytes=0)
     slots, bounds = np.arange(problem.n_columns), np.array([0, problem.n_columns])
-    for fold in folds:
-        predictor.predict(slots, bounds, fold)
+    predictor.predict(make_workload(slots, bounds, folds, problem.n_classes), 0, 10)
 
 
 def median_seconds(work):
@@ -48,7 +48,7 @@ def time_cross_validation(oracle, task):
     problem = weka.encode(task.X, task.y)
     splits = ten_folds(problem)
     theirs = oracle.seconds("c45", problem, splits, SECONDS)
-    folds = [make_fold(*split, problem.labels, problem.weights) for split in splits]
+    folds = pack_folds([make_fold(*split, problem.labels, problem.weights) for split in splits])
     ours = median_seconds(lambda: cross_validate(problem, folds))
     return {"J48 ms": 1e3 * theirs, "C4.5 ms": 1e3 * ours, "C4.5 ratio": theirs / ours}
 

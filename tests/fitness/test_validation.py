@@ -3,9 +3,12 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from evofeat.fitness import validation
-from evofeat.fitness.column_store import feature_levels, informative
+from evofeat.fitness.candidate_store import informative
+from evofeat.fitness.candidates import gather_candidates
+from evofeat.fitness.column_store import feature_levels
 from evofeat.fitness.folds import stratified_folds
 from evofeat.fitness.foreign import ForeignKind
+from evofeat.fitness.forest import forest_of
 from evofeat.fitness.learners import LEARNERS
 from evofeat.fitness.problem import Problem
 from evofeat.fitness.scoring import Scoring
@@ -27,7 +30,19 @@ def mean_likelihood(estimator, X, y):
 def candidates(count):
     rng = np.random.default_rng(0)
     picks = (rng.choice(len(POOL), rng.integers(1, 5), replace=False) for _ in range(count))
-    return [(0, frozenset(POOL[index] for index in pick)) for pick in picks]
+    return candidates_of([[POOL[index] for index in pick] for pick in picks])
+
+
+def candidates_of(sets):
+    forest, trees = forest_of(POOL)
+    active = np.array([[formula in own for formula in POOL] for own in sets])
+    return gather_candidates(
+        forest, np.tile(trees, (len(sets), 1)), active, np.zeros(len(sets), int)
+    )
+
+
+def features_of(given):
+    return map(given.formulas, range(len(given)))
 
 
 def folds_of(problem):
@@ -39,8 +54,8 @@ def make_validator(problem, kind, run, **options):
     return Validator(problem, folds_of(problem), judging, 4, run)
 
 
-def score_by_refitting(problem, kind, features):
-    formulas, likelihoods = sorted(features), []
+def score_by_refitting(problem, kind, formulas):
+    likelihoods = []
     values, n_levels = Evaluator(problem.data).matrix(formulas), feature_levels(problem, formulas)
     for train, test in folds_of(problem):
         labels, weights = problem.labels[train], problem.weights[train]
@@ -54,7 +69,9 @@ def score_by_refitting(problem, kind, features):
 @pytest.mark.parametrize("name", LEARNERS)
 def test_scores_are_those_of_fitting_each_fold(name, seed):
     problem, given = random_problem(seed, n_rows=120), candidates(12)
-    expected = [score_by_refitting(problem, LEARNERS[name], features) for _, features in given]
+    expected = [
+        score_by_refitting(problem, LEARNERS[name], features) for features in features_of(given)
+    ]
     found = make_validator(problem, LEARNERS[name], Run()).scores(given)
     # CART's final fit moves each threshold a little, to a shorter number.
     np.testing.assert_allclose(found, expected, atol=0.03 if name == "cart" else 1e-9)
@@ -67,7 +84,10 @@ def test_caches_and_threads_change_no_score(name, seed, cache_bytes, n_threads):
     problem, given, run = random_problem(seed, n_rows=200), candidates(40), Run(n_threads)
     expected = make_validator(problem, LEARNERS[name], Run()).scores(given)
     validator = make_validator(problem, LEARNERS[name], run, cache_bytes=cache_bytes)
-    found = [*validator.scores(given[:25]), *validator.scores(given[25:])]
+    found = [
+        *validator.scores(given.take(np.arange(25))),
+        *validator.scores(given.take(np.arange(25, 40))),
+    ]
     run.close()
     assert found == expected.tolist()
 
@@ -83,13 +103,13 @@ def test_small_batches_and_calls_change_no_score(monkeypatch):
 def test_a_foreign_estimator_scores_as_if_fitted_on_each_fold():
     problem, given = random_problem(4), candidates(3)
     kind = ForeignKind(LogisticRegression(), seed=0)
-    expected = [score_by_refitting(problem, kind, features) for _, features in given]
+    expected = [score_by_refitting(problem, kind, features) for features in features_of(given)]
     np.testing.assert_allclose(make_validator(problem, kind, Run()).scores(given), expected)
 
 
 def test_no_features_or_features_that_the_estimator_refuses_score_worst():
     kind = ForeignKind(LogisticRegression(), seed=0)
-    given = [(0, frozenset()), (0, frozenset([B])), (0, frozenset([A]))]
+    given = candidates_of([[], [B], [A]])
     scores = make_validator(random_problem(2), kind, Run()).scores(given)
     assert (scores == WORST).tolist() == [True, True, False]
 
@@ -115,5 +135,6 @@ def test_constants_and_rescaled_copies_are_dropped():
     with_gap = np.r_[np.nan, a[1:]]
     data = np.array([a * 0, a, 7 - 1.8 * a, b, a + outlier, b + outlier, with_gap, a**3]).T
     problem = Problem(data, np.zeros(8, np.int64), np.arange(50) % 2, 2, np.ones(50))
-    assert informative(problem, {}, list(map(column, range(8)))).tolist() == [1, 3, 4, 5, 6, 7]
-    assert informative(problem, {}, [A]).tolist() == [0]
+    kept = informative(problem, {}, list(map(column, range(8)))[::-1])
+    assert [formula.index for formula in kept] == [1, 3, 4, 5, 6, 7]
+    assert informative(problem, {}, [A]) == [A]

@@ -1,6 +1,6 @@
 """The table of learners that a search can wrap."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -12,6 +12,7 @@ from evofeat.learners.c45 import C45Predictor, fit_c45
 from evofeat.learners.cart import CartPredictor, fit_cart
 from evofeat.learners.columns import Columns, Fold
 from evofeat.learners.knn_fit import KnnPredictor, fit_knn
+from evofeat.learners.workload import Workload
 
 Fitter = Callable[[Floats, Ints, Ints, int, Floats], Learner]
 """Takes values of shape (rows, features), their levels, labels, the classes' number, weights."""
@@ -23,17 +24,36 @@ _SPLIT_BYTES_A_CELL = 8 * 1024
 class Predictor(Protocol):
     """One thread's means of fitting a learner to many candidates, with its caches."""
 
-    def predict(self, slots: Ints, bounds: Ints, fold: Fold) -> Floats:
-        """Shape (candidates, test rows, classes), for candidates `slots[bounds[i]:bounds[i+1]]`."""
+    def predict(self, work: Workload, start: int, stop: int) -> None:
+        """Answer the fits from `start` to `stop`."""
+
+
+@dataclass(frozen=True)
+class _FoldByFold:
+    """A predictor, made of one that takes a single fold and returns its probabilities."""
+
+    inner: KnnPredictor | BayesPredictor | CartPredictor
+    folds: Sequence[Fold]
+
+    def predict(self, work: Workload, start: int, stop: int) -> None:
+        count, test_bounds = len(work.proba), work.folds.test_bounds
+        for at in range(start // count, (stop - 1) // count + 1):
+            first, last = max(start - at * count, 0), min(stop - at * count, count)
+            proba = self.inner.predict(work.slots, work.bounds[first : last + 1], self.folds[at])
+            work.proba[first:last, test_bounds[at] : test_bounds[at + 1]] = proba
 
 
 @dataclass(frozen=True)
 class Bench:
-    """What a predictor works with. `check` raises when the search must stop."""
+    """What a predictor works with. It meets about `n_own_folds` of the folds.
+
+    `check` raises when the search must stop.
+    """
 
     problem: Problem
     columns: Columns
-    n_folds: int
+    folds: Sequence[Fold]
+    n_own_folds: int
     cache_bytes: int
     check: Callable[[], None]
 
@@ -55,19 +75,21 @@ def _c45_predictor(bench: Bench) -> Predictor:
 
 
 def _knn_predictor(bench: Bench) -> Predictor:
-    return KnnPredictor(bench.columns, bench.problem.labels, bench.problem.n_classes, bench.check)
+    rows = bench.problem
+    knn = KnnPredictor(bench.columns, rows.labels, rows.n_classes, bench.check)
+    return _FoldByFold(knn, bench.folds)
 
 
 def _bayes_predictor(bench: Bench) -> Predictor:
-    rows, fold_bytes = bench.problem, bench.cache_bytes // bench.n_folds
-    return BayesPredictor(
-        bench.columns, rows.labels, rows.n_classes, rows.n_levels.max(), fold_bytes
-    )
+    rows, fold_bytes = bench.problem, bench.cache_bytes // bench.n_own_folds
+    room = bench.columns, rows.labels, rows.n_classes, rows.n_levels.max()
+    return _FoldByFold(BayesPredictor(*room, fold_bytes), bench.folds)
 
 
 def _cart_predictor(bench: Bench) -> Predictor:
     rows = bench.problem
-    return CartPredictor(bench.columns, rows.labels, rows.n_classes, rows.n_levels.max())
+    cart = CartPredictor(bench.columns, rows.labels, rows.n_classes, rows.n_levels.max())
+    return _FoldByFold(cart, bench.folds)
 
 
 LEARNERS = {

@@ -1,4 +1,4 @@
-"""C4.5, equal to Weka's J48: one fitted tree, or many candidates' predictions on a fold."""
+"""C4.5, equal to Weka's J48: one fitted tree, or many candidates' predictions on many folds."""
 
 from dataclasses import dataclass
 
@@ -10,10 +10,11 @@ from evofeat.learners.c45_grow import Grower, grow, make_memory
 from evofeat.learners.c45_lists import make_row_lists
 from evofeat.learners.c45_prune import Pessimism, collapse, make_pessimism, prune
 from evofeat.learners.c45_splits import make_scanner
-from evofeat.learners.columns import Columns, Fold, sorted_columns, whole_fold
+from evofeat.learners.columns import Columns, sorted_columns, whole_fold
 from evofeat.learners.inlined import entry, inlined
 from evofeat.learners.nodes import NEGLIGIBLE, Nodes, branch_of, children_of, make_nodes, with_room
 from evofeat.learners.tree import GAP, Cut, Groups, Node, Tree
+from evofeat.learners.workload import Workload, fit_of, make_workload, pack_folds
 
 
 @dataclass(frozen=True)
@@ -49,14 +50,12 @@ class C45Predictor:
         self._pessimism = make_pessimism(settings.confidence)
         self._prunes = bool(settings.prune)
 
-    def predict(self, slots: Ints, bounds: Ints, fold: Fold) -> Floats:
-        """Shape (candidates, test rows, classes), for candidates `slots[bounds[i]:bounds[i+1]]`."""
-        proba = np.empty((len(bounds) - 1, len(fold.test), self._nodes.counts.shape[1]))
+    def predict(self, work: Workload, start: int, stop: int) -> None:
+        """Answer the fits from `start` to `stop`."""
         room = self._grower, self._pessimism, self._prunes, self._columns
         self._nodes = with_room(
-            self._nodes, lambda nodes: _fit_each(nodes, *room, slots, bounds, fold, proba)
+            self._nodes, lambda nodes: _fit_each(nodes, *room, work, start, stop)
         )
-        return proba
 
     def last_tree(self) -> Tree:
         """The tree of the candidate that was last predicted, with slots as its features."""
@@ -97,8 +96,8 @@ def fit_c45(
     """`values` has shape (rows, features), `n_levels` (features,), the others (rows,)."""
     columns = sorted_columns(values, n_levels)
     predictor = C45Predictor(columns, labels, n_classes, n_levels.max(initial=0), 0, settings)
-    bounds = np.array([0, len(n_levels)])
-    predictor.predict(np.arange(len(n_levels)), bounds, whole_fold(labels, weights))
+    slots, folds = np.arange(len(n_levels)), pack_folds([whole_fold(labels, weights)])
+    predictor.predict(make_workload(slots, np.array([0, len(slots)]), folds, n_classes), 0, 1)
     return predictor.last_tree()
 
 
@@ -125,19 +124,18 @@ def _fit_each(
     pessimism: Pessimism,
     prunes: bool,
     columns: Columns,
-    slots: Ints,
-    bounds: Ints,
-    fold: Fold,
-    proba: Floats,
+    work: Workload,
+    start: int,
+    stop: int,
 ) -> None:
-    for candidate in range(len(proba)):
-        own_slots = slots[bounds[candidate] : bounds[candidate + 1]]
-        grow(nodes, grower, columns, own_slots, fold)
+    for number in range(start, stop):
+        slots, fold, proba = fit_of(work, number)
+        grow(nodes, grower, columns, slots, fold)
         collapse(nodes)
         if prunes:
             prune(nodes, columns, pessimism)
         for position, row in enumerate(fold.test):
-            _predict_row(nodes, columns, row, proba[candidate, position])
+            _predict_row(nodes, columns, row, proba[position])
 
 
 @inlined

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from evofeat.fitness.folds import FoldPlan
+from evofeat.fitness.forest import formula_of
 from evofeat.fitness.learners import LEARNERS
 from evofeat.fitness.scoring import Scoring
 from evofeat.fitness.validation import CACHE_BYTES, Judging
@@ -36,6 +37,10 @@ def stages_of(search):
     return [list(group) for _, group in groupby(states, lambda state: state.stage)]
 
 
+def columns_in(population):
+    return {c for t in population.trees.flat for c in formula_of(population.forest, t).columns()}
+
+
 @pytest.mark.parametrize("size", [None, 100])
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_a_stage_keeps_its_champion_and_ends_as_soon_as_that_is_old_enough(variant, size):
@@ -49,8 +54,8 @@ def test_a_stage_keeps_its_champion_and_ends_as_soon_as_that_is_old_enough(varia
         merits = [(state.champion.fitness, -state.champion.n_active) for state in states]
         assert merits == sorted(merits)
         for state in states:
-            _, features = state.population.candidates()[state.champion.member]
-            assert features == set(state.champion.features)
+            features = state.population.candidates().formulas(state.champion.member)
+            assert features == state.champion.features
 
 
 @pytest.mark.parametrize(("reorder", "n_draws"), [(True, 2), (False, 1)])
@@ -68,19 +73,19 @@ def test_reordering_scores_the_same_generation_again():
 def test_selection_starts_from_the_created_features_and_every_column():
     created, selected = stages_of(make_search(stages="create-select"))
     assert all(state.population.active.all() for state in created)
-    _, all_ones = selected[0].population.candidates()[-1]
+    all_ones = set(selected[0].population.candidates().formulas(14))
     assert all_ones == {*created[-1].champion.features, *map(column, range(5))}
 
 
 def test_creation_after_selection_uses_the_selected_columns_only():
     selected, created = stages_of(make_search(stages="select-create"))
-    used = {c for state in created for tree in state.population.trees for c in tree.columns()}
+    used = {c for state in created for c in columns_in(state.population)}
     assert used == {formula.index for formula in selected[-1].champion.features} != set(range(5))
 
 
 def test_categorical_columns_stay_out_of_formulas_and_go_to_the_learner():
     last = stages_of(make_search(random_problem(1)))[-1][-1]
-    assert {c for tree in last.population.trees for c in tree.columns()} <= {0, 1}
+    assert columns_in(last.population) <= {0, 1}
     assert {column(2), column(3)} <= set(last.champion.features)
 
 

@@ -4,9 +4,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from evofeat.arrays import Bools, Ints
-from evofeat.formula.formula import Formula
-from evofeat.search.gap.population import OPERATORS, Population, random_tree
-from evofeat.search.variation import Primitives, random_position, replace_subtree, swap_subtrees
+from evofeat.fitness.forest import grafted, merged, subtrees
+from evofeat.search.gap.drawing import random_trees
+from evofeat.search.gap.population import Population, joined
 
 TOURNAMENT_SIZE = 8
 CHANCE_OF_THE_FITTEST = 0.3
@@ -44,17 +44,6 @@ def mutate_learners(
     return replace(population, learners=(population.learners + shifts) % n_learners)
 
 
-def joined(parts: list[Population]) -> Population:
-    loci = [part.loci for part in parts if part.loci is not None]
-    return replace(
-        parts[0],
-        trees=[tree for part in parts for tree in part.trees],
-        active=np.concatenate([part.active for part in parts]),
-        learners=np.concatenate([part.learners for part in parts]),
-        loci=np.concatenate(loci) if loci else None,
-    )
-
-
 def tournament_winners(ranking: Ints, count: int, rng: np.random.Generator) -> Ints:
     """The best of each random group, or more often any one of it."""
     places = rng.integers(len(ranking), size=(count, TOURNAMENT_SIZE))
@@ -85,8 +74,8 @@ def _mirrored(places: Ints, size: int, width: int, rng: np.random.Generator) -> 
 def _rearranged(population: Population, members: Ints, places: Ints) -> Population:
     """Each tree, with its flag, comes from that member and place."""
     sources = members * population.width + places
-    trees = list(map(population.trees.__getitem__, sources.ravel().tolist()))
-    return replace(population, trees=trees, active=population.active.ravel()[sources])
+    trees, active = population.trees.ravel()[sources], population.active.ravel()[sources]
+    return replace(population, trees=trees, active=active)
 
 
 def _cross_trees(population: Population, rng: np.random.Generator) -> Population:
@@ -96,27 +85,26 @@ def _cross_trees(population: Population, rng: np.random.Generator) -> Population
     donors = _donors((start <= places) & (places < stop), population.size)
     crossed = _rearranged(population, donors, places)
     pairs = np.flatnonzero(rng.random(n_pairs) < CROSSOVER_RATE)
-    for here in (2 * pairs * width + rng.integers(width, size=len(pairs))).tolist():
-        first, second = swap_subtrees(crossed.trees[here], crossed.trees[here + width], rng)
-        _put(crossed.trees, here, first)
-        _put(crossed.trees, here + width, second)
-    return crossed
+    firsts = 2 * pairs * width + rng.integers(width, size=len(pairs))
+    hosts = np.concatenate([firsts, firsts + width])
+    shares = rng.random(len(hosts))
+    given = subtrees(crossed.forest, crossed.trees.ravel()[hosts], shares)
+    received = np.concatenate([given[len(pairs) :], given[: len(pairs)]])
+    forest, trees = grafted(crossed.forest, crossed.trees, hosts, shares, received, MAX_DEPTH)
+    return replace(crossed, forest=forest, trees=trees)
 
 
 def _mutate_trees(population: Population, rng: np.random.Generator) -> Population:
     """Each node may give way to a new random subtree."""
-    trees, primitives = list(population.trees), Primitives(OPERATORS, population.leaves)
-    ends = np.cumsum([0, *(tree.size for tree in trees)])
-    nodes = rng.random(rng.binomial(ends[-1], NODE_MUTATION_RATE)) * ends[-1]
-    for here in (np.searchsorted(ends, nodes, side="right") - 1).tolist():
-        position = random_position(trees[here], rng)
-        _put(trees, here, replace_subtree(trees[here], position, random_tree(primitives, rng)))
-    return replace(population, trees=trees)
-
-
-def _put(trees: list[Formula], position: int, tree: Formula) -> None:
-    if tree.depth <= MAX_DEPTH:
-        trees[position] = tree
+    old = population.forest
+    sizes = old.sizes[population.trees]
+    n_nodes = sizes.sum()
+    nodes, shares = rng.random((2, rng.binomial(n_nodes, NODE_MUTATION_RATE)))
+    hosts = sizes.cumsum().searchsorted((nodes * n_nodes).astype(np.int64), side="right")
+    new, grafts = random_trees(population.leaves, len(hosts), rng)
+    both, grafts = merged([old, new]), grafts + len(old.codes)
+    forest, trees = grafted(both, population.trees, hosts, shares, grafts, MAX_DEPTH)
+    return replace(population, forest=forest, trees=trees)
 
 
 def _invert(population: Population, rng: np.random.Generator) -> Population:

@@ -1,41 +1,37 @@
 """GAP's genotypes, and how they are first drawn."""
 
-from collections.abc import Callable, Sequence
-from itertools import compress
+from collections.abc import Sequence
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from evofeat.arrays import Ints
-from evofeat.fitness.validation import Candidate
+from evofeat.fitness.candidates import Candidates, gather_candidates
+from evofeat.fitness.forest import Forest, forest_of, forest_of_codes, merged, thinned
 from evofeat.formula.formula import Formula
-from evofeat.search.variation import Primitives
+from evofeat.search.gap.drawing import random_trees
 
-OPERATORS = ("add", "sub", "mul", "div", "mod")
 LEAST_TREES = 7
-_RAMPED_DEPTHS = (1, 2, 3)
-"""The paper counts the root as depth 1, and so calls these 2 to 4."""
-
-_POINTLESS_ON_TWINS = ("sub", "div", "mod")
 
 
 class Population(msgspec.Struct, frozen=True):
     """Genotypes of equally many trees, each tree with a flag that passes it to the learner.
 
-    trees: shape (members, width), flattened.
-    active: shape (members, width).
+    trees, active: shape (members, width). The trees are those of `forest`.
     learners: shape (members,). The gene that chooses the learner.
     leaves: the columns that new trees are built from. Where there are none, all members have
         the same trees in the same order, and only flags evolve.
-    always: features that every member passes to the learner as well.
+    always: columns that every member passes to the learner as well.
     loci: shape (members, width). Where only flags evolve, the place on the chromosome of each.
     """
 
-    trees: list[Formula]
+    forest: Forest
+    trees: np.ndarray
     active: np.ndarray
     learners: np.ndarray
-    leaves: tuple[Formula, ...] = ()
-    always: tuple[Formula, ...] = ()
+    leaves: tuple[int, ...] = ()
+    always: tuple[int, ...] = ()
     loci: np.ndarray | None = None
 
     @property
@@ -46,63 +42,71 @@ class Population(msgspec.Struct, frozen=True):
     def width(self) -> int:
         return self.active.shape[1]
 
-    def candidates(self) -> list[Candidate]:
+    def candidates(self) -> Candidates:
         """A member with no active tree has no features at all."""
-        width, always = self.width, frozenset(self.always)
-        chosen = (
-            frozenset(compress(self.trees[member * width : (member + 1) * width], flags))
-            for member, flags in enumerate(self.active.tolist())
-        )
-        if always:
-            chosen = (features and features | always for features in chosen)
-        return list(zip(self.learners.tolist(), chosen, strict=True))
+        forest, trees, active = self.forest, self.trees, self.active
+        if count := len(self.always):
+            added = len(forest.codes) + np.arange(count)
+            forest = merged([forest, forest_of_codes(np.array(self.always))])
+            trees = np.hstack([trees, np.tile(added, (self.size, 1))])
+            active = np.hstack([active, np.tile(active.any(axis=1, keepdims=True), count)])
+        return gather_candidates(forest, trees, active, self.learners)
 
     def take(self, members: Ints) -> "Population":
-        width, trees = self.width, []
-        for member in members.tolist():
-            trees += self.trees[member * width : (member + 1) * width]
-        loci = None if self.loci is None else self.loci[members]
-        active, learners = self.active[members], self.learners[members]
-        return Population(trees, active, learners, self.leaves, self.always, loci)
+        return replace(
+            self,
+            trees=self.trees[members],
+            active=self.active[members],
+            learners=self.learners[members],
+            loci=None if self.loci is None else self.loci[members],
+        )
 
 
-def random_trees(
-    leaves: Sequence[Formula],
-    size: int,
-    ramped: bool,
+def joined(parts: Sequence[Population]) -> Population:
+    """All their members, in a forest that holds no other trees."""
+    forests, trees, n_nodes = [], [], 0
+    for part in parts:
+        forest, own = thinned(part.forest, part.trees)
+        forests.append(forest)
+        trees.append(own + n_nodes)
+        n_nodes += len(forest.codes)
+    loci = [part.loci for part in parts if part.loci is not None]
+    return replace(
+        parts[0],
+        forest=merged(forests),
+        trees=np.concatenate(trees),
+        active=np.concatenate([part.active for part in parts]),
+        learners=np.concatenate([part.learners for part in parts]),
+        loci=np.concatenate(loci) if loci else None,
+    )
+
+
+def first_trees(
+    numeric: Sequence[Formula],
+    categorical: Sequence[Formula],
+    learners: Ints,
+    init: str,
     rng: np.random.Generator,
-    check: Callable[[], None],
-) -> list[Formula]:
-    """A tree for each leaf, and at least seven, for each member. No member has a tree twice."""
-    primitives, width = Primitives(OPERATORS, leaves), max(LEAST_TREES, len(leaves))
-    trees: list[Formula] = []
-    for _ in range(size):
-        check()
-        distinct: dict[Formula, None] = {}
-        while len(distinct) < width:
-            distinct[random_tree(primitives, rng, ramped)] = None
-        trees += distinct
-    return trees
+) -> Population:
+    """Members with a tree for each numeric column, and at least seven: all active and distinct."""
+    leaves, always = tuple(c.index for c in numeric), tuple(c.index for c in categorical)
+    shape = len(learners), max(LEAST_TREES, len(leaves))
+    forest, trees = forest_of([])[0], np.zeros(shape, np.int64)
+    wanting = np.ones(shape, np.bool_)
+    while count := int(wanting.sum()):
+        more, drawn = random_trees(leaves, count, rng, ramped=init == "ramped")
+        trees[wanting] = drawn + len(forest.codes)
+        forest = merged([forest, more])
+        wanting = _repeats(forest.keys[trees])
+    return Population(forest, trees, np.ones(shape, np.bool_), learners, leaves, always)
 
 
-def random_tree(primitives: Primitives, rng: np.random.Generator, ramped: bool = False) -> Formula:
-    while True:
-        tree = primitives.ramped(_RAMPED_DEPTHS, rng) if ramped else primitives.draw(_p_leaf, rng)
-        if not _has_twins(tree):
-            return tree
-
-
-def _p_leaf(depth: int) -> float:
-    """The paper's 1 - 1 / (depth + 1), where the root has depth 1 and not 0."""
-    return 1 - 1 / (depth + 2)
-
-
-def _has_twins(tree: Formula) -> bool:
-    """Whether it holds `a - a`, `a / a` or `a % a`."""
-    if not tree.args:
-        return False
-    left, right = tree.args
-    return (tree.op in _POINTLESS_ON_TWINS and left == right) or any(map(_has_twins, tree.args))
+def _repeats(keys: Ints) -> np.ndarray:
+    """Where a row has a key that it has had before."""
+    order, repeats = keys.argsort(axis=1, kind="stable"), np.zeros(keys.shape, np.bool_)
+    as_before = np.diff(np.take_along_axis(keys, order, axis=1)) == 0
+    np.put_along_axis(repeats, order[:, 1:], as_before, axis=1)
+    return repeats
 
 
 def random_flags(size: int, width: int, rng: np.random.Generator) -> np.ndarray:
@@ -121,4 +125,5 @@ def bit_strings(
     active = random_flags(size, width, rng)
     active[-1] = True
     loci = np.tile(np.arange(width), (size, 1))
-    return Population(list(features) * size, active, learners, loci=loci)
+    forest, trees = forest_of(features)
+    return Population(forest, np.tile(trees, (size, 1)), active, learners, loci=loci)

@@ -7,11 +7,12 @@ import numpy as np
 from msgspec.structs import replace
 
 from evofeat.arrays import Floats, Ints
+from evofeat.fitness.candidates import Candidates
 from evofeat.fitness.problem import Problem
-from evofeat.fitness.validation import WORST, Candidate
+from evofeat.fitness.validation import WORST
 from evofeat.formula.formula import Formula, column
-from evofeat.search.gap.breeding import breed, joined, mutate_learners
-from evofeat.search.gap.population import Population, bit_strings, random_flags, random_trees
+from evofeat.search.gap.breeding import breed, mutate_learners
+from evofeat.search.gap.population import Population, bit_strings, first_trees, joined, random_flags
 from evofeat.search.gap.stages import (
     CREATE,
     LEAST_NUMERIC_COLUMNS,
@@ -81,7 +82,7 @@ class GapSearch:
 
     def step(self, state: GapState, rng: np.random.Generator, run: Run) -> tuple[GapState, Record]:
         if self._stage_is_over(state):
-            state = self._next_stage(state, rng, run)
+            state = self._next_stage(state, rng)
         else:
             state = self._next_generation(state, rng)
         return self._judge(state, rng, run)
@@ -98,15 +99,15 @@ class GapSearch:
         numeric = tuple(c for c in columns if not n_levels[c.index])
         return numeric, tuple(c for c in columns if n_levels[c.index])
 
-    def _next_stage(self, state: GapState, rng: np.random.Generator, run: Run) -> GapState:
+    def _next_stage(self, state: GapState, rng: np.random.Generator) -> GapState:
         stage, population = self._stages[state.stage + 1], state.population
         if stage != REORDERED:
-            population = self._first_generation(stage, state, rng, run)
+            population = self._first_generation(stage, state, rng)
         seed = int(rng.integers(2**63)) if self._settings.reorder else state.folds_seed
         return GapState(state.champion, seed, state.stage + 1, 1, population)
 
     def _first_generation(
-        self, stage: Stage, state: GapState, rng: np.random.Generator, run: Run
+        self, stage: Stage, state: GapState, rng: np.random.Generator
     ) -> Population:
         """It draws on the champion so far, which at the start holds every column."""
         size, champion = self._settings.population_size, state.champion
@@ -116,10 +117,10 @@ class GapSearch:
         if stage == SELECT:
             return bit_strings(sorted({*champion.features, *self._columns}), learners, rng)
         numeric, categorical = self._by_kind(champion.features)
-        trees = random_trees(numeric, size, self._settings.init == "ramped", rng, run.check)
-        shape = size, len(trees) // size
-        active = random_flags(*shape, rng) if stage.has_flags else np.ones(shape, dtype=np.bool_)
-        return Population(trees, active, learners, numeric, categorical)
+        population = first_trees(numeric, categorical, learners, self._settings.init, rng)
+        if stage.has_flags:
+            return replace(population, active=random_flags(size, population.width, rng))
+        return population
 
     def _next_generation(self, state: GapState, rng: np.random.Generator) -> GapState:
         assert state.population is not None
@@ -148,7 +149,7 @@ class GapSearch:
             fitness = self._trials.screen(candidates, width, rng, run)
             ranking = _ranked(fitness, n_active)
             contenders = _contenders(ranking, candidates, state.generation > 1)
-            chosen = [candidates[member] for member in contenders]
+            chosen = candidates.take(contenders)
             confirmed = np.full(len(candidates), WORST)
             confirmed[contenders] = self._trials.confirm(chosen, width, state.folds_seed, run)
             n_scored += len(contenders)
@@ -176,23 +177,21 @@ def _ranked(fitness: Floats, n_active: Ints) -> Ints:
     return np.lexsort((n_active, -fitness))
 
 
-def _contenders(ranking: Ints, candidates: list[Candidate], has_champion: bool) -> list[int]:
+def _contenders(ranking: Ints, candidates: Candidates, has_champion: bool) -> Ints:
     """The champion, which is member 0, and the best members that differ from it and each other."""
-    members = {candidates[0]: 0} if has_champion else {}
+    identities = candidates.identities()
+    members = {identities[0]: 0} if has_champion else {}
     for member in ranking.tolist():
-        members.setdefault(candidates[member], member)
-    return list(members.values())[: has_champion + _CHALLENGERS]
+        members.setdefault(identities[member], member)
+    return np.array([*members.values()][: has_champion + _CHALLENGERS])
 
 
-def _crown(
-    state: GapState, candidates: list[Candidate], fitness: Floats, n_active: Ints
-) -> Champion:
+def _crown(state: GapState, candidates: Candidates, fitness: Floats, n_active: Ints) -> Champion:
     """The stage's champion, unless a member is fitter, or as fit with fewer features."""
     old, first = state.champion, _ranked(fitness, n_active)[0]
     if state.generation > 1 and (fitness[first], -n_active[first]) <= (old.fitness, -old.n_active):
         return old
     tied = np.flatnonzero((fitness == fitness[first]) & (n_active == n_active[first])).tolist()
-    best = min(tied, key=lambda member: sum(tree.size for tree in candidates[member][1]))
-    learner, features = candidates[best]
-    merit = float(fitness[best]), int(n_active[best])
-    return Champion(tuple(sorted(features)), learner, *merit, best, state.generation)
+    best = min(tied, key=candidates.size)
+    genes = candidates.formulas(best), int(candidates.learners[best])
+    return Champion(*genes, float(fitness[best]), int(n_active[best]), best, state.generation)

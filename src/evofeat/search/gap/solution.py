@@ -6,7 +6,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from evofeat.arrays import Floats
-from evofeat.fitness.column_store import feature_levels, informative
+from evofeat.fitness.candidate_store import informative
+from evofeat.fitness.column_store import feature_levels
 from evofeat.fitness.learners import Fitter
 from evofeat.fitness.problem import Problem
 from evofeat.fitness.validation import Judging
@@ -20,8 +21,7 @@ from evofeat.search.gap.search import Champion
 
 
 def solution_of(champion: Champion, problem: Problem, judging: Judging) -> Solution:
-    kept = informative(problem, judging.fills, champion.features)
-    features = tuple(simplify(champion.features[position]) for position in kept)
+    features = tuple(map(simplify, informative(problem, judging.fills, champion.features)))
     return fit_features(features, judging.learners[champion.learner].fit, problem, judging.fills)
 
 

@@ -1,13 +1,12 @@
 """The rows and folds on which GAP's generations are judged."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from evofeat.arrays import Floats
+from evofeat.fitness.candidates import Candidates
 from evofeat.fitness.folds import FoldPlan
 from evofeat.fitness.problem import Problem
-from evofeat.fitness.validation import Candidate, Judging, Validator
+from evofeat.fitness.validation import Judging, Validator
 from evofeat.search.run import Run
 
 _SCREENING_FOLDS = 2
@@ -38,7 +37,7 @@ class Trials:
     def can_redraw(self) -> bool:
         return self._plan.fixed is None or self.samples
 
-    def confirm(self, candidates: Sequence[Candidate], width: int, seed: int, run: Run) -> Floats:
+    def confirm(self, candidates: Candidates, width: int, seed: int, run: Run) -> Floats:
         """Scores on the rows and folds of `seed`, for candidates of at most `width` features."""
         if self._latest is None or self._latest[0] != (seed, width, run):
             self._latest = None  # Frees its caches before the next are made.
@@ -48,7 +47,7 @@ class Trials:
         return _scores(self._latest[1], candidates)
 
     def screen(
-        self, candidates: Sequence[Candidate], width: int, rng: np.random.Generator, run: Run
+        self, candidates: Candidates, width: int, rng: np.random.Generator, run: Run
     ) -> Floats:
         plan = FoldPlan(_SCREENING_FOLDS, self._plan.fixed)
         return _scores(self._validator(plan, self._sample_size, width, rng, run), candidates)
@@ -64,7 +63,7 @@ class Trials:
         return Validator(self._problem, plan.draw(self._problem, rng), self.judging, width, run)
 
 
-def _scores(validator: Validator, candidates: Sequence[Candidate]) -> Floats:
+def _scores(validator: Validator, candidates: Candidates) -> Floats:
     scores = validator.scores(candidates)
     validator.refuse_if_hopeless(scores)
     return scores
