@@ -33,7 +33,7 @@ class KaizenClassifier(FeatureTransformer, SearchClassifier):
     ideas_per_expert : int, default=5
         Each cycle proposes this many variations for each expert.
     cycles : int, default=2000
-        The length of the search.
+        The length of the search. On a large table the default takes minutes: see `max_time`.
     stagnation : float, default=0.025
         After more than this share of `cycles` without a gain, a new team starts from random
         ideas. The best team ever is kept. 1 never restarts.
