@@ -34,7 +34,7 @@ VARIED = {
 PEERS = {
     "ID3 (unpruned entropy tree)": DecisionTreeClassifier(criterion="entropy", random_state=0),
     "C4.5": C45Classifier(),
-    "steady (the default)": GeneticTreeClassifier(random_state=0),
+    "steady (the default)": GeneticTreeClassifier(n_jobs=1, random_state=0),
 }
 COLOURS = {"training": "#0072B2", "validation": "#E69F00", "test": "#009E73"}
 
@@ -58,7 +58,9 @@ def fit_shrinking(settings, run):
     """The search is driven by hand, since an estimator does not keep its validation rows."""
     X, X_test, y, y_test = split(run)
     problem = prepare(X, y, None, None, None).problem
-    search = GeneticTreeClassifier("shrink", max_conditions=1, **settings)._search(problem)
+    search = GeneticTreeClassifier("shrink", max_conditions=1, n_jobs=1, **settings)._search(
+        problem
+    )
     started = time.process_time()
     state = drive(search, run, Run()).state
     tree, seconds = search.final_tree(state), time.process_time() - started

@@ -1,6 +1,7 @@
 """Evolved trees beside C4.5 and `gatree`: accuracy, size and CPU time on one thread.
 
-    python -m benchmarks.genetic_trees ads|paper|wider|mixed|puzzles|gatree|scaling|budget [--quick]
+    python -m benchmarks.genetic_trees ads|paper|wider|mixed|puzzles|gatree|scaling|budget
+        [--data FOLDER] [--quick]
 
 `gatree` pins old releases of NumPy and pandas but runs on the present ones:
 `pip install --no-deps gatree`. `budget` measures wall time, so it needs a quiet machine.
@@ -62,7 +63,7 @@ def beside_c45(tasks, quick):
         for task in tasks
         for seed, (train, test) in enumerate(task.splits[: 1 if quick else None])
         for name, model in [
-            ("evolved", GeneticTreeClassifier(random_state=seed)),
+            ("evolved", GeneticTreeClassifier(n_jobs=1, random_state=seed)),
             ("C4.5", C45Classifier()),
         ]
     ]
@@ -95,7 +96,10 @@ def against_gatree(quick):
         folds = StratifiedKFold(2, shuffle=True, random_state=0).split(y, y)
         for seed, (train, test) in list(enumerate(folds))[: 1 if quick else None]:
             ours = GeneticTreeClassifier(
-                population_size=PEER_POPULATION, generations=PEER_GENERATIONS, random_state=seed
+                population_size=PEER_POPULATION,
+                generations=PEER_GENERATIONS,
+                n_jobs=1,
+                random_state=seed,
             )
             theirs = GATreeClassifier(max_depth=5, random_state=seed)
             budget = {"population_size": PEER_POPULATION, "max_iter": PEER_GENERATIONS}
@@ -115,7 +119,10 @@ def scaling(quick):
     shapes = [(1000, 20), (10_000, 20), (100_000, 20), (1_000_000, 20), (1000, 200), (1000, 2000)]
     records = {}
     for n_rows, n_columns in shapes[: 2 if quick else None]:
-        (X, y), model = noisy_disc(n_rows, n_columns), GeneticTreeClassifier(random_state=0)
+        (X, y), model = (
+            noisy_disc(n_rows, n_columns),
+            GeneticTreeClassifier(n_jobs=1, random_state=0),
+        )
         seconds = cpu_seconds(model.fit, X, y)
         records[f"{n_rows} x {n_columns}"] = {
             "s": seconds,
@@ -141,7 +148,12 @@ def budget(quick):
     for schedule in ["steady", "shrink", "grow"]:
         for sample_size in [10_000, None]:
             model = GeneticTreeClassifier(
-                schedule, generations=10**5, max_time=2, sample_size=sample_size, random_state=0
+                schedule,
+                generations=10**5,
+                max_time=2,
+                sample_size=sample_size,
+                n_jobs=1,
+                random_state=0,
             )
             started = time.monotonic()
             model.fit(X, y)
