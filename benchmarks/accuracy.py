@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks import datasets, store
 from benchmarks.accuracy_results import key_of, stored_fits, summary
 from benchmarks.contenders import CONTENDERS, ISOLATED
-from benchmarks.isolation import OverLimit
+from benchmarks.isolation import Unfinished
 
 DEFAULT_MODELS = ["evo", "logistic", "forest", "lightgbm"]
 LEAST_PROBABILITY = np.finfo(float).eps
@@ -36,9 +36,9 @@ def warm_up(model):
 
 
 def measure(model, name, split):
-    """A model that was once stopped on a data set is not tried on it again."""
+    """A model that once gave no answer on a data set is not tried on it again."""
     earlier = (store.stored(key_of(model, name, other)) or {} for other in range(split))
-    if not any("limit" in figures for figures in earlier):
+    if not any("unfinished" in figures for figures in earlier):
         store.kept(key_of(model, name, split), fit_and_score, model, name, split)
 
 
@@ -51,8 +51,8 @@ def fit_and_score(model, name, split):
             warm_up(model)
         try:
             outcome = CONTENDERS[model](task.X.iloc[train], y[train], task.X.iloc[test], split)
-        except OverLimit as stop:
-            return {"limit": stop.seconds}
+        except Unfinished as reason:
+            return {"unfinished": str(reason)}
     return score(outcome, y[test])
 
 

@@ -21,7 +21,7 @@ def key_of(model, name, split):
 
 
 def stored_fits(names, models, splits):
-    """A row for each stored fit. One that was stopped has a `limit` and no other figure."""
+    """A row for each stored fit. One that gave no model has only its reason, `unfinished`."""
     rows = [
         {"model": model, "data": name, "split": split, **figures}
         for model, name, split in product(models, names, splits)
@@ -30,15 +30,15 @@ def stored_fits(names, models, splits):
     if absent := set(models) - {row["model"] for row in rows}:
         raise SystemExit(f"No fit of {', '.join(sorted(absent))} is stored for these data sets.")
     fits = pd.DataFrame(rows).set_index(["model", "data", "split"])
-    return fits.reindex(columns=[*FORMATS, "limit"]).astype(float)
+    return fits.reindex(columns=[*FORMATS, "unfinished"]).astype(dict.fromkeys(FORMATS, float))
 
 
 def on_common_splits(fits):
-    finished = fits[fits["limit"].isna()]
+    finished = fits.loc[fits["unfinished"].isna(), list(FORMATS)]
     n_finished = finished.groupby(["data", "split"])["accuracy"].transform("size")
     common = finished[n_finished == len(fits.index.unique("model"))]
     if common.empty:
-        raise SystemExit("\n".join(["The models have no finished split in common.", *stops(fits)]))
+        raise SystemExit("\n".join(["No finished split is common to all.", *failures(fits)]))
     return common
 
 
@@ -51,11 +51,11 @@ def by_model(fits):
     return by_set(fits).groupby("model", sort=False).mean()
 
 
-def stops(fits):
-    stopped = fits["limit"].dropna().reset_index()
+def failures(fits):
+    unfinished = fits["unfinished"].dropna().reset_index()
     return [
-        f"{model} was stopped after {limit:.0f} s on {', '.join(own['data'].unique())}."
-        for (model, limit), own in stopped.groupby(["model", "limit"])
+        f"{model} {reason} on {', '.join(own['data'].unique())}."
+        for (model, reason), own in unfinished.groupby(["model", "unfinished"])
     ]
 
 
@@ -76,7 +76,7 @@ def summary(fits):
     ]
     rows.append(["splits", *counts, *[""] * (len(FORMATS) + 1)])
     header = ["", *counts.index, *FORMATS, f"against {first} (95% over sets)"]
-    return "\n\n".join([markdown.table(header, rows), *stops(fits)])
+    return "\n\n".join([markdown.table(header, rows), *failures(fits)])
 
 
 def _cell(form, figure):

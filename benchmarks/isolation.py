@@ -6,6 +6,7 @@ import resource
 import signal
 import subprocess
 import sys
+import traceback
 import warnings
 from pathlib import Path
 
@@ -16,13 +17,12 @@ from benchmarks import peers
 
 ROOT = Path(__file__).parents[1]
 LIMIT_SECONDS = 150
+FAILED = 3
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
 
 
-class OverLimit(Exception):
-    def __init__(self, seconds):
-        super().__init__(f"stopped after {seconds} CPU seconds")
-        self.seconds = seconds
+class Unfinished(Exception):
+    """The peer gave no model. The message says why, as the end of a sentence about it."""
 
 
 def own_python(peer, requirements):
@@ -37,7 +37,7 @@ def own_python(peer, requirements):
 
 
 def isolated(peer, X, y, X_test, seed, requirements=(), limit=LIMIT_SECONDS):
-    """The `Outcome` of a function of `peers`, or `OverLimit` after `limit` CPU seconds."""
+    """The `Outcome` of a function of `peers`, or `Unfinished`. `limit` is in CPU seconds."""
     python = own_python(peer, requirements) if requirements else sys.executable
     encoder = peers.encoder().fit(X)
     rows = [encoder.transform(X).tolist(), y.tolist(), encoder.transform(X_test).tolist()]
@@ -50,7 +50,9 @@ def isolated(peer, X, y, X_test, seed, requirements=(), limit=LIMIT_SECONDS):
         env=os.environ | ONE_THREAD,
     )
     if child.returncode == -signal.SIGXCPU:
-        raise OverLimit(limit)
+        raise Unfinished(f"was stopped after {limit} s")
+    if child.returncode == FAILED:
+        raise Unfinished("raised an error")
     child.check_returncode()
     classes, proba, *figures = json.loads(child.stdout.splitlines()[-1])
     return peers.Outcome(np.array(classes), np.array(proba), *figures)
@@ -60,8 +62,12 @@ def main():
     peer, X, y, X_test, seed, limit = json.load(sys.stdin)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     resource.setrlimit(resource.RLIMIT_CPU, (limit, limit + 10))
-    with warnings.catch_warnings(action="ignore"):
+    warnings.simplefilter("ignore")
+    try:
         outcome = getattr(peers, peer)(pd.DataFrame(X), np.array(y), pd.DataFrame(X_test), seed)
+    except (ArithmeticError, ValueError):
+        traceback.print_exc()
+        sys.exit(FAILED)
     print(json.dumps(list(vars(outcome).values()), default=lambda array: array.tolist()))
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_selection import VarianceThreshold
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline, make_union
@@ -108,7 +109,8 @@ def autofeat(X, y, X_test, seed):
         return size, linear.coef_.size + linear.intercept_.size
 
     np.random.seed(seed)  # noqa: NPY002 (it takes no seed of its own)
-    return _encoded([AutoFeatClassifier()], X, y, X_test, measure)
+    # It fails on a constant column.
+    return _encoded([VarianceThreshold(), AutoFeatClassifier()], X, y, X_test, measure)
 
 
 def _count_nodes(expression):

@@ -4,8 +4,9 @@ import math
 import warnings
 
 import numpy as np
-from evofeat.evaluation.statistics import Spread
 from scipy import stats
+
+from evofeat.evaluation.scores.statistics import Spread
 
 LEVEL = 0.05
 ROUNDING_NOISE = 1e-9

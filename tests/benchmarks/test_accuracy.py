@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks import accuracy, accuracy_chart, peers, store
 from benchmarks.accuracy_results import by_model, key_of, on_common_splits, stored_fits, summary
-from benchmarks.isolation import OverLimit, isolated
+from benchmarks.isolation import Unfinished, isolated
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def calls(monkeypatch):
     def slow(X, y, X_test, seed):
         seeds.append(seed)
         if seed == 1:
-            raise OverLimit(5)
+            raise Unfinished("was stopped after 5 s")
         return peers.logistic(X, y, X_test, seed)
 
     monkeypatch.setitem(accuracy.CONTENDERS, "slow", slow)
@@ -67,7 +67,9 @@ def uneven_fits():
     for model, sets in accuracies.items():
         for name, splits in sets.items():
             for split, figure in enumerate(splits):
-                figures = {"limit": 9} if figure is None else {"accuracy": figure, "size": 5}
+                figures = (
+                    {"unfinished": "failed"} if figure is None else {"accuracy": figure, "size": 5}
+                )
                 store.kept(key_of(model, name, split), dict, figures)
     return stored_fits("abc", list(accuracies), range(20))
 
@@ -78,7 +80,7 @@ def test_models_meet_only_on_the_splits_that_all_finished(uneven_fits):
     text = summary(uneven_fits)
     assert "| ebm | 55.0 | 70.0 | **62.50** |" in text
     assert "| splits | 2 | 1 |" in text
-    assert "ebm was stopped after 9 s on b, c." in text
+    assert "ebm failed on b, c." in text
 
 
 def test_the_chart_shows_the_tables_means(uneven_fits):
@@ -99,5 +101,5 @@ def test_a_peer_answers_the_same_from_its_own_process():
 def test_a_peer_is_stopped_at_its_limit():
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(20_000, 4)))
-    with pytest.raises(OverLimit):
+    with pytest.raises(Unfinished, match="stopped after 1 s"):
         isolated("forest", X, rng.integers(2, size=len(X)), X[:1], 0, limit=1)
