@@ -2,7 +2,7 @@
 
     python -m benchmarks.cluster [--repeats R]
 
-The job is Kaizen and the baselines on ten folds of diabetes, twice. The time is that of the whole
+The job is Kaizen and the baselines on ten folds of diabetes. The time is that of the whole
 command, on workers that have run a short job before. It is wall time, so it needs two idle cores.
 Everything listens on loopback only.
 """
@@ -86,7 +86,7 @@ def timed_compare(address, *options):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=2)
+    parser.add_argument("--repeats", type=int, default=1)
     options = parser.parse_args()
     seconds, outputs = {}, {}
     for count in (1, 2):
