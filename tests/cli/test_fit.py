@@ -167,6 +167,15 @@ def test_the_budget_is_shared_by_all_searches(fit, monkeypatch):
     assert any("cut short" in note for note in summary["notes"])
 
 
+def test_a_budget_shows_only_where_it_ends_the_search(fit, tmp_path):
+    def outcome(*budget):
+        ending = fit(*QUICK_GAP, "--folds", 0, *budget)
+        return (tmp_path / "run/model.json").read_bytes(), "budget ended the search" in ending.err
+
+    assert outcome("--time", 3600) == outcome()
+    assert outcome("--time", 0)[1]
+
+
 def test_a_baseline_that_has_no_time_is_left_out_and_named(fit, monkeypatch):
     monkeypatch.setattr("evofeat.evaluation.fits.budget._LEAST_SECONDS_FOR_BASELINES", 0)
     summary = fit(*QUICK_GAP, "--time", 0, "--folds", 2, "--json").json

@@ -30,6 +30,17 @@ def test_ctrl_c_saves_the_best_model(data, tmp_path):
     assert evofeat.load("model.json").formulas_ == json.loads(out)["formulas"]
 
 
+def test_ctrl_c_ends_the_worker_processes_quietly(data, tmp_path):
+    endless = ["--method", "kaizen", "--set", "cycles=1000000000", "--jobs", 2]
+    with started("compare", data, *endless, "--checkpoint", "kept") as process:
+        wait_until(lambda: len(list(tmp_path.glob("kept/*.search"))) == 2, process)
+        os.killpg(process.pid, signal.SIGINT)
+        # The pipes close only when the worker processes have ended too.
+        out, err = process.communicate(timeout=300)
+    assert (process.returncode, out) == (130, "")
+    assert "Traceback" not in err
+
+
 def test_after_a_kill_in_the_search_and_one_in_the_folds_fit_ends_as_if_unbroken(data, tmp_path):
     command = ["fit", data, "--method", "kaizen", "--set", "cycles=30", "--folds", 2]
     command += ["--jobs", 1, "--out", ".", "--json"]

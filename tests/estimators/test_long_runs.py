@@ -2,6 +2,7 @@
 
 import errno
 import os
+import tracemalloc
 from itertools import count
 
 import numpy as np
@@ -9,11 +10,15 @@ import pytest
 
 from evofeat import EvofeatError
 from evofeat.fitness.problem import Problem
+from evofeat.formula.evaluate import Evaluator
+from evofeat.formula.formula import apply, column, constant
 from evofeat.search.progress import watching
 from evofeat.search.run import Run
 from tests.estimators.quick import quick, table
 
-pytestmark = pytest.mark.parametrize("method", ["evo", "evo-tree", "gap", "kaizen", "genetic-tree"])
+every_search = pytest.mark.parametrize(
+    "method", ["evo", "evo-tree", "gap", "kaizen", "genetic-tree"]
+)
 
 
 @pytest.fixture
@@ -31,12 +36,14 @@ def fit_for_steps(n_steps, model, X, y, clock):
         return model.set_params(max_time=n_steps - 0.5).fit(X, y)
 
 
+@every_search
 def test_200_000_rows_give_a_usable_model_when_the_time_is_up(method, clock):
     model = fit_for_steps(2, quick(method), *table(200_000), clock)
     assert len(model.history_) == 2
     assert model.score(*table(1000, seed=1)) > 0.75
 
 
+@every_search
 def test_ctrl_c_within_a_step_leaves_the_model_of_the_step_before(method, clock, monkeypatch):
     X, y = table()
     model, steps, looks, check = quick(method, n_jobs=2), [], count(), Run.check
@@ -55,6 +62,7 @@ def test_ctrl_c_within_a_step_leaves_the_model_of_the_step_before(method, clock,
     assert model.describe() == fit_for_steps(2, quick(method), X, y, clock).describe()
 
 
+@every_search
 def test_samples_are_drawn_anew_and_can_be_turned_off(method, monkeypatch):
     samples, sample_rows = set(), Problem.sample_rows
 
@@ -71,6 +79,7 @@ def test_samples_are_drawn_anew_and_can_be_turned_off(method, monkeypatch):
     assert len(samples) > 2
 
 
+@every_search
 def test_a_disk_that_fills_up_leaves_a_checkpoint_that_resumes(
     method, clock, tmp_path, monkeypatch
 ):
@@ -89,3 +98,14 @@ def test_a_disk_that_fills_up_leaves_a_checkpoint_that_resumes(
     resumed = fit_for_steps(1, quick(method, checkpoint=path), X, y, clock)
     unbroken = fit_for_steps(2, quick(method), X, y, clock)
     np.testing.assert_array_equal(resumed.predict_proba(X), unbroken.predict_proba(X))
+
+
+def test_the_cache_of_formula_values_keeps_to_its_bytes():
+    evaluator = Evaluator(np.ones((10_000, 1)), cache_bytes=2_000_000)
+    formulas = [apply("add", column(0), constant(n)) for n in range(500)]
+    tracemalloc.start()
+    for formula in formulas:
+        evaluator.values(formula)
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert 1_000_000 < held < 2_200_000

@@ -13,13 +13,13 @@ from evofeat.cli.fit_summary import estimate_text, fit_json
 from evofeat.cli.importing import importing
 from evofeat.cli.model_text import abridged_model_text, model_text
 from evofeat.cli.options import INTERRUPTED
-from evofeat.cli.output import print_json, tell
+from evofeat.cli.output import print_json, tell, tell_notes
 from evofeat.cli.pacing import FitPacing, default_folds
 from evofeat.cli.progress import announce_compiling, showing
 from evofeat.errors import EvofeatError
 from evofeat.escaping import printable
 from evofeat.estimators.base import model_of
-from evofeat.estimators.searching import SearchClassifier
+from evofeat.estimators.searching import SearchClassifier, ran_out_of_time
 from evofeat.evaluation.estimate import Estimate
 from evofeat.evaluation.fits.budget import tighter
 from evofeat.evaluation.held_out import HeldOut
@@ -67,7 +67,7 @@ class Fitting:
 
     def run(self, as_json: bool) -> None:
         announce_compiling()
-        pacing = self._search()
+        pacing = self._fit_on_all_rows()
         self._save_model()
         model = model_of(self._estimator)
         # Anywhere else the output waits, so that a closed pipe cannot cost the report.
@@ -109,26 +109,35 @@ class Fitting:
         folder = None if request.checkpoint is None else f"{request.checkpoint}.folds"
         return HeldOut(self._estimator, self._rows, folds, test, request.seed, folder)
 
-    def _search(self) -> FitPacing:
+    def _fit_on_all_rows(self) -> FitPacing:
         request, held_out = self._request, self._held_out
         n_searches = None if held_out is None else held_out.n_searches
         spent = time.monotonic() - request.started
         pacing = FitPacing(request.jobs, request.seconds, spent, n_searches)
-        self._fit(pacing.first_share)
+        if isinstance(self._estimator, SearchClassifier):
+            self._search_within(pacing.first_share)
+        else:
+            self._fit("Fitting")
         pacing.learn_from(self._estimator, self._rows)
         return pacing
 
-    def _fit(self, seconds: float | None) -> None:
-        estimator, table, verb = self._estimator, self._table, "Fitting"
-        arguments: dict[str, Any] = {"sample_weight": table.weights}
-        if isinstance(estimator, SearchClassifier):
-            arguments["groups"], verb = table.groups, "Searching"
-            estimator.checkpoint = self._request.checkpoint
-            if seconds is not None:
-                estimator.max_time = tighter(estimator.max_time, seconds)
+    def _search_within(self, seconds: float | None) -> None:
+        estimator, checkpoint = self._estimator, self._request.checkpoint
+        own_limit = estimator.max_time
+        limit = own_limit if seconds is None else tighter(own_limit, seconds)
+        estimator.set_params(checkpoint=checkpoint, max_time=limit)
+        self._fit("Searching", groups=self._table.groups)
+        # The share differs from run to run, and the saved model should not.
+        estimator.max_time = own_limit
+        if ran_out_of_time(estimator):
+            remedy = "The same command takes it further" if checkpoint else "More time may help"
+            tell_notes([f"The time budget ended the search before it was finished. {remedy}."])
+
+    def _fit(self, verb: str, **arguments: Any) -> None:
+        estimator, table = self._estimator, self._table
         try:
             with showing(f"{verb} on {len(self._rows):,} rows"):
-                estimator.fit(table.X, table.y, **arguments)
+                estimator.fit(table.X, table.y, sample_weight=table.weights, **arguments)
         except KeyboardInterrupt:
             if not estimator.__sklearn_is_fitted__():
                 tell("Interrupted before there was a model to save.")

@@ -9,8 +9,8 @@ from msgspec import structs
 
 from evofeat.errors import EvofeatError
 from evofeat.estimators.base import ModelClassifier
+from evofeat.estimators.identity import search_identity
 from evofeat.estimators.parameters import check_count, check_number, seed_from, thread_count
-from evofeat.estimators.settings import search_identity
 from evofeat.estimators.training import Training, prepare
 from evofeat.model.model import Solution
 from evofeat.search.checkpoint import Checkpoint
@@ -74,6 +74,7 @@ class SearchClassifier(ModelClassifier):
         fit = Fit(training, seed_from(self.random_state), run, checkpoint, observer)
         self._adopt(training.model(self._method, self._solve(fit)))
         self.history_ = [structs.asdict(record) for record in fit.outcome.history]
+        self._ran_out_of_time = fit.outcome.ending == "out of time"
         if fit.outcome.ending == "interrupted":
             raise KeyboardInterrupt
         return self
@@ -93,6 +94,11 @@ class SearchClassifier(ModelClassifier):
             raise EvofeatError(f"checkpoint must be the path of a file, not {self.checkpoint!r}.")
         if self.sample_size is not None:
             check_count("sample_size", self.sample_size, _SMALLEST_SAMPLE)
+
+
+def ran_out_of_time(estimator: Any) -> bool:
+    """Whether `max_time` ended the estimator's last search, for the layers above."""
+    return getattr(estimator, "_ran_out_of_time", False)
 
 
 def _print_progress(step: int, record: Record) -> None:

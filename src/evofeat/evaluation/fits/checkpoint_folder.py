@@ -10,7 +10,8 @@ import pandas as pd
 
 from evofeat.errors import EvofeatError
 from evofeat.estimators.base import ModelClassifier
-from evofeat.estimators.settings import changed_settings, fingerprint, portable
+from evofeat.estimators.identity import changed_settings, fingerprint
+from evofeat.estimators.settings import portable
 from evofeat.evaluation.fits.job import Job
 from evofeat.evaluation.fits.result import Result
 from evofeat.evaluation.rows import Rows

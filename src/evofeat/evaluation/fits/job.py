@@ -18,10 +18,9 @@ from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import ThreadpoolController
 
 from evofeat.blas import one_blas_thread
-from evofeat.compiled import working_seconds
 from evofeat.errors import EvofeatError
 from evofeat.estimators.base import ModelClassifier, model_of
-from evofeat.estimators.searching import SearchClassifier
+from evofeat.estimators.searching import SearchClassifier, ran_out_of_time
 from evofeat.evaluation.fits.baselines import Baseline, OutOfTime
 from evofeat.evaluation.fits.budget import Slot, tighter
 from evofeat.evaluation.fits.result import Found, Result
@@ -57,11 +56,9 @@ class Job:
             answers = Answers.likeliest(certain)
             return Result(answers, answers if is_search else None)
         estimator = self._configured()
-        started = working_seconds()
         estimator.fit(train.X, train.y, **_fit_arguments(estimator, train))
-        is_cut_short = getattr(estimator, "is_sampled_", False)
-        if is_search and self.slot is not None:
-            is_cut_short = working_seconds() - started >= estimator.max_time
+        is_late = self.slot is not None and ran_out_of_time(estimator)
+        is_cut_short = is_late or getattr(estimator, "is_sampled_", False)
         return result_of(estimator, train, test, is_cut_short)
 
     def _configured(self) -> Any:
