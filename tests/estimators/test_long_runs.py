@@ -3,12 +3,14 @@
 import errno
 import os
 import tracemalloc
+from contextlib import nullcontext
 from itertools import count
 
 import numpy as np
 import pytest
 
 from evofeat import EvofeatError
+from evofeat.estimators.searching import Fit
 from evofeat.fitness.problem import Problem
 from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import apply, column, constant
@@ -60,6 +62,28 @@ def test_ctrl_c_within_a_step_leaves_the_model_of_the_step_before(method, clock,
             model.fit(X, y)
     assert len(model.history_) == 2
     assert model.describe() == fit_for_steps(2, quick(method), X, y, clock).describe()
+
+
+@every_search
+def test_ctrl_c_in_the_last_fit_keeps_the_search_and_a_second_gives_up(method, monkeypatch):
+    drive = Fit.drive
+
+    def fit_with(n_interrupts):
+        model, calls = quick(method), count()
+
+        def drive_and_interrupt(fit, search):
+            outcome = drive(fit, search)
+            if next(calls) < n_interrupts:
+                raise KeyboardInterrupt
+            return outcome
+
+        monkeypatch.setattr(Fit, "drive", drive_and_interrupt)
+        with pytest.raises(KeyboardInterrupt) if n_interrupts else nullcontext():
+            model.fit(*table(60))
+        return model
+
+    assert fit_with(1).describe() == fit_with(0).describe()
+    assert not hasattr(fit_with(2), "formulas_")
 
 
 @every_search

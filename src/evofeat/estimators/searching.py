@@ -2,7 +2,7 @@
 
 import os
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
 
 from msgspec import structs
@@ -36,10 +36,11 @@ class Fit:
     run: Run
     checkpoint: Checkpoint | None
     observer: Observer | None
-    outcome: Outcome[Any] = field(init=False)
+    outcome: Outcome[Any] | None = None
 
     def drive(self, search: Search[State]) -> Outcome[State]:
-        self.outcome = drive(search, self.seed, self.run, self.checkpoint, self.observer)
+        if self.outcome is None:
+            self.outcome = drive(search, self.seed, self.run, self.checkpoint, self.observer)
         return self.outcome
 
 
@@ -72,7 +73,8 @@ class SearchClassifier(ModelClassifier):
             checkpoint = Checkpoint(self.checkpoint, search_identity(self, training))
         observer = current_observer() or (_print_progress if self.verbose else None)
         fit = Fit(training, seed_from(self.random_state), run, checkpoint, observer)
-        self._adopt(training.model(self._method, self._solve(fit)))
+        self._adopt(training.model(self._method, self._solve_despite_interrupt(fit)))
+        assert fit.outcome is not None
         self.history_ = [structs.asdict(record) for record in fit.outcome.history]
         self._ran_out_of_time = fit.outcome.ending == "out of time"
         if fit.outcome.ending == "interrupted":
@@ -86,6 +88,16 @@ class SearchClassifier(ModelClassifier):
     def _solve(self, fit: Fit) -> Solution:
         """Call `fit.drive` once, then fit the final model on all rows."""
         raise NotImplementedError
+
+    def _solve_despite_interrupt(self, fit: Fit) -> Solution:
+        """A first Ctrl-C during the last fit starts that again, so the search is not lost."""
+        try:
+            return self._solve(fit)
+        except KeyboardInterrupt:
+            if fit.outcome is None or fit.outcome.ending == "interrupted":
+                raise
+        fit.outcome = replace(fit.outcome, ending="interrupted")
+        return self._solve(fit)
 
     def _check_shared_parameters(self) -> None:
         if self.max_time is not None:

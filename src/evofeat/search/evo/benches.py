@@ -84,6 +84,7 @@ class Benches:
             rng = np.random.default_rng([self._seed, 1])
             tight = Workbench.of_labels(self._problem, self._space, self.labelled.prices)
             advice = guide.consult(tight, self._problem, anchor, rng, run)
+            run.check()
             weight = _LEAST_GUIDE_WEIGHT + _GUIDE_WEIGHT_A_ROW * self._problem.n_rows
             softened = advice.targets.proba ** (1 / SOFTENING)
             targets = Targets(softened / softened.sum(axis=0), advice.targets.weights * weight)

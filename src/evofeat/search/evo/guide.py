@@ -77,6 +77,7 @@ def consult(
         advisers.append(ridge_adviser(bench, evolved, folds, run))
         factors, _ = _blend(advisers, bench.targets)
     made_up, sources = _made_up_rows(problem, placed(problem.data), rng)
+    run.check()
     data = np.asfortranarray(np.vstack([problem.data, made_up]))
     weights = np.concatenate([problem.weights, problem.weights[sources]])
     scores = np.tensordot(factors, [adviser.scores(data) for adviser in advisers], 1)

@@ -150,6 +150,7 @@ class LinearSearch:
         if not self._benches(state).guide_beats(model, run):
             return replace(state, idle=0)
         bench = self._benches(state).guided(model.terms, run)
+        run.check()
         draft = bench.fresh_draft(self._with_atoms(bench, model.terms), GUIDE_PRECISION)
         opening = prune(bench, bench.fit(draft))
         return LinearState(state.seed, "guide", opening.draft(), model.terms, pool=state.pool)
