@@ -9,7 +9,7 @@ from evofeat.errors import EvofeatError
 from evofeat.estimators.base import FeatureTransformer
 from evofeat.estimators.c45 import warn_of_hidden_columns
 from evofeat.estimators.parameters import check_choice, check_count, check_flag
-from evofeat.estimators.searching import SAMPLE_SIZE, Fit, SearchClassifier
+from evofeat.estimators.searching import Fit, SearchClassifier
 from evofeat.fitness.problem import Problem
 from evofeat.formula.formula import column
 from evofeat.learners.bayes import Bayes
@@ -19,6 +19,9 @@ from evofeat.model.model import Solution
 from evofeat.search.gap.stages import VARIANTS
 
 _AUTO = {Tree: "c45", Knn: "knn", Bayes: "bayes"}
+
+_SAMPLE_SIZE = 2500
+"""Lower than the other searches', since every candidate costs ten trees."""
 
 
 class GAPClassifier(FeatureTransformer, SearchClassifier):
@@ -47,7 +50,7 @@ class GAPClassifier(FeatureTransformer, SearchClassifier):
         Other folds are never drawn anew.
     scoring : str or callable, default=None
         A scikit-learn scorer, applied to the pooled held-out predictions. None is accuracy.
-    sample_size : int or None, default=10000
+    sample_size : int or None, default=2500
         With more rows than this, each generation is screened on a new sample of this size and
         its best are confirmed on more. None always uses all rows, as the final fit does.
     class_weight : dict or "balanced", default=None
@@ -102,7 +105,7 @@ class GAPClassifier(FeatureTransformer, SearchClassifier):
         population_size: int = 101,
         cv: Any = 10,
         scoring: Any = None,
-        sample_size: int | None = SAMPLE_SIZE,
+        sample_size: int | None = _SAMPLE_SIZE,
         class_weight: Any = None,
         max_time: float | None = None,
         checkpoint: Any = None,

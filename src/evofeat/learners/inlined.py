@@ -4,6 +4,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import compiler, compiler_machinery, lowering, typed_passes
 from numba.extending import intrinsic
 
 from evofeat.compiled import Function, kernel
@@ -14,15 +15,48 @@ def entry(function: Function) -> Function:
     return kernel(_nrt=False)(function)
 
 
+def entry_with_short_loops(function: Function) -> Function:
+    """An `entry` whose loops stay as they are written.
+
+    An unrolled loop has several exits, which cost more to mispredict than a few rows do to scan.
+    """
+    return kernel(_nrt=False, pipeline_class=_CompactCompiler)(function)
+
+
 def inlined(function: Function) -> Function:
     """A kernel that only other kernels can call.
 
     Passing a tuple of arrays costs as much as scanning a small node, so it is compiled into its
-    callers. Leaving out its wrappers halves the time to compile it. It cannot return an array,
-    except in a tuple.
+    callers. Leaving out its wrappers halves the time to compile it. Its loops are unrolled or
+    vectorised only within the entry. It cannot return an array, except in a tuple.
     """
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
-    return kernel(_nrt=False, **options)(function)
+    return kernel(_nrt=False, pipeline_class=_CompactCompiler, **options)(function)
+
+
+class _CompactLower(lowering.Lower):
+    def pre_lower(self) -> None:
+        super().pre_lower()
+        self.function.attributes.add("optsize")
+
+
+@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
+class _CompactLowering(typed_passes.NativeLowering):
+    _name = f"{__name__}.compact_lowering"
+    lowering_class = _CompactLower
+
+
+class _CompactCompiler(compiler.CompilerBase):
+    """numba's own passes, with LLVM told to optimise for size, for which numba has no option."""
+
+    def define_pipelines(self) -> list[Any]:
+        pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        pipeline.passes = [
+            (_CompactLowering if step is typed_passes.NativeLowering else step, description)
+            for step, description in pipeline.passes
+        ]
+        pipeline.finalize()
+        return [pipeline]
 
 
 @intrinsic

@@ -12,7 +12,7 @@ from evofeat.search.run import Run
 _SCREENING_FOLDS = 2
 """Every row of a sample is still tested once, at a ninth of the cost of ten folds."""
 
-_SAMPLES_TO_CONFIRM_ON = 4
+_SAMPLES_TO_CONFIRM_ON = 8
 
 
 class Trials:
