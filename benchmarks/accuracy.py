@@ -97,9 +97,7 @@ def main():
         for model, name in product(models, names):
             store.forget(key_of(model, name, "*"))
     if not options.stored:
-        with warnings.catch_warnings(action="ignore"):
-            splits = splits[: len(task_of(names[0]).splits)]
-        run(names, models, splits, options.jobs)
+        run(names, models, splits[: len(task_of(names[0]).splits)], options.jobs)
     print(summary(stored_fits(names, models, splits)))
 
 

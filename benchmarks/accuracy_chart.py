@@ -1,9 +1,8 @@
 """Accuracy against size, from the accuracy benchmark's stored fits.
 
-    python -m benchmarks.accuracy_chart SUITE MODEL... [--also MODEL...] [--out PATH]
+    python -m benchmarks.accuracy_chart SUITE MODEL... [--out PATH]
 
-A panel shows its models on the splits that all of them have. Each model after `--also`, being
-too slow for all the splits, gets a panel of its own with the others beside it.
+The models are shown on the splits that all of them have.
 """
 
 import argparse
@@ -45,13 +44,13 @@ PLACES = [
 ]
 
 
-def draw_panel(axes, fits):
+def draw_points(axes, fits):
     means = by_model(fits)
     n_sets, n_splits = len(fits.index.unique("data")), len(fits) // len(means)
     for model, row in means.iterrows():
         axes.plot(row["size"], row["accuracy"], **(OUR_STYLE if model in OURS else PEER_STYLE))
-    axes.set(xscale="log", xlabel="size (log scale)", ylabel="test accuracy (%)")
-    axes.set_title(f"{n_splits} splits of {n_sets} data sets", fontsize=11)
+    axes.set(xscale="log", xlabel="size in nodes (log scale)", ylabel="test accuracy (%)")
+    axes.set_title(f"Means over {n_sets} data sets, {n_splits} splits in all", fontsize=11)
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     axes.margins(0.15, 0.08)
     axes.grid(color="0.92")
@@ -76,14 +75,12 @@ def _clashes(box, taken, frame):
     return box.count_overlaps(taken) + 4 - frame.count_contains(box.corners())
 
 
-def chart(panels):
-    figure = Figure(figsize=(2 + 3.5 * len(panels), 4.4), layout="constrained", dpi=110)
-    row = figure.subplots(1, len(panels), sharex=True, squeeze=False)[0]
-    for axes, fits in zip(row, panels, strict=True):
-        draw_panel(axes, fits)
+def chart(fits):
+    figure = Figure(figsize=(7, 4.2), layout="constrained", dpi=110)
+    axes = figure.subplots()
+    draw_points(axes, fits)
     figure.draw_without_rendering()
-    for axes, fits in zip(row, panels, strict=True):
-        label_points(axes, by_model(fits))
+    label_points(axes, by_model(fits))
     return figure
 
 
@@ -91,13 +88,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suite", choices=datasets.SUITES)
     parser.add_argument("models", nargs="+")
-    parser.add_argument("--also", nargs="+", default=[], metavar="MODEL")
     parser.add_argument("--out", type=Path, default=store.RESULTS / "accuracy-size.png")
     options = parser.parse_args()
     names, splits = datasets.SUITES[options.suite], range(datasets.MOST_SPLITS)
-    groups = [options.models, *([*options.models, model] for model in options.also)]
-    panels = [on_common_splits(stored_fits(names, models, splits)) for models in groups]
-    chart(panels).savefig(options.out)
+    chart(on_common_splits(stored_fits(names, options.models, splits))).savefig(options.out)
 
 
 if __name__ == "__main__":

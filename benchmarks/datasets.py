@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -89,4 +90,5 @@ def _splits(name, y):
         folds = RepeatedStratifiedKFold(n_splits=10, n_repeats=2, random_state=0)
     else:
         folds = StratifiedKFold(5 if name in SUITES["wider"] else 10, shuffle=True, random_state=0)
-    return list(folds.split(y, y))
+    with warnings.catch_warnings(action="ignore"):  # A class of glass has only nine rows.
+        return list(folds.split(y, y))

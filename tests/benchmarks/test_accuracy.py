@@ -84,10 +84,10 @@ def test_models_meet_only_on_the_splits_that_all_finished(uneven_fits):
 
 
 def test_the_chart_shows_the_tables_means(uneven_fits):
-    (axes,) = accuracy_chart.chart([on_common_splits(uneven_fits)]).axes
+    (axes,) = accuracy_chart.chart(on_common_splits(uneven_fits)).axes
     assert [line.get_xydata().tolist() for line in axes.lines] == [[[5, 77.5]], [[5, 62.5]]]
     assert [t.get_text() for t in axes.texts if t.get_visible()] == ["evofeat's default", "EBM"]
-    assert axes.get_title() == "3 splits of 2 data sets"
+    assert axes.get_title() == "Means over 2 data sets, 3 splits in all"
 
 
 def test_a_peer_answers_the_same_from_its_own_process():
