@@ -17,9 +17,10 @@ _MOST_COLUMNS_A_SECOND = 50
 _LEAST_WORK_FOR_PROCESSES = 6.0
 _LEAST_BUDGET_FOR_PROCESSES = 20.0
 
-# What follows the fits cannot be stopped, so a budget sets these aside for it.
+# What follows the fits cannot be stopped, so a budget sets time aside for it. The report takes
+# about as long as starting and reading did, up to a point: it samples a large table.
 SCORING_SECONDS = 1.0
-_REPORT_SECONDS = 2.0
+_MOST_REPORT_SECONDS = 5.0
 
 
 def default_folds(n_rows: int, n_columns: int, seconds: float | None) -> int:
@@ -51,7 +52,7 @@ class FitPacing:
         self._first_share, self._started = math.inf, working_seconds()
         if seconds is not None:
             has_estimate = n_searches is not None
-            other_work = spent + SCORING_SECONDS * has_estimate + _REPORT_SECONDS
+            other_work = spent + SCORING_SECONDS * has_estimate + min(spent, _MOST_REPORT_SECONDS)
             self.budget = Budget.of(seconds, has_estimate, other_work)
             self._first_share = self.budget.for_searches() / (1 + self._rounds)
 

@@ -82,6 +82,9 @@ class HeldOut:
         verdict, sentence = self._verdict(board, metric, fitted)
         found = [result.found for result in results[self._name]] if self._test is None else None
         seconds = max(budget.seconds_left(), _LEAST_SECONDS_FOR_EVIDENCE) if budget else math.inf
+        if len(folds) == 1 and workers.are_local:
+            # So little is left to do that starting processes would take longer.
+            workers = Workers()
         return Estimate(
             design=self._design(),
             n_folds=len(folds),

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import HistGradientBoostingClassifier
 
 from evofeat.evaluation.fits.baselines import (
     BOOSTING,
@@ -57,3 +58,13 @@ def test_a_budget_gives_the_whole_ensemble_or_none(kind):
     np.testing.assert_array_equal(timed.predict_proba(X), free.predict_proba(X))
     with pytest.raises(OutOfTime):
         Baseline(kind, None, 0, max_time=0).fit(X, y)
+
+
+def test_boosting_gives_up_before_it_bins_all_of_a_wide_table(monkeypatch):
+    widths = []
+    monkeypatch.setattr(
+        HistGradientBoostingClassifier, "fit", lambda _, X, *others: widths.append(X.shape[1])
+    )
+    with pytest.raises(OutOfTime):
+        Baseline(BOOSTING, None, 0, max_time=0).fit(np.eye(10, 300), np.arange(10) % 2)
+    assert widths == [100]

@@ -11,10 +11,10 @@ from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.exceptions import ConvergenceWarning
 
-from evofeat.arrays import Floats
+from evofeat.arrays import Floats, Ints
 from evofeat.estimators.training import prepare
 from evofeat.evaluation.rows import prepare_labels
 from evofeat.fitness.problem import Problem
@@ -33,6 +33,7 @@ _LARGEST_VALUE = 1e15
 _N_TREES = 100
 _SIZE_PARAMETER = {FOREST: "n_estimators", BOOSTING: "max_iter"}
 _TRIAL_SIZES = (4, 20)
+_TRIAL_COLUMNS = 100
 
 
 class OutOfTime(Exception):
@@ -98,8 +99,18 @@ class Baseline(ClassifierMixin, BaseEstimator):
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
             if deadline is not None and self.kind in _SIZE_PARAMETER:
+                self._try_first_columns(values, problem.labels, deadline)
                 self._try_first_trees(fit, deadline)
             fit()
+
+    def _try_first_columns(self, values: Floats, labels: Ints, deadline: float) -> None:
+        """Boosting bins every column before its first tree, which alone can take too long."""
+        if self.kind == BOOSTING and values.shape[1] > 2 * _TRIAL_COLUMNS:
+            trial, started = clone(self._model), time.monotonic()
+            trial.set_params(max_iter=_TRIAL_SIZES[0]).fit(values[:, :_TRIAL_COLUMNS], labels)
+            now = time.monotonic()
+            if now + (now - started) * values.shape[1] / _TRIAL_COLUMNS > deadline:
+                raise OutOfTime
 
     def _try_first_trees(self, fit: Callable[[], Any], deadline: float) -> None:
         """Grow a few trees, which the model keeps, to learn whether there is time for all."""
