@@ -10,18 +10,45 @@ import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
+import numpy as np
 import pandas as pd
 
-from benchmarks import datasets
+from benchmarks import datasets, weka
 from benchmarks.scale import fit_apart, make, peak_megabytes, planted
+from evofeat.learners.c45 import C45Predictor
+from evofeat.learners.columns import sorted_columns, whole_fold
+from evofeat.learners.workload import make_workload, pack_folds
+
+
+def kernel_seconds(n_threads, n_trees=500):
+    """Two long calls of C4.5's kernel with nothing between them: the most that threads can give."""
+    rows = weka.encode(*datasets.load("vehicle"))
+    columns = sorted_columns(rows.data, rows.n_levels)
+    folds = pack_folds([whole_fold(rows.labels, rows.weights)] * n_trees)
+    slots = np.arange(rows.n_columns)
+    work = make_workload(slots, np.array([0, len(slots)]), folds, rows.n_classes)
+    predictors = [C45Predictor(columns, rows.labels, rows.n_classes, 0, 0) for _ in range(2)]
+    predictors[0].predict(work, 0, 1)
+    started = time.perf_counter()
+    with ThreadPoolExecutor(n_threads) as pool:
+        list(pool.map(lambda predictor: predictor.predict(work, 0, n_trees), predictors))
+    return time.perf_counter() - started
+
+
+def compared(one, two):
+    return {"one thread s": one, "two threads s": two, "ratio": one / two}
 
 
 def threads():
+    yield "the kernel alone", compared(kernel_seconds(1), kernel_seconds(2))
     for name in ("vehicle", "sonar"):
-        one, two = (fit_apart("gap", name, n_jobs=n)["wall s"] for n in (1, 2))
-        yield name, {"one thread s": one, "two threads s": two, "ratio": one / two}
+        # The machine's own speed drifts, so the two settings take turns.
+        one, two, two_again, one_again = (
+            fit_apart("gap", name, n_jobs=n)["wall s"] for n in (1, 2, 2, 1)
+        )
+        yield name, compared((one + one_again) / 2, (two + two_again) / 2)
 
 
 def memory():
@@ -53,14 +80,23 @@ def large():
         yield f"{method} magic", fit_apart(method, "magic", n_jobs=1)
 
 
+WHOLE_TINY_FIT = """
+import evofeat, sklearn.datasets as d
+evofeat.GAPClassifier(population_size=3, n_jobs=1).fit(*d.load_wine(return_X_y=True))
+"""
+FIRST_GENERATION = """
+import os, evofeat, sklearn.datasets as d
+from evofeat.search.progress import watching
+with watching(lambda *_: os._exit(0)):
+    evofeat.GAPClassifier().fit(*d.load_wine(return_X_y=True))
+"""
+
+
 def starting():
-    """A whole process with a tiny search: first with no compiled kernels, and then with them."""
-    code = (
-        "import evofeat, sklearn.datasets as d; "
-        "evofeat.GAPClassifier(population_size=3, n_jobs=1).fit(*d.load_wine(return_X_y=True))"
-    )
+    """New processes, imports included: first with no compiled kernels, and then with them."""
+    runs = [("first use", WHOLE_TINY_FIT), *[("later, first generation", FIRST_GENERATION)] * 3]
     with tempfile.TemporaryDirectory() as folder:
-        for name in ("first use", "later"):
+        for name, code in runs:
             wall, cpu = time.perf_counter(), os.times().children_user
             environment = {**os.environ, "EVOFEAT_CACHE_DIR": folder}
             subprocess.run([sys.executable, "-c", code], env=environment, check=True)

@@ -12,7 +12,6 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from evofeat import C45Classifier, EvofeatError, EvofeatWarning, GAPClassifier, load
 from evofeat.search.progress import watching
 
-WEIGHTS_REASON = "folds are drawn over rows, so repeated rows fall into other folds than one row"
 LEARNERS = ["c45", "knn", "bayes", "cart", "auto"]
 
 
@@ -32,13 +31,7 @@ def mixed():
     return X.assign(a=X["a"].mask(X["d"] > 1), c=X["c"] * 1e6, empty=np.nan), y
 
 
-@parametrize_with_checks(
-    [quick(population_size=6)],
-    expected_failed_checks=lambda _: {
-        "check_sample_weight_equivalence_on_dense_data": WEIGHTS_REASON,
-        "check_sample_weight_equivalence_on_sparse_data": WEIGHTS_REASON,
-    },
-)
+@parametrize_with_checks([quick(population_size=6)])
 def test_estimator_checks(estimator, check, monkeypatch):
     monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # Without it one check skips.
     check(estimator)

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
@@ -15,6 +17,7 @@ from evofeat.fitness.scoring import Scoring
 from evofeat.fitness.validation import WORST, Judging, Validator
 from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import apply, column
+from evofeat.search.gap.drawing import random_trees
 from evofeat.search.run import Run, Stopped
 from tests.learners.tables import random_problem
 
@@ -90,6 +93,28 @@ def test_caches_and_threads_change_no_score(name, seed, cache_bytes, n_threads):
     ]
     run.close()
     assert found == expected.tolist()
+
+
+@pytest.mark.parametrize("name", ["c45", "bayes"])
+def test_memory_stays_within_the_limit_however_many_candidates_come(name):
+    problem, rng, limit = random_problem(0, n_rows=300), np.random.default_rng(0), 2**22
+    judging = Judging([LEARNERS[name]], Scoring(None, np.arange(problem.n_classes)), {}, limit)
+
+    def score_generations(count):
+        validator = Validator(problem, folds_of(problem), judging, 4, Run())
+        for _ in range(count):
+            forest, trees = random_trees(problem.numeric_columns(), 400, rng, ramped=True)
+            genes = trees.reshape(100, 4), np.ones((100, 4), bool), np.zeros(100, int)
+            validator.scores(gather_candidates(forest, *genes))
+        return tracemalloc.get_traced_memory()[0]
+
+    score_generations(1)
+    tracemalloc.start()
+    try:
+        held = score_generations(40)
+    finally:
+        tracemalloc.stop()
+    assert limit / 2 < held < 1.25 * limit
 
 
 def test_small_batches_and_calls_change_no_score(monkeypatch):

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.metrics import get_scorer, get_scorer_names
 
 from evofeat.arrays import Floats, Ints
 from evofeat.errors import EvofeatError, suggestion
 from evofeat.learners.inlined import entry
 
+_COMPILED = ("accuracy", "balanced_accuracy")
 _DECIMALS = 12
 """Scores are rounded, so that the order of a sum cannot break a tie."""
 
@@ -27,7 +27,7 @@ class Scoring:
 
     def __init__(self, scoring: Any, classes: np.ndarray) -> None:
         self._given = "accuracy" if scoring is None else scoring
-        self._scorer = _scorer(self._given)
+        self._scorer: Any = None if self._given in _COMPILED else _scorer(self._given)
         self._classes = classes
 
     def scores(
@@ -37,7 +37,7 @@ class Scoring:
 
         `values_of(candidate)` gives its features on those rows, for a scorer that reads them.
         """
-        if self._given not in ("accuracy", "balanced_accuracy"):
+        if self._given not in _COMPILED:
             scores = np.array(
                 [self._ask(own, labels, weights, values_of(i)) for i, own in enumerate(proba)]
             )
@@ -65,6 +65,8 @@ class Scoring:
 
 
 def _scorer(scoring: Any) -> Any:
+    from sklearn.metrics import get_scorer, get_scorer_names  # Slow to import.
+
     if isinstance(scoring, str) and scoring not in get_scorer_names():
         raise EvofeatError(
             f"scoring={scoring!r} is not among sklearn.metrics.get_scorer_names()."

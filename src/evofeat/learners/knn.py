@@ -1,6 +1,6 @@
 """The fitted nearest-neighbour classifier."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -31,16 +31,20 @@ class Knn(Learner, frozen=True, tag="knn"):
     n_classes: int
 
     def predict_proba(self, values: Floats) -> Floats:
-        stored = self._scaled(np.array(self.rows, dtype=np.float64))
-        scaled = self._scaled(values)
         labels, weights = np.array(self.labels), np.array(self.weights)
-        votes = np.full((len(values), self.n_classes), 1 / len(labels))
-        step = max(1, _BLOCK_CELLS // len(labels))
-        for start in range(0, len(values), step):
-            distances = self._distances(scaled[:, start : start + step], stored)
+        votes, start = np.full((len(values), self.n_classes), 1 / len(labels)), 0
+        for distances in self.squared_distances(values):
             asking, nearest = np.nonzero(distances == distances.min(axis=1, keepdims=True))
             np.add.at(votes, (start + asking, labels[nearest]), weights[nearest])
+            start += len(distances)
         return votes / votes.sum(axis=1, keepdims=True)
+
+    def squared_distances(self, values: Floats) -> Iterator[Floats]:
+        """For one block of the new rows after another, shape (those rows, training rows)."""
+        stored = self._scaled(np.array(self.rows, dtype=np.float64))
+        scaled, step = self._scaled(values), max(1, _BLOCK_CELLS // len(self.rows))
+        for start in range(0, len(values), step):
+            yield self._distances(scaled[:, start : start + step], stored)
 
     def _scaled(self, values: Floats) -> Floats:
         """Shape (features, rows)."""

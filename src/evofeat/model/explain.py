@@ -10,7 +10,7 @@ from evofeat.arrays import Bools, Floats, Ints
 from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.printing import quote_name
 from evofeat.learners.bayes import Bayes
-from evofeat.learners.knn import Knn, differences, scale
+from evofeat.learners.knn import Knn
 from evofeat.learners.linear import Linear
 from evofeat.learners.tree import Node, Rule, Tree
 from evofeat.model.gaps import presence_tested
@@ -136,26 +136,13 @@ def _step_text(model: Model, names: dict[int, str], node: Node, branch: int) -> 
 
 
 def _neighbours(knn: Knn, values: Floats) -> Columns:
-    stored = _scaled(knn, np.array(knn.rows, dtype=np.float64))
     listed, least = [], []
-    for row in _scaled(knn, values):
-        distances = np.zeros(len(stored))
-        for feature, bounds in enumerate(knn.ranges):
-            apart = differences(row[[feature]], stored[:, feature], numeric=bounds is not None)
-            distances += np.square(apart)
+    for distances in (row for block in knn.squared_distances(values) for row in block):
         nearest = np.flatnonzero(distances == distances.min()) + 1
         more = ", ..." if len(nearest) > _MOST_NEIGHBOURS_LISTED else ""
         listed.append(", ".join(map(str, nearest[:_MOST_NEIGHBOURS_LISTED])) + more)
         least.append(np.sqrt(distances.min()))
     return {"nearest_rows": listed, "distance": least}
-
-
-def _scaled(knn: Knn, values: Floats) -> Floats:
-    scaled = values.copy()
-    for feature, bounds in enumerate(knn.ranges):
-        if bounds is not None:
-            scaled[:, feature] = scale(values[:, feature], *bounds)
-    return scaled
 
 
 def _cautions(model: Model, frame: pd.DataFrame, data: Floats) -> Columns:
