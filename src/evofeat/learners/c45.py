@@ -11,7 +11,7 @@ from evofeat.learners.c45_lists import make_row_lists
 from evofeat.learners.c45_prune import Pessimism, collapse, make_pessimism, prune
 from evofeat.learners.c45_splits import make_scanner
 from evofeat.learners.columns import Columns, sorted_columns, whole_fold
-from evofeat.learners.inlined import entry_with_short_loops, inlined
+from evofeat.learners.inlined import entry, inlined
 from evofeat.learners.nodes import NEGLIGIBLE, Nodes, branch_of, children_of, make_nodes, with_room
 from evofeat.learners.tree import GAP, Cut, Groups, Node, Tree
 from evofeat.learners.workload import Workload, fit_of, make_workload, pack_folds
@@ -117,7 +117,7 @@ def _is_too_fine(distinct: Floats) -> bool:
     return len(middle) > 1 and not (middle[:-1] + RESOLUTION < middle[1:]).any()
 
 
-@entry_with_short_loops
+@entry
 def _fit_each(
     nodes: Nodes,
     grower: Grower,

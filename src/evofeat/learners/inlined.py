@@ -12,23 +12,21 @@ from evofeat.compiled import Function, kernel
 
 def entry(function: Function) -> Function:
     """A kernel that Python calls. It works only in arrays that it is given."""
-    return kernel(_nrt=False)(function)
-
-
-def entry_with_short_loops(function: Function) -> Function:
-    """An `entry` whose loops stay as they are written.
-
-    An unrolled loop has several exits, which cost more to mispredict than a few rows do to scan.
-    """
-    return kernel(_nrt=False, pipeline_class=_CompactCompiler)(function)
+    dispatcher: Any = kernel(_nrt=False, no_cfunc_wrapper=True)(function)
+    # Before it loads a cached kernel, numba readies its whole compiler and its allocator. That is
+    # a fifth of a run's start, and a kernel that allocates nothing needs neither.
+    cache = getattr(dispatcher, "_cache", None)
+    if cache is not None and hasattr(cache, "_load_overload"):
+        cache.load_overload = cache._load_overload
+    return dispatcher
 
 
 def inlined(function: Function) -> Function:
     """A kernel that only other kernels can call.
 
     Passing a tuple of arrays costs as much as scanning a small node, so it is compiled into its
-    callers. Leaving out its wrappers halves the time to compile it. Its loops are unrolled or
-    vectorised only within the entry. It cannot return an array, except in a tuple.
+    callers. Leaving out its wrappers halves the time to compile it, and leaving its loops for the
+    entry to unroll and vectorise saves a sixth more. It cannot return an array, except in a tuple.
     """
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
     return kernel(_nrt=False, pipeline_class=_CompactCompiler, **options)(function)
