@@ -54,6 +54,7 @@ def test_a_split_on_gaps_says_so():
     known = Rule(tuple(Condition(Cut(1, 0), side, False) for side in (0, 1)), needs_all=False)
     model = model_of(Node((5, 5), (), known, (1, 2), (0, 1)), leaf(5, 0), leaf(0, 5))
     assert "  age is not missing: ill (5 of 5)\n  otherwise: well" in describe(model)
+    assert (model.solution.size, model.count_numbers()) == (3, 0)
     for view in (model_html(model), export(model, "dot"), export(model, "latex")):
         assert "is not missing" in view
     paths = explain(model, pd.DataFrame({"age": [3, None]})).path

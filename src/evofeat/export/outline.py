@@ -7,7 +7,7 @@ from evofeat.escaping import printable
 from evofeat.formula.printing import number_text
 from evofeat.learners.bayes import Normal
 from evofeat.learners.tree import Condition, Cut, Node, Rule, Tree
-from evofeat.model.gaps import can_be_missing, presence_tested
+from evofeat.model.gaps import can_be_missing
 from evofeat.model.model import Model
 from evofeat.model.wording import feature_names
 from evofeat.rounding import significant
@@ -88,7 +88,7 @@ def _clauses(model: Model, node: Node, way: int) -> tuple[Clause, ...]:
         return (_clause(model, Condition(node.test, way, node.gap_shares[way] == 1)),)
     if way:
         return ()
-    if (feature := presence_tested(node)) is not None:
+    if (feature := node.presence_tested()) is not None:
         return (Clause(feature, takes_gaps=False),)
     return tuple(_clause(model, condition) for condition in node.test.conditions)
 

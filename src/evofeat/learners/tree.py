@@ -109,6 +109,19 @@ class Node(msgspec.Struct, frozen=True, omit_defaults=True):
             return [condition.test for condition in self.test.conditions]
         return [] if self.test is None else [self.test]
 
+    def presence_tested(self) -> int | None:
+        """The feature, if the node's rule takes both sides of one cut, and so all but a gap."""
+        if not isinstance(self.test, Rule) or self.test.needs_all:
+            return None
+        test = self.test.conditions[0].test
+        both_sides = {Condition(test, branch, if_missing=False) for branch in (0, 1)}
+        is_presence = isinstance(test, Cut) and set(self.test.conditions) == both_sides
+        return test.feature if is_presence else None
+
+    def stated_tests(self) -> list[Cut | Groups]:
+        """Those that a reader is shown: "is not missing" names no threshold."""
+        return self.simple_tests() if self.presence_tested() is None else []
+
 
 class Tree(Learner, frozen=True, tag="tree"):
     """Nodes in a flat list: the root first, and each child after its parent."""
@@ -144,10 +157,10 @@ class Tree(Learner, frozen=True, tag="tree"):
         return sorted({test.feature for node in self.nodes for test in node.simple_tests()})
 
     def count_numbers(self) -> int:
-        return sum(isinstance(test, Cut) for node in self.nodes for test in node.simple_tests())
+        return sum(isinstance(test, Cut) for node in self.nodes for test in node.stated_tests())
 
     def count_nodes(self) -> int:
-        return sum(max(1, len(node.simple_tests())) for node in self.nodes)
+        return sum(max(1, len(node.stated_tests())) for node in self.nodes)
 
     def check(self, n_levels: Sequence[int], n_classes: int) -> None:
         require(self.nodes, "the tree has no node")

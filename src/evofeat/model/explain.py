@@ -13,7 +13,6 @@ from evofeat.learners.bayes import Bayes
 from evofeat.learners.knn import Knn
 from evofeat.learners.linear import Linear
 from evofeat.learners.tree import Node, Rule, Tree
-from evofeat.model.gaps import presence_tested
 from evofeat.model.model import Model
 from evofeat.model.wording import branch_text
 
@@ -125,7 +124,7 @@ def _tested_name(model: Model, feature: int) -> str:
 def _step_text(model: Model, names: dict[int, str], node: Node, branch: int) -> str:
     if not isinstance(node.test, Rule):
         return branch_text(model, names, node, branch)
-    if (feature := presence_tested(node)) is not None:
+    if (feature := node.presence_tested()) is not None:
         return f"{names[feature]} is {'missing' if branch else 'not missing'}"
     conditions = [
         branch_text(model, names, Node((), test=condition.test), condition.branch)

@@ -1,6 +1,6 @@
 """Where a row's gaps can reach a learner, and what a reader must know of them."""
 
-from evofeat.learners.tree import Condition, Cut, Groups, Node, Rule, Tree
+from evofeat.learners.tree import Cut, Groups, Node, Rule, Tree
 from evofeat.model.model import Model
 
 _ONE_WAY = "* also takes a row whose value is missing, or is a level that is not listed."
@@ -23,16 +23,6 @@ def meets_gaps(model: Model, node: Node) -> bool:
 def spreads_gaps(model: Model, node: Node) -> bool:
     """Whether a row can go down several of a node's branches."""
     return meets_gaps(model, node) and [share for share in node.gap_shares if share] != [1]
-
-
-def presence_tested(node: Node) -> int | None:
-    """The feature, if the node's rule takes both sides of one cut, and so all but a gap."""
-    if not isinstance(node.test, Rule) or node.test.needs_all:
-        return None
-    test = node.test.conditions[0].test
-    both_sides = {Condition(test, branch, if_missing=False) for branch in (0, 1)}
-    is_presence = isinstance(test, Cut) and set(node.test.conditions) == both_sides
-    return test.feature if is_presence else None
 
 
 def gap_notes(model: Model, tree: Tree) -> list[str]:

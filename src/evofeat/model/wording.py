@@ -8,7 +8,7 @@ import numpy as np
 from evofeat.escaping import printable
 from evofeat.formula.printing import number_text, quote_level
 from evofeat.learners.tree import Condition, Cut, Groups, Node, Rule
-from evofeat.model.gaps import can_be_missing, presence_tested
+from evofeat.model.gaps import can_be_missing
 from evofeat.model.model import Model
 
 HOLDS_ROWS = "This nearest-neighbour model holds its training rows. Guard it like the data."
@@ -40,7 +40,7 @@ def branch_text(model: Model, names: dict[int, str], node: Node, branch: int) ->
     if isinstance(node.test, Rule):
         if branch == 1:
             return "otherwise"
-        if (feature := presence_tested(node)) is not None:
+        if (feature := node.presence_tested()) is not None:
             return f"{names[feature]} is not missing"
         joiner = " and " if node.test.needs_all else " or "
         return joiner.join(_condition_text(model, names, c) for c in node.test.conditions)

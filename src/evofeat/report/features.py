@@ -109,7 +109,7 @@ def _entropy(counts: Floats) -> float:
 
 def profile(model: Model, rows: Rows, feature: int) -> Profile:
     nodes = model.learner.nodes if isinstance(model.learner, Tree) else ()
-    tests = [test for node in nodes for test in node.simple_tests() if test.feature == feature]
+    tests = [test for node in nodes for test in node.stated_tests() if test.feature == feature]
     cuts = list(dict.fromkeys(test.threshold for test in tests if isinstance(test, Cut)))
     return Profile(
         feature,
