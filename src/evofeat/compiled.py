@@ -6,6 +6,7 @@ from the package, and kernels stay in memory where that folder cannot be made.
 """
 
 import hashlib
+import math
 import os
 import re
 import tempfile
@@ -18,6 +19,7 @@ from typing import Any, TypeVar, overload
 
 import numba
 from numba.core import event
+from numba.core.cpu import CPUTargetOptions
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -39,6 +41,8 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
     """
     if function is None:
         return partial(kernel, **options)
+    # Some options are private and only buy speed, so a later numba may lack them.
+    options = {name: value for name, value in options.items() if hasattr(CPUTargetOptions, name)}
     dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
     folder = _cache_folder(function.__module__)
     if folder is not None and not numba.config.DISABLE_JIT:
@@ -90,14 +94,18 @@ class _CompileClock(event.Listener):
     """Times compiling, which time budgets leave out, and announces its start."""
 
     def __init__(self) -> None:
-        self.seconds = 0.0
         self.announce: Callable[[], None] | None = None
         self._depth = 0
-        self._started = 0.0
+        # The seconds of finished compiling, and the start of any under way. Threads read it whole.
+        self._state = 0.0, math.inf
+
+    def working_seconds(self) -> float:
+        compiled, started = self._state
+        return min(time.monotonic(), started) - compiled
 
     def on_start(self, _: event.Event) -> None:
         if self._depth == 0:
-            self._started = time.monotonic()
+            self._state = self._state[0], time.monotonic()
             announce, self.announce = self.announce, None
             if announce is not None:
                 announce()
@@ -106,7 +114,8 @@ class _CompileClock(event.Listener):
     def on_end(self, _: event.Event) -> None:
         self._depth -= 1
         if self._depth == 0:
-            self.seconds += time.monotonic() - self._started
+            compiled, started = self._state
+            self._state = compiled + time.monotonic() - started, math.inf
 
 
 _clock = _CompileClock()
@@ -114,8 +123,8 @@ event.register("numba:compile", _clock)
 
 
 def working_seconds() -> float:
-    """A monotonic clock that leaves out the time spent compiling."""
-    return time.monotonic() - _clock.seconds
+    """A monotonic clock that stands still while any thread compiles."""
+    return _clock.working_seconds()
 
 
 def announce_first_compile(announce: Callable[[], None]) -> None:
