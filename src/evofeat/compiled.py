@@ -25,7 +25,7 @@ from platformdirs import user_cache_path
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE_PARENT = Path(__file__).parent.parent
-_OWN_IMPORT = re.compile(r"^from (evofeat[\w.]*) import", re.MULTILINE)
+_OWN_IMPORT = re.compile(r"^ *from (evofeat[\w.]*) import", re.MULTILINE)
 _cache_setting_lock = threading.Lock()
 
 

@@ -4,10 +4,16 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import compiler, compiler_machinery, lowering, typed_passes
 from numba.extending import intrinsic
 
 from evofeat.compiled import Function, kernel
+
+try:
+    from evofeat.learners.compact import CompactCompiler
+
+    _PIPELINE = {"pipeline_class": CompactCompiler}
+except (ImportError, AttributeError):
+    _PIPELINE = {}
 
 
 def entry(function: Function) -> Function:
@@ -29,32 +35,7 @@ def inlined(function: Function) -> Function:
     entry to unroll and vectorise saves a sixth more. It cannot return an array, except in a tuple.
     """
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
-    return kernel(_nrt=False, pipeline_class=_CompactCompiler, **options)(function)
-
-
-class _CompactLower(lowering.Lower):
-    def pre_lower(self) -> None:
-        super().pre_lower()
-        self.function.attributes.add("optsize")
-
-
-@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
-class _CompactLowering(typed_passes.NativeLowering):
-    _name = f"{__name__}.compact_lowering"
-    lowering_class = _CompactLower
-
-
-class _CompactCompiler(compiler.CompilerBase):
-    """numba's own passes, with LLVM told to optimise for size, for which numba has no option."""
-
-    def define_pipelines(self) -> list[Any]:
-        pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        pipeline.passes = [
-            (_CompactLowering if step is typed_passes.NativeLowering else step, description)
-            for step, description in pipeline.passes
-        ]
-        pipeline.finalize()
-        return [pipeline]
+    return kernel(_nrt=False, **_PIPELINE, **options)(function)
 
 
 @intrinsic
