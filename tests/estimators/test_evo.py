@@ -236,3 +236,9 @@ def test_the_description_speaks_of_the_positive_class():
     assert "Probability of died" in model.at_size(5).describe()
     assert "odds of died" in model._repr_html_()
     assert by_hand(model.describe(), X.iloc[0]) == pytest.approx(before[0, 0])
+
+
+@pytest.mark.parametrize("values", [[1, 2, 3, 4, 5, 6, np.nan, np.nan], list("aaabbbcc")])
+def test_a_gap_or_level_in_few_heavy_rows_is_a_term(values):
+    X, y = pd.DataFrame({"x": values}), [0] * 6 + [1] * 2
+    assert evo().fit(X, y, sample_weight=[100] * 8).score(X, y) == 1

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from evofeat.blas import one_blas_thread
-from evofeat.errors import EvofeatError, suggestion
+from evofeat.errors import EvofeatError, suggestion, warn
 from evofeat.estimators.base import FeatureTransformer, model_of
 from evofeat.estimators.parameters import check_choice, check_count
 from evofeat.estimators.searching import SAMPLE_SIZE, Fit, SearchClassifier
@@ -41,7 +41,7 @@ class EvoClassifier(FeatureTransformer, SearchClassifier):
         A hard limit on `size_`.
     operators : list of str, default=None
         What new formulas are built with, by sign or name, as in ``["+", "/", "log"]``. None is
-        ``+ - * / ^2 > abs log max min sqrt``. An empty list only selects columns.
+        ``+ - * / ^2 > <= abs log max min sqrt``. An empty list only selects columns.
     formulas : list of str, default=None
         Your own formulas, such as ``["weight / height^2"]``. They are kept, and built upon.
     sample_size : int or None, default=10000
@@ -145,6 +145,7 @@ class EvoClassifier(FeatureTransformer, SearchClassifier):
             front = search.front(fit.drive(search).state)
         self._front = [training.model(self._method, point.solution) for point in front]
         self.front_ = [_entry(m, point.score) for m, point in zip(self._front, front, strict=True)]
+        _warn_of_unused(space.given, self._front[-1])
         return front[-1].solution
 
     def _search(self, problem: Problem, space: "Space") -> Any:
@@ -194,6 +195,16 @@ class EvoClassifier(FeatureTransformer, SearchClassifier):
                 "Raise max_size, or give fewer."
             )
         return tuple(formulas)
+
+
+def _warn_of_unused(given: tuple[Formula, ...], model: Model) -> None:
+    used = model.learner.used_features()
+    for index, formula in enumerate(model.solution.features):
+        if formula in given and index not in used:
+            warn(
+                f"The tree does not test {model.text(index)}: it is constant, or max_size leaves "
+                "no room for its split. transform still gives it."
+            )
 
 
 def _texts(name: str, value: Any) -> list[str]:

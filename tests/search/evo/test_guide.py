@@ -5,9 +5,10 @@ import pytest
 from sklearn.kernel_ridge import KernelRidge
 
 from evofeat.fitness.problem import Problem
+from evofeat.search.evo import kernel_adviser
 from evofeat.search.evo.atoms import find_atoms
 from evofeat.search.evo.guide import consult
-from evofeat.search.evo.kernel_adviser import _Regression, squared_distances
+from evofeat.search.evo.kernel_adviser import _block_distances, _Regression, squared_distances
 from evofeat.search.evo.space import Space
 from evofeat.search.evo.workbench import Prices, Workbench
 from evofeat.search.run import Run
@@ -50,13 +51,36 @@ def test_made_up_rows_stay_in_range_and_keep_levels_whole():
 
 
 @pytest.mark.parametrize("by_group", [False, True])
-def test_held_out_kernel_scores_equal_those_of_a_refit(by_group):
-    problem = patients() if by_group else replace(patients(), groups=None)
-    folds = np.arange(200) // 5
-    attempt = _Regression(problem, problem.data, folds, np.random.default_rng(0)).attempt(1.0, 0.3)
+@pytest.mark.parametrize("on_landmarks", [False, True])
+@pytest.mark.parametrize(
+    ("kernel", "metric"), [("rbf", squared_distances), ("laplacian", _block_distances)]
+)
+def test_held_out_kernel_scores_equal_those_of_a_refit(
+    kernel, metric, on_landmarks, by_group, monkeypatch
+):
+    if on_landmarks:
+        monkeypatch.setattr(kernel_adviser, "_MOST_EXACT_ROWS", 100)
+        monkeypatch.setattr(kernel_adviser, "_LANDMARKS", 200)
+    rng = np.random.default_rng(0)
+    weights = np.tile([0.5, 1.5], 100)
+    problem = replace(patients(), weights=weights, **({} if by_group else {"groups": None}))
+    regression = _Regression(problem, np.asarray, metric, np.arange(200) // 5, rng)
     outside = np.arange(200) < (5 if by_group else 1)
-    gamma = 1 / squared_distances(problem.data, problem.data).mean()
-    peer = KernelRidge(alpha=0.3, kernel="rbf", gamma=gamma)
-    peer.fit(problem.data[~outside], problem.labels[~outside] - 0.5)
-    expected = peer.predict(problem.data[outside]) + 0.5
-    np.testing.assert_allclose(attempt.held_out[1, outside], expected, atol=5e-3)
+    share = np.average(problem.labels, weights=weights)
+    peer = KernelRidge(0.3, kernel=kernel, gamma=1 / metric(problem.data, problem.data).mean())
+    peer.fit(problem.data[~outside], problem.labels[~outside] - share, weights[~outside])
+    expected = peer.predict(problem.data[outside]) + share
+    held_out = regression.attempt(1.0, 0.3).held_out
+    np.testing.assert_allclose(held_out[1, outside], expected, atol=5e-3)
+
+
+def test_the_guide_has_detail_only_where_a_straight_boundary_fails():
+    rng = np.random.default_rng(0)
+    data = np.asfortranarray(rng.normal(size=(300, 3)))
+    straight = data[:, 0] + rng.logistic(0, 0.5, 300) > 0
+    ring = np.hypot(data[:, 0], data[:, 1]) + rng.logistic(0, 0.1, 300) > 1.2
+    low, high = (
+        guide_for(Problem(data, np.zeros(3, int), labels * 1, 2, np.ones(300), None)).detail
+        for labels in (straight, ring)
+    )
+    assert low < 0.2 < 0.7 < high

@@ -8,7 +8,7 @@ from sklearn.metrics import log_loss, recall_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from benchmarks import planted
-from evofeat import EvoClassifier, load
+from evofeat import EvoClassifier, EvofeatWarning, load
 from evofeat.search.evo import tree
 from evofeat.search.progress import watching
 from tests.estimators.test_evo import RANDOMISED, patients
@@ -115,7 +115,8 @@ def test_the_users_formulas_are_in_the_tree_at_every_size():
 
 def test_a_users_formula_without_room_in_the_tree_is_still_a_feature():
     X, y = patients()
-    model = evo(formulas=["weight / height^2"], max_size=5).fit(X, y)
+    with pytest.warns(EvofeatWarning, match="does not test weight / height"):
+        model = evo(formulas=["weight / height^2"], max_size=5).fit(X, y)
     assert model.size_ <= 5
     assert any(np.allclose(v, X.weight / X.height**2) for v in np.asarray(model.transform(X)).T)
 

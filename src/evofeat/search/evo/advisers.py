@@ -16,7 +16,7 @@ from evofeat.search.evo.workbench import Workbench
 from evofeat.search.run import Run
 
 _N_PARTS = 5
-_N_TREES = 50
+_N_TREES = 30
 _VOTE_SMOOTHING = 0.05
 
 Placer = Callable[[Floats], Floats]

@@ -1,5 +1,6 @@
 """The simplest terms that a table offers: its columns, their levels, and their gaps."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ from evofeat.rounding import significant
 _LEAST_SUPPORT = 3
 _MOST_LEVELS = 50
 _FILL_DIGITS = 3
+_MIDDLE = np.array([45, 50, 55])
 
 
 @dataclass(frozen=True)
@@ -21,20 +23,26 @@ class Atoms:
     formulas: list[Formula]
     fills: dict[int, float]
 
+    def fills_for(self, formulas: Iterable[Formula]) -> dict[int, float]:
+        used = sorted({index for formula in formulas for index in formula.columns()})
+        return {index: self.fills[index] for index in used if index in self.fills}
+
 
 def find_atoms(problem: Problem) -> Atoms:
     formulas, fills = [], {}
+    # A weight is a frequency, but a light row is still a row.
+    support = np.maximum(problem.weights, 1)
     for index, n_levels in enumerate(problem.n_levels):
         values = problem.data[:, index]
         gaps = np.isnan(values)
         known, weights = values[~gaps], problem.weights[~gaps]
         if n_levels:
-            formulas += _level_tests(index, known, bool(gaps.any()))
+            formulas += _level_tests(index, known, support[~gaps], bool(gaps.any()))
         else:
             fills[index] = _short_median(known, weights)
             if len(known) and known.min() < known.max():
                 formulas.append(column(index))
-        if min(gaps.sum(), len(known)) >= _LEAST_SUPPORT:
+        if gaps.any() and min(support[gaps].sum(), support[~gaps].sum()) >= _LEAST_SUPPORT:
             formulas.append(apply("missing", column(index)))
     return Atoms(formulas, fills)
 
@@ -43,12 +51,12 @@ def is_atom(formula: Formula) -> bool:
     return formula.is_column or (formula.op in ("missing", "eq") and formula.size == 2)
 
 
-def _level_tests(index: int, known: Floats, has_gaps: bool) -> list[Formula]:
+def _level_tests(index: int, known: Floats, support: Floats, has_gaps: bool) -> list[Formula]:
     """A test for each common level. The rare ones are pooled: they meet none of the tests."""
-    counts = np.bincount(known.astype(np.int64))
+    counts = np.bincount(known.astype(np.int64), support)
     by_count = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
-    support = min(_LEAST_SUPPORT, max(1, len(known) // 10))
-    levels = [level for level in by_count if counts[level] >= support]
+    least = min(_LEAST_SUPPORT, max(1, counts.sum() // 10))
+    levels = [level for level in by_count if counts[level] >= least]
     if np.count_nonzero(counts) <= 2 and not has_gaps:
         # The commoner level's test would only mirror the other's.
         levels = levels[1:]
@@ -58,9 +66,11 @@ def _level_tests(index: int, known: Floats, has_gaps: bool) -> list[Formula]:
 def _short_median(values: Floats, weights: Floats) -> float:
     if not len(values):
         return 0.0
-    uniform = weights.min() == weights.max()
-    low, median, high = np.quantile(
-        values, [0.45, 0.5, 0.55], weights=None if uniform else weights, method="inverted_cdf"
-    )
+    if weights.min() == weights.max():
+        low, median, high = np.sort(values)[(_MIDDLE * len(values) - 1) // 100]
+    else:
+        low, median, high = np.quantile(
+            values, _MIDDLE / 100, weights=weights, method="inverted_cdf"
+        )
     rounded = (significant(median, digits) for digits in range(_FILL_DIGITS, 17))
     return next((short for short in rounded if low <= short <= high), float(median))

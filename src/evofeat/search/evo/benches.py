@@ -1,5 +1,6 @@
 """The rows on which the linear search works: labelled ones, samples of them, or the guide's."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -12,14 +13,18 @@ from evofeat.search.evo.space import Space
 from evofeat.search.evo.workbench import Fitted, Prices, Workbench
 from evofeat.search.run import Run
 
-SOFTENING = 1.5
+SOFTENING = 1.2
 """The guide's scores are divided by this, so that rows far from a boundary also teach."""
 
-GUIDE_PRECISION = 12.0
-# The weight of all the guide's rows. More real rows make its finer points worth following.
-_LEAST_GUIDE_WEIGHT = 7000.0
+GUIDE_PRECISION = 4.0
+# The weight of all the guide's rows, against which a term's price is set. More real rows, and more
+# detail, make its finer points worth following.
+_LEAST_GUIDE_WEIGHT = 1000.0
+_GUIDE_WEIGHT_OF_DETAIL = 8000.0
 _GUIDE_WEIGHT_A_ROW = 10.0
-_GUIDE_PRICES = Prices(length=0.0, node=2.6, pair=0.0)
+_GUIDE_PRICES = Prices(length=0.8, node=1.35, pair=0.0)
+# A step fitted to smooth probabilities follows their accidents. Only the labels may ask for one.
+_STEPS = ("gt", "ge", "lt", "le")
 _GUIDE_MUST_WIN_BY = 4.0
 _GAIN_BEYOND_LUCK = 15.0
 # On a large table nearly anything is significant, so a node must also matter.
@@ -86,9 +91,12 @@ class Benches:
             advice = guide.consult(tight, self._problem, anchor, rng, run)
             run.check()
             weight = _LEAST_GUIDE_WEIGHT + _GUIDE_WEIGHT_A_ROW * self._problem.n_rows
+            weight += _GUIDE_WEIGHT_OF_DETAIL * advice.detail
             softened = advice.targets.proba ** (1 / SOFTENING)
             targets = Targets(softened / softened.sum(axis=0), advice.targets.weights * weight)
-            bench = Workbench(advice.data, targets, self._space, _GUIDE_PRICES)
+            smooth = tuple(op for op in self._space.operators if op not in _STEPS)
+            space = replace(self._space, operators=smooth or self._space.operators)
+            bench = Workbench(advice.data, targets, space, _GUIDE_PRICES)
             self._guide = bench, advice.held_out_log_likelihood
         return self._guide
 

@@ -84,8 +84,7 @@ def in_user_units(bench: Workbench, model: Fitted, steepness: float = 1.0) -> So
             features.append(formula)
     short = [shortest_near(value, _SCORE_TOLERANCE / 2) for value in intercepts - intercepts[0]]
     floor = significant(model.posterior.prior.floor, 2)
-    used = sorted({column for formula in features for column in formula.columns()})
-    fills = {c: bench.space.atoms.fills[c] for c in used if c in bench.space.atoms.fills}
+    fills = bench.space.atoms.fills_for(features)
     return Solution(tuple(features), Linear(tuple(short), tuple(terms), floor), fills)
 
 

@@ -4,18 +4,22 @@ A few hundred noisy labels cannot tell a good term from a lucky one. The committ
 luck away, and can label any number of rows made up near the real ones.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
 
-from evofeat.arrays import Floats, Ints
+from evofeat.arrays import Floats
 from evofeat.fitness.folds import assign_folds
 from evofeat.fitness.problem import Problem
 from evofeat.formula.formula import Formula, apply, constant
-from evofeat.learners.logistic import Targets, likelihood
-from evofeat.search.evo.advisers import Adviser, forest_adviser, ridge_adviser
-from evofeat.search.evo.kernel_adviser import kernel_adviser, squared_distances
+from evofeat.learners.logistic import Targets
+from evofeat.search.evo.advisers import Placer, forest_adviser, ridge_adviser
+from evofeat.search.evo.blending import blended, calibrated
+from evofeat.search.evo.kernel_adviser import gaussian_adviser, laplace_adviser
+from evofeat.search.evo.made_up import made_up_rows
 from evofeat.search.evo.opening import affordable_atoms, with_strongest_atoms
 from evofeat.search.evo.workbench import Workbench
 from evofeat.search.run import Run
@@ -23,17 +27,13 @@ from evofeat.search.run import Run
 MOST_ROWS = 5000
 """A larger table's own labels are guide enough."""
 
-_MADE_UP_ROWS = 1200
 _SHARE_OF_OWN_LABEL = 0.2
+_MOST_FURTHER_WEIGHT_OF_A_REAL_ROW = 5.0
 _N_FOLDS = 40
 _LONG_TAIL_SKEW = 1.0
 _MOST_ATOMS = 300
-_PULL_TO_EQUAL_VOTES = 15.0
-_NEIGHBOURS = 4
-_CHANCE_OF_A_STRANGER = 0.1
-_REACH = 0.6
-_SPREAD = 0.5
-_CHANCE_TO_BORROW_A_CELL = 0.1
+_LEAD_OF_HALF_DETAIL = 0.07
+"""In nats a row, of the committee over plain logistic regression."""
 
 
 @dataclass(frozen=True)
@@ -41,12 +41,21 @@ class Guide:
     """The real rows and then the made-up ones, with the committee's probabilities.
 
     The weights sum to 1. `held_out_log_likelihood` is that of the real labels under the advisers
-    that use no formula, and so owe nothing to the search.
+    that use no formula, and so owe nothing to the search. `detail`, from 0 to 1, grows with their
+    lead over plain logistic regression: without a lead, the committee's finer points are noise.
     """
 
     data: Floats
     targets: Targets
     held_out_log_likelihood: float
+    detail: float
+
+
+class _Committee(NamedTuple):
+    scores: Callable[[Floats], Floats]
+    placed: Placer
+    held_out_log_likelihood: float
+    lead: float
 
 
 def consult(
@@ -57,35 +66,54 @@ def consult(
     run: Run,
 ) -> Guide:
     """`bench` holds the problem's labels; `found` are the terms that a search on them chose."""
+    committee = _convene(bench, problem, found, rng, run)
+    detail = committee.lead / (committee.lead + _LEAD_OF_HALF_DETAIL)
+    made_up, sources = made_up_rows(problem, committee.placed(problem.data), rng)
+    run.check()
+    data = np.asfortranarray(np.vstack([problem.data, made_up]))
+    real_weights = problem.weights * (1 + _MOST_FURTHER_WEIGHT_OF_A_REAL_ROW * detail)
+    weights = np.concatenate([real_weights, problem.weights[sources]])
+    scores = committee.scores(data)
+    proba = np.exp(np.maximum(scores - scores.max(axis=0), -50))
+    proba /= proba.sum(axis=0)
+    real = proba[:, : problem.n_rows]
+    real += _SHARE_OF_OWN_LABEL * (bench.targets.proba - real)
+    targets = Targets(proba, weights / weights.sum())
+    return Guide(data, targets, committee.held_out_log_likelihood, detail)
+
+
+def _convene(
+    bench: Workbench,
+    problem: Problem,
+    found: tuple[Formula, ...],
+    rng: np.random.Generator,
+    run: Run,
+) -> _Committee:
     folds = assign_folds(problem.labels, problem.groups, _N_FOLDS, rng)
     atoms = with_strongest_atoms(bench, bench.space.given, _MOST_ATOMS)
     evened = tuple(_without_skew(bench, atom) for atom in atoms)
     standardised = bench.standardiser(evened)
     forest, importances = forest_adviser(problem, standardised, folds, rng, run)
 
-    def placed(data: Floats) -> Floats:
-        # Distances should count an important column more than an idle one.
-        return standardised(data) * importances**0.25
+    # Distances should count an important column more than an idle one.
+    def placed(data: Floats, power: float = 0.25) -> Floats:
+        return standardised(data) * importances**power
 
     affordable = len(bench.space.given) + affordable_atoms(bench)
-    plain = evened[:affordable]
-    advisers = [forest, kernel_adviser(problem, placed, folds, rng, run)]
-    advisers.append(ridge_adviser(bench, plain, folds, run))
-    factors, held_out_log_likelihood = _blend(advisers, bench.targets)
+    advisers = [
+        ridge_adviser(bench, evened[:affordable], folds, run),
+        forest,
+        gaussian_adviser(problem, placed, folds, rng, run),
+        laplace_adviser(problem, partial(placed, power=0.6), folds, rng, run),
+    ]
+    members = [calibrated(adviser, bench.targets) for adviser in advisers]
+    whole = unevolved = blended(members, bench.targets)
+    lead = max(unevolved.log_likelihood - members[0].log_likelihood, 0) / problem.weights.sum()
     evolved = tuple(dict.fromkeys([*found, *atoms[:affordable]]))
-    if set(evolved) != set(plain):
-        advisers.append(ridge_adviser(bench, evolved, folds, run))
-        factors, _ = _blend(advisers, bench.targets)
-    made_up, sources = _made_up_rows(problem, placed(problem.data), rng)
-    run.check()
-    data = np.asfortranarray(np.vstack([problem.data, made_up]))
-    weights = np.concatenate([problem.weights, problem.weights[sources]])
-    scores = np.tensordot(factors, [adviser.scores(data) for adviser in advisers], 1)
-    proba = np.exp(np.maximum(scores - scores.max(axis=0), -50))
-    proba /= proba.sum(axis=0)
-    real = proba[:, : problem.n_rows]
-    real += _SHARE_OF_OWN_LABEL * (bench.targets.proba - real)
-    return Guide(data, Targets(proba, weights / weights.sum()), held_out_log_likelihood)
+    if set(evolved) != set(evened[:affordable]):
+        members.append(calibrated(ridge_adviser(bench, evolved, folds, run), bench.targets))
+        whole = blended(members, bench.targets)
+    return _Committee(whole.adviser.scores, placed, unevolved.log_likelihood, float(lead))
 
 
 def _without_skew(bench: Workbench, atom: Formula) -> Formula:
@@ -94,69 +122,3 @@ def _without_skew(bench: Workbench, atom: Formula) -> Formula:
     if not atom.is_column or scaling.lower < 0 or bench.shares @ values**3 < _LONG_TAIL_SKEW:
         return atom
     return apply("log", apply("add", atom, constant(scaling.centre / 4)))
-
-
-def _blend(advisers: list[Adviser], targets: Targets) -> tuple[Floats, float]:
-    """A factor on each adviser's scores, and the held-out log likelihood of their sum."""
-    scores = np.array([adviser.held_out for adviser in advisers])
-    calibrations = np.concatenate([_stack(own[None], targets, pull=0.01)[0] for own in scores])
-    votes, log_likelihood = _stack(
-        scores * calibrations[:, None, None], targets, _PULL_TO_EQUAL_VOTES
-    )
-    return votes * calibrations, log_likelihood
-
-
-def _stack(scores: Floats, targets: Targets, pull: float) -> tuple[Floats, float]:
-    equal = np.full(len(scores), 1 / len(scores))
-
-    def loss(votes: Floats) -> tuple[float, Floats]:
-        fit = likelihood(np.tensordot(votes, scores, 1), targets)
-        slopes = np.tensordot(scores, (targets.proba - fit.softmax) * fit.trust, 2)
-        apart = votes - equal
-        return pull * apart @ apart / 2 - fit.log, pull * apart - slopes
-
-    bounds = [(0, None)] * len(scores)
-    votes = minimize(loss, equal, jac=True, bounds=bounds, method="L-BFGS-B", tol=1e-4).x
-    return votes, likelihood(np.tensordot(votes, scores, 1), targets).log
-
-
-def _made_up_rows(
-    problem: Problem, points: Floats, rng: np.random.Generator
-) -> tuple[Floats, Ints]:
-    """Rows on the way from a real row to a neighbour, and the real row that each starts from.
-
-    Each also steps along the direction to another neighbour: new rows lie around the training
-    rows, not only between them.
-    """
-    n_rows, data = problem.n_rows, problem.data
-    sources = rng.permutation(max(n_rows, _MADE_UP_ROWS))[:_MADE_UP_ROWS] % n_rows
-    partners, others = _two_neighbours(points, sources, rng)
-    strangers = rng.random(_MADE_UP_ROWS) < _CHANCE_OF_A_STRANGER
-    partners[strangers] = rng.integers(n_rows, size=strangers.sum())
-    start, end = data[sources], data[partners]
-    way = rng.random((_MADE_UP_ROWS, 1)) * _REACH
-    with np.errstate(all="ignore"):
-        aside = rng.normal(0, _SPREAD, way.shape) * (data[others] - start)
-        moved = (start + way * (end - start) + aside).clip(
-            np.fmin.reduce(data), np.fmax.reduce(data)
-        )
-    either = np.where(rng.random(start.shape) < way, end, start)
-    rows = np.where(_is_discrete(problem) | np.isnan(moved), either, moved)
-    return np.where(rng.random(rows.shape) < _CHANCE_TO_BORROW_A_CELL, end, rows), sources
-
-
-def _two_neighbours(points: Floats, rows: Ints, rng: np.random.Generator) -> Ints:
-    """For each of the rows, two draws from its nearest others, shape (2, rows)."""
-    distinct, position = np.unique(rows, return_inverse=True)
-    distances = squared_distances(points[distinct], points)
-    distances[np.arange(len(distinct)), distinct] = np.inf
-    count = min(_NEIGHBOURS, len(points) - 1)
-    nearest = np.sort(np.argpartition(distances, count - 1, axis=1)[:, :count], axis=1)
-    return nearest[position, rng.integers(count, size=(2, len(rows)))]
-
-
-def _is_discrete(problem: Problem) -> np.ndarray:
-    """The columns with nothing between their values: levels, and numbers that take only two."""
-    data = problem.data
-    lowest, highest = np.fmin.reduce(data), np.fmax.reduce(data)
-    return (problem.n_levels > 0) | ~((lowest < data) & (data < highest)).any(axis=0)

@@ -17,6 +17,7 @@ from evofeat.arrays import Floats
 from evofeat.fitness.problem import Problem
 from evofeat.formula.formula import Formula
 from evofeat.model.model import Solution
+from evofeat.search.evo.atoms import is_atom
 from evofeat.search.evo.benches import GUIDE_PRECISION, SOFTENING, Benches
 from evofeat.search.evo.finishing import in_user_units, needed_clipping, smaller_models
 from evofeat.search.evo.front import Point, front_of, log_probability
@@ -33,13 +34,14 @@ from evofeat.search.run import Run
 
 Stage = Literal["columns", "labels", "guide"]
 
-_LEAST_PROPOSALS = 400
+_LEAST_PROPOSALS = {"labels": 400, "guide": 200}
 _MOST_PROPOSALS = 2000
 _ROWS_A_FURTHER_PROPOSAL = 3
-_MOST_CYCLES = {"labels": 40, "guide": 11}
+_MOST_CYCLES = {"labels": 40, "guide": 7}
+_TRIALS = {"labels": 4, "guide": 6}
 _ROWS_A_FURTHER_CYCLE = 120
 _CYCLES_BEFORE_GUIDE = 6
-_PATIENCE = 5
+_PATIENCE = {"labels": 5, "guide": 3}
 _LEAST_PROGRESS = 0.5
 _POOL = 8
 _CYCLES_BETWEEN_FLOOR_TESTS = 3
@@ -76,7 +78,9 @@ class LinearSearch:
         if state.stage == "columns":
             return False
         may_stop = state.stage == "guide" or state.cycle > _CYCLES_BEFORE_GUIDE
-        is_stuck = (may_stop and state.idle >= _PATIENCE) or not self._space.atoms.formulas
+        is_stuck = (
+            may_stop and state.idle >= _PATIENCE[state.stage]
+        ) or not self._space.atoms.formulas
         return is_stuck or state.cycle >= _MOST_CYCLES[state.stage] + self._further_cycles(state)
 
     def step(
@@ -90,7 +94,8 @@ class LinearSearch:
         before = bench.fit(state.draft)
         findings = self._findings(state, bench, before, rng, run)
         moves = list(islice(findings.moves, _POOL))
-        model, failures = try_moves(bench, before, moves, state.failures, run)
+        trials = _TRIALS[state.stage]
+        model, failures = try_moves(bench, before, moves, trials, state.failures, run)
         model = _tidied(state, bench, model, rng, run)
         following = replace(
             state,
@@ -138,28 +143,30 @@ class LinearSearch:
         rng: np.random.Generator,
         run: Run,
     ) -> Findings:
-        sample = bench if state.stage == "guide" else self._benches(state).sample(rng)
+        sample = bench if state.stage == "guide" else self.benches(state).sample(rng)
         further = self._problem.n_rows // _ROWS_A_FURTHER_PROPOSAL
-        count = min(_LEAST_PROPOSALS + further, _MOST_PROPOSALS)
+        count = min(_LEAST_PROPOSALS[state.stage] + further, _MOST_PROPOSALS)
         if sample is bench:
             return find_moves(bench, model, state.pool, count, rng, run)
         found = find_moves(sample, sample.fit(model.draft()), state.pool, count, rng, run)
         return screen_again(bench, model, found, run)
 
     def _after_consulting(self, state: LinearState, model: Fitted, run: Run) -> LinearState:
-        if not self._benches(state).guide_beats(model, run):
+        if not self.benches(state).guide_beats(model, run):
             return replace(state, idle=0)
-        bench = self._benches(state).guided(model.terms, run)
+        bench = self.benches(state).guided(model.terms, run)
         run.check()
-        draft = bench.fresh_draft(self._with_atoms(bench, model.terms), GUIDE_PRECISION)
+        # Some of the labels' terms are luck, so they must compete again as proposals.
+        draft = bench.fresh_draft(self._with_atoms(bench, self._space.given), GUIDE_PRECISION)
         opening = prune(bench, bench.fit(draft))
-        return LinearState(state.seed, "guide", opening.draft(), model.terms, pool=state.pool)
+        pool = tuple(term for term in model.terms if not is_atom(term))
+        return LinearState(state.seed, "guide", opening.draft(), model.terms, pool=pool)
 
     def _bench(self, state: LinearState, run: Run) -> Workbench:
-        benches = self._benches(state)
+        benches = self.benches(state)
         return benches.guided(state.anchor, run) if state.stage == "guide" else benches.labelled
 
-    def _benches(self, state: LinearState) -> Benches:
+    def benches(self, state: LinearState) -> Benches:
         if self._known_benches is None:
             self._known_benches = Benches(self._problem, self._space, self._sample_size, state.seed)
         return self._known_benches

@@ -13,13 +13,14 @@ from evofeat.formula.formula import Formula, apply
 from evofeat.search.evo.atoms import is_atom
 from evofeat.search.evo.mutations import Mutator, shortenings
 from evofeat.search.evo.proposals import Batch, Parents, batch_of
+from evofeat.search.evo.rules import propose_rules
 from evofeat.search.evo.scaling import standardise
 from evofeat.search.evo.screening import Screen
 from evofeat.search.evo.workbench import Fitted, Workbench
 from evofeat.search.run import Run
 from evofeat.search.variation import pick
 
-_N_MUTANTS = 16
+_PROPOSALS_A_MUTANT = 40
 _N_PAIRS = 3
 _SHORTLIST = 100
 _ALIKE = 0.95
@@ -93,11 +94,17 @@ def _proposals(
     bench: Workbench, model: Fitted, pool: Sequence[Formula], count: int, rng: np.random.Generator
 ) -> list[Callable[[], Batch]]:
     pairs = _interacting_atoms(bench, model, rng)
-    appeal = _appeal(bench, model, pool, [*_parent_atoms(bench, model, rng), *chain(*pairs)])
+    atoms = _parent_atoms(bench, model, rng)
+    appeal = _appeal(bench, model, pool, [*atoms, *chain(*pairs)])
     shorter = [short for term in model.terms for short in shortenings(term)]
-    known = dict.fromkeys([*appeal, *shorter, *_mutants(bench, model, pool, rng)])
+    known = dict.fromkeys(
+        [*appeal, *shorter, *_mutants(bench, model, pool, count // _PROPOSALS_A_MUTANT, rng)]
+    )
     known |= dict.fromkeys(_disagreements(bench, pairs))
-    ready = [f for f in known if 0 < f.size <= bench.space.largest_formula and f not in model.terms]
+    small = [formula for formula in known if 0 < formula.size <= bench.space.largest_formula]
+    # A rule stays readable at a greater size, and the pool may hold some.
+    offered = dict.fromkeys([*small, *pool, *propose_rules(bench, model, atoms, rng)])
+    ready = [f for f in offered if f.size <= bench.space.max_size and f not in model.terms]
     batches = list(Parents(appeal, bench.evaluator, bench.space).propose(count, pairs, rng))
     return [partial(batch_of, ready, bench.evaluator, bench.space), *batches] if ready else batches
 
@@ -154,11 +161,11 @@ def _is_shift(formula: Formula) -> bool:
 
 
 def _mutants(
-    bench: Workbench, model: Fitted, pool: Sequence[Formula], rng: np.random.Generator
+    bench: Workbench, model: Fitted, pool: Sequence[Formula], count: int, rng: np.random.Generator
 ) -> list[Formula]:
     built = [formula for formula in (*model.terms * 3, *pool) if not is_atom(formula)]
     mutator = Mutator(bench.space, bench.evaluator)
-    return [mutator.mutate(pick(built, rng), rng) for _ in range(_N_MUTANTS if built else 0)]
+    return [mutator.mutate(pick(built, rng), rng) for _ in range(count if built else 0)]
 
 
 def _disagreements(bench: Workbench, pairs: list[tuple[Formula, Formula]]) -> list[Formula]:

@@ -4,18 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import Formula, apply_ordered, constant
 from evofeat.formula.simplify import simplify
 from evofeat.rounding import short_between
 from evofeat.search.evo.atoms import is_atom
-from evofeat.search.evo.space import Space
+from evofeat.search.evo.space import Rows, Space
 from evofeat.search.variation import pick
 
 _ON_ONE = ("abs", "square")
 _ON_TWO = ("add", "sub", "mul", "div", "max", "min")
 _WITH_CONSTANT = ("max", "min", "gt")
-_FLAGS = ("eq", "missing", "gt")
+_FLAGS = ("eq", "missing", "gt", "le")
 _CHANCE_OF_NEW_OPERATOR = 0.15
 _SPREAD_ROWS = 256
 
@@ -33,7 +32,7 @@ def shortenings(formula: Formula) -> Iterator[Formula]:
 
 
 class Mutator:
-    def __init__(self, space: Space, evaluator: Evaluator) -> None:
+    def __init__(self, space: Space, evaluator: Rows) -> None:
         self._space = space
         self._evaluator = evaluator
 
@@ -59,7 +58,7 @@ class Mutator:
         family: tuple[str, ...] = _ON_ONE
         if len(formula.args) > 1:
             family = _WITH_CONSTANT if formula.args[1].is_constant else _ON_TWO
-        if any(arg.op in _FLAGS for arg in formula.args):
+        if any(part.op in _FLAGS for arg in formula.args for part in arg.walk()):
             return formula
         others = [op for op in family if op in self._space.operators and op != formula.op]
         if formula.op not in family or not others:

@@ -6,13 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from evofeat.arrays import Floats, Ints
-from evofeat.formula.evaluate import Evaluator
+from evofeat.arrays import Bools, Floats, Ints
 from evofeat.formula.formula import Formula, constant
 from evofeat.formula.simplify import simplify
 from evofeat.rounding import short_between
-from evofeat.search.evo.space import CONSTANT_LENGTH, OPERATOR_LENGTH, Space
-from evofeat.search.evo.templates import B, C, D, Template
+from evofeat.search.evo.space import CONSTANT_LENGTH, OPERATOR_LENGTH, Rows, Space
+from evofeat.search.evo.templates import RESCALINGS, B, C, D, Template
 
 EDGE = 0.02
 """Constants stay this share of the rows away from either end, so that a term has support."""
@@ -31,7 +30,7 @@ class Batch:
     formula: Callable[[int], Formula]
 
 
-def batch_of(formulas: Sequence[Formula], evaluator: Evaluator, space: Space) -> Batch:
+def batch_of(formulas: Sequence[Formula], evaluator: Rows, space: Space) -> Batch:
     return Batch(
         evaluator.matrix(formulas).T,
         np.array([space.length(formula) for formula in formulas]),
@@ -43,12 +42,12 @@ def batch_of(formulas: Sequence[Formula], evaluator: Evaluator, space: Space) ->
 class Parents:
     """The formulas that proposals are built from, each drawn in proportion to its appeal."""
 
-    def __init__(self, appeal: dict[Formula, float], evaluator: Evaluator, space: Space) -> None:
+    def __init__(self, appeal: dict[Formula, float], evaluator: Rows, space: Space) -> None:
         self._space = space
         self._formulas = list(appeal)
         self._known = batch_of(self._formulas, evaluator, space)
         # A threshold on such a formula is better set on its operand.
-        self._is_rescaled = np.array([f.op in ("log", "sqrt") for f in self._formulas])
+        self._is_rescaled = np.array([f.op in RESCALINGS for f in self._formulas])
         self._chances = np.cumsum(list(appeal.values()))
         values = self._known.values
         self._ordered = np.sort(values[:, :: 1 + values.shape[1] // _QUANTILE_ROWS], axis=1)
@@ -67,42 +66,54 @@ class Parents:
         """
         position = {formula: index for index, formula in enumerate(self._formulas)}
         paired = np.array([(position[a], position[b]) for a, b in pairs], np.int64).reshape(-1, 2).T
-        total = sum(template.share for template in self._space.templates)
-        for template in self._space.templates:
-            drawn = int(count * template.share / total + rng.random())
-            parents = np.searchsorted(self._chances, rng.random((2, drawn)) * self._chances[-1])
-            quantiles = rng.uniform(EDGE, 1 - EDGE, (2, drawn))
-            if B in template.slots and pairs:
-                parents = np.hstack([parents, rng.permuted(paired, axis=0)])
-                quantiles = np.hstack([quantiles, rng.uniform(0.35, 0.65, paired.shape)])
-            yield from self._batches(template, parents, quantiles)
-
-    def _batches(
-        self, template: Template, parents: Ints, quantiles: Floats
-    ) -> Iterator[Callable[[], Batch]]:
-        """`parents` fill the slots `a` and `b`, and their values at `quantiles` `c` and `d`."""
-        n_parents = 1 + (B in template.slots)
-        n_constants = (C in template.slots) + (D in template.slots)
-        n_operators = len(template.operators)
-        sizes = self._known.sizes[parents[:n_parents]].sum(axis=0) + n_operators
-        lengths = self._known.lengths[parents[:n_parents]].sum(axis=0)
-        lengths += n_operators * OPERATOR_LENGTH + n_constants * CONSTANT_LENGTH
-        wanted = sizes <= self._space.largest_formula
-        wanted &= template.suits(*(self._n_distinct[parents] <= 2))
-        if template.shape.op == "gt":
-            wanted &= ~self._is_rescaled[parents[0]]
-        if template.shape.op in ("log", "sqrt"):
-            # On negative values these only exploit their protection.
-            wanted &= self._ordered[parents[0], 0] >= 0
-        if n_parents == 2:
-            wanted &= parents[0] != parents[1]
-        chosen = np.flatnonzero(wanted)
+        templates = self._space.templates
+        if not templates:
+            return
+        shapes = self._space.shapes
+        kinds, parents, quantiles = self._drawn(count, paired, rng)
+        uses = np.array([np.ones(len(kinds)), shapes.has_second[kinds]], np.int64)
+        sizes = (self._known.sizes[parents] * uses).sum(axis=0) + shapes.sizes[kinds]
+        lengths = (self._known.lengths[parents] * uses).sum(axis=0)
+        lengths += (
+            shapes.sizes[kinds] * OPERATOR_LENGTH + shapes.n_constants[kinds] * CONSTANT_LENGTH
+        )
+        wanted = np.flatnonzero((sizes <= self._space.largest_formula) & self._suit(kinds, parents))
         ranks = self._ranks(parents, quantiles)
         step = max(8, _BATCH_VALUES // self._known.values.shape[1])
-        for start in range(0, len(chosen), step):
-            part = chosen[start : start + step]
-            choices = parents[:, part], ranks[:, part]
-            yield partial(self._batch, template, *choices, lengths[part], sizes[part])
+        for kind, template in enumerate(templates):
+            chosen = wanted[kinds[wanted] == kind]
+            for start in range(0, len(chosen), step):
+                part = chosen[start : start + step]
+                choices = parents[:, part], ranks[:, part]
+                yield partial(self._batch, template, *choices, lengths[part], sizes[part])
+
+    def _drawn(
+        self, count: int, paired: Ints, rng: np.random.Generator
+    ) -> tuple[Ints, Ints, Floats]:
+        """Each proposal's template, the parents in its slots `a` and `b`, and the quantiles of
+        their values that fill `c` and `d`.
+        """
+        shapes = self._space.shapes
+        counts = (count * shapes.shares + rng.random(len(shapes.shares))).astype(np.int64)
+        kinds = np.repeat(np.arange(len(counts)), counts)
+        parents = np.searchsorted(self._chances, rng.random((2, len(kinds))) * self._chances[-1])
+        quantiles = rng.uniform(EDGE, 1 - EDGE, parents.shape)
+        for_two = np.flatnonzero(shapes.has_second)
+        pairs = rng.permuted(np.tile(paired, len(for_two)), axis=0)
+        return (
+            np.concatenate([kinds, np.repeat(for_two, paired.shape[1])]),
+            np.hstack([parents, pairs]),
+            np.hstack([quantiles, rng.uniform(0.35, 0.65, pairs.shape)]),
+        )
+
+    def _suit(self, kinds: Ints, parents: Ints) -> Bools:
+        shapes, (first, second) = self._space.shapes, parents
+        is_flag = (self._n_distinct[parents] <= 2).astype(np.int64)
+        suits = shapes.suits_flags[kinds, is_flag[0], is_flag[1]]
+        suits &= ~(shapes.is_threshold[kinds] & self._is_rescaled[first])
+        # On negative values these only exploit their protection.
+        suits &= ~(shapes.rescales[kinds] & (self._ordered[first, 0] < 0))
+        return suits & ~(shapes.has_second[kinds] & (first == second))
 
     def _ranks(self, parents: Ints, quantiles: Floats) -> Ints:
         """Every other quantile is among distinct values, to reach a mostly zero column's tail."""

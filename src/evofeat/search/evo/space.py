@@ -1,16 +1,27 @@
 """The formulas that a search may build, and the length of their descriptions."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
+from evofeat.arrays import Floats
 from evofeat.formula.formula import Formula
 from evofeat.search.evo.atoms import Atoms, is_atom
-from evofeat.search.evo.templates import Template, templates_for
+from evofeat.search.evo.templates import Shapes, Template, templates_for
 
 OPERATOR_LENGTH = 1.7
 CONSTANT_LENGTH = 1.0
 LARGEST_GROWTH = 9
+
+
+class Rows(Protocol):
+    """Some rows on which formulas can be evaluated, as by an `Evaluator`."""
+
+    def values(self, formula: Formula) -> Floats: ...
+
+    def matrix(self, formulas: Sequence[Formula]) -> Floats: ...
 
 
 @dataclass(frozen=True)
@@ -25,6 +36,10 @@ class Space:
     @cached_property
     def templates(self) -> list[Template]:
         return templates_for(self.operators)
+
+    @cached_property
+    def shapes(self) -> Shapes:
+        return Shapes.of(self.templates)
 
     @cached_property
     def largest_formula(self) -> int:

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from functools import cache, cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from evofeat.arrays import Bools
+from evofeat.arrays import Bools, Floats, Ints
 from evofeat.formula.formula import Formula, apply_ordered, column
 from evofeat.formula.operators import OPERATORS
 from evofeat.formula.parsing import parse
@@ -37,6 +37,9 @@ _SHARES = {
     "(a - c) * (b - d)": 1.0,
 }
 _SHARE_OF_ANOTHER = 0.5
+
+RULE_OPERATORS = {"mul", "gt", "le"}
+RESCALINGS = ("log", "sqrt")
 
 
 @dataclass(frozen=True)
@@ -73,20 +76,51 @@ class Template:
         return _build(self.shape, slots)
 
 
+class Shapes(NamedTuple):
+    """What proposing needs to know of some templates, with an entry for each.
+
+    `suits_flags` has two more axes: whether `a` is a flag, and whether `b` is.
+    """
+
+    shares: Floats
+    sizes: Ints
+    n_constants: Ints
+    has_second: Bools
+    is_threshold: Bools
+    rescales: Bools
+    suits_flags: Bools
+
+    @staticmethod
+    def of(templates: Sequence[Template]) -> "Shapes":
+        shares = np.array([t.share for t in templates])
+        return Shapes(
+            shares / shares.sum(),
+            np.array([len(t.operators) for t in templates]),
+            np.array([(C in t.slots) + (D in t.slots) for t in templates]),
+            np.array([B in t.slots for t in templates]),
+            np.array([t.shape.op == "gt" for t in templates]),
+            np.array([t.shape.op in RESCALINGS for t in templates]),
+            np.array([t.suits(*np.indices((2, 2)) > 0) for t in templates]),
+        )
+
+
 def default_operators() -> list[str]:
-    return sorted({op for template in _listed() for op in template.operators})
+    return sorted({op for template in _listed() for op in template.operators} | RULE_OPERATORS)
 
 
 def templates_for(operators: Collection[str]) -> list[Template]:
     """The listed shapes that these operators allow, and a plain one for each other operator."""
     templates = [t for t in _listed() if set(t.operators) <= set(operators)]
-    for op in sorted(set(operators) - {op for t in templates for op in t.operators}):
+    covered = {op for template in templates for op in template.operators}
+    # Alone, `a <= c` only mirrors `a > c`.
+    for op in sorted(set(operators) - covered - ({"le"} if "gt" in covered else set())):
         is_test = op in ("ge", "lt", "le")
         slots = [A, C] if is_test else [A, B][: OPERATORS[op].arity]
         templates.append(Template(apply_ordered(op, *map(column, slots)), _SHARE_OF_ANOTHER))
     return templates
 
 
+@cache
 def _listed() -> list[Template]:
     return [Template(parse(text, _SLOTS), share) for text, share in _SHARES.items()]
 

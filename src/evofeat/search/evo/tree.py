@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from evofeat.fitness.problem import Problem
 from evofeat.formula.formula import Formula
 from evofeat.search.evo.atoms import is_atom
-from evofeat.search.evo.benches import SOFTENING, Benches
+from evofeat.search.evo.benches import SOFTENING
 from evofeat.search.evo.front import Point, front_of, log_probability
 from evofeat.search.evo.linear import LinearSearch, LinearState
 from evofeat.search.evo.space import Space
@@ -69,7 +69,6 @@ class TreeSearch:
         self._space = space
         self._sample_size = sample_size or problem.n_rows
         self._linear = LinearSearch(problem, space, sample_size)
-        self._known_benches: Benches | None = None
 
     def start(self, rng: np.random.Generator) -> TreeState:
         return TreeState("columns", self._linear.start(rng))
@@ -109,7 +108,7 @@ class TreeSearch:
         is_guided = state.is_finished and state.stage == "guide"
         ground = labelled
         if is_guided:
-            bench = self._benches(state).guided(state.terms, Run())
+            bench = self._linear.benches(state.linear).guided(state.terms, Run())
             ground = Ground(bench, self._problem.n_rows, _NODE_SHARE)
         # A search that was cut short may have two trees to offer, or none.
         grown = [ground.recounted(tree, ground.rows) for tree in (state.tree, state.grown) if tree]
@@ -150,20 +149,14 @@ class TreeSearch:
         blank = ground.leaf(tree.counts)
         free = blank.loss - ground.row_losses(blank, ground.rows).sum()
         explained = free - Tariff(ground).cost(tree)
-        return self._benches(state).guide_lead(explained, state.terms, run)
+        return self._linear.benches(state.linear).guide_lead(explained, state.terms, run)
 
     def _labelled(self, state: TreeState) -> Ground:
-        bench = self._benches(state).labelled
+        bench = self._linear.benches(state.linear).labelled
         return Ground(bench, bench.n_rows, _NODE_SHARE)
 
     def _guided(self, state: TreeState, run: Run) -> Ground:
-        bench = self._benches(state).guided(state.terms, run)
+        bench = self._linear.benches(state.linear).guided(state.terms, run)
         leads = margins(bench.targets.proba**SOFTENING)
         n_rows = self._problem.n_rows
         return Ground(bench, n_rows, _GUIDED_NODE_SHARE / math.sqrt(n_rows), leads)
-
-    def _benches(self, state: TreeState) -> Benches:
-        if self._known_benches is None:
-            seed = state.linear.seed
-            self._known_benches = Benches(self._problem, self._space, self._sample_size, seed)
-        return self._known_benches

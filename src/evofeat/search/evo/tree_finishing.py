@@ -62,9 +62,7 @@ class Finisher:
         features = list(dict.fromkeys([*tree.uses(), *space.given]))
         nodes: list[Node] = []
         self._append(tree, self._ground.rows, features, nodes)
-        used = sorted({column for formula in features for column in formula.columns()})
-        fills = {c: space.atoms.fills[c] for c in used if c in space.atoms.fills}
-        return Solution(tuple(features), Tree(tuple(nodes)), fills)
+        return Solution(tuple(features), Tree(tuple(nodes)), space.atoms.fills_for(features))
 
     def _append(self, tree: Twig, rows: Ints, features: list[Formula], nodes: list[Node]) -> int:
         """Append the tree's nodes, root first, and return the root's position."""

@@ -8,7 +8,6 @@ import numpy as np
 from scipy.special import gammaln
 
 from evofeat.arrays import Floats, Ints
-from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import Formula
 from evofeat.search.evo.tree_shape import NODES_A_SPLIT, Split, Twig, added_size
 from evofeat.search.evo.workbench import Workbench
@@ -120,7 +119,7 @@ class Tariff:
         return tree.loss + self.of_tree(tree, tree.uses())
 
 
-class RowEvaluator(Evaluator):
+class RowEvaluator:
     """Some of a ground's rows, without a copy of their table."""
 
     def __init__(self, ground: Ground, rows: Ints) -> None:

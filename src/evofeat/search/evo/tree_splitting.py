@@ -203,8 +203,8 @@ class Splitter:
 
     def _on_levels(self, split: Split) -> Split:
         """A test of one level needs no formula, unless it is the user's."""
-        formula = split.formula
-        if formula.op != "eq" or not is_atom(formula) or formula in self._ground.space.given:
+        formula, space = split.formula, self._ground.space
+        if formula.op != "eq" or formula not in space.atoms.formulas or formula in space.given:
             return split
         return Split(formula.args[0], 0.0, levels=(formula.args[1].index,))
 

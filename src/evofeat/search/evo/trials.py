@@ -9,18 +9,22 @@ from evofeat.search.evo.screening import Screen
 from evofeat.search.evo.workbench import SAME_FEATURE, Draft, Fitted, Workbench
 from evofeat.search.run import Run
 
-_TRIALS = 4
 _LEAST_PROMISE = -1.0
 _LEAST_GAIN = 0.05
 _REMEMBERED_FAILURES = 20
 
 
 def try_moves(
-    bench: Workbench, model: Fitted, moves: list[Move], failures: tuple[Formula, ...], run: Run
+    bench: Workbench,
+    model: Fitted,
+    moves: list[Move],
+    count: int,
+    failures: tuple[Formula, ...],
+    run: Run,
 ) -> tuple[Fitted, tuple[Formula, ...]]:
-    """Try the best moves in turn, except recent `failures`. Gives those anew with the model."""
+    """Try the `count` best moves in turn, except recent `failures`, which it also gives anew."""
     promising = [m for m in moves if m.gain > _LEAST_PROMISE and m.formula not in failures]
-    for move in promising[:_TRIALS]:
+    for move in promising[:count]:
         run.check()
         changed = try_move(bench, model, move)
         if changed is model:

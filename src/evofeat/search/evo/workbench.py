@@ -13,6 +13,7 @@ from evofeat.fitness.problem import Problem
 from evofeat.formula.evaluate import CACHE_BYTES, Evaluator
 from evofeat.formula.formula import Formula
 from evofeat.learners.logistic import Posterior, Prior, Targets, fit_logistic
+from evofeat.search.evo.conditions import Conditions
 from evofeat.search.evo.scaling import Scaling, standardise
 from evofeat.search.evo.space import Space
 
@@ -88,6 +89,7 @@ class Workbench:
         self.shares = targets.weights / targets.weights.sum()
         self._most_terms = CACHE_BYTES // (8 * self.n_rows + 1000)
         self._terms: dict[Formula, tuple[Floats, Scaling, float]] = {}
+        self._conditions: dict[Formula, Conditions] = {}
 
     @staticmethod
     def of_labels(
@@ -130,6 +132,13 @@ class Workbench:
 
     def price(self, term: Formula) -> float:
         return self._term(term)[2]
+
+    def conditions(self, atom: Formula) -> Conditions:
+        if atom not in self._conditions:
+            if len(self._conditions) > self._most_terms:
+                self._conditions.clear()
+            self._conditions[atom] = Conditions.on(atom, self.evaluator)
+        return self._conditions[atom]
 
     def correlation(self, first: Floats, second: Floats) -> Any:
         """Of standardised values; `first` may hold a row for each of several features."""
