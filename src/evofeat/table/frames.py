@@ -19,7 +19,8 @@ def as_frame(X: Any) -> pd.DataFrame:
         return _from_polars(X.lazy().collect())
     if isinstance(X, list) and X and all(isinstance(row, dict) for row in X):
         return _with_text_names(pd.DataFrame(X))
-    if isinstance(X, pd.Series | dict):
+    # One of SciPy's sparse formats is a dict too.
+    if isinstance(X, pd.Series | dict) and not hasattr(X, "toarray"):
         raise EvofeatError(
             f"Expected a 2D table of rows and columns, got a {type(X).__name__}. Reshape your "
             "data with pd.DataFrame([X]) if it is one row, or pd.DataFrame(X) if it holds columns."
