@@ -80,6 +80,8 @@ class Knn(Learner, frozen=True, tag="knn"):
         require(categorical == [n > 0 for n in n_levels], "the ranges do not match the features")
         in_order = all(bounds[0] <= bounds[1] for bounds in self.ranges if bounds is not None)
         require(in_order, "a range ends before it starts")
+        for values, count in zip(zip(*self.rows, strict=True), n_levels, strict=True):
+            require(not count or set(values) <= {None, *range(count)}, "a stored level is unknown")
 
 
 def scale(values: Floats, low: float, high: float) -> Floats:
