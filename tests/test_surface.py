@@ -131,6 +131,8 @@ def test_the_stub_names_the_same_things():
 @pytest.mark.parametrize("name", SIGNATURES)
 def test_the_parameters_and_their_defaults(name):
     function, shared = getattr(evofeat, name), OF_A_SEARCH if name in SEARCHES else {}
+    if name == "GAPClassifier":
+        shared = shared | {"sample_size": 5000}
     parameters = inspect.signature(function).parameters
     assert signature(function, without=shared) == SIGNATURES[name]
     assert {each: parameters[each].default for each in shared} == shared

@@ -20,7 +20,7 @@ from evofeat.search.gap.stages import VARIANTS
 
 _AUTO = {Tree: "c45", Knn: "knn", Bayes: "bayes"}
 
-_SAMPLE_SIZE = 2500
+_SAMPLE_SIZE = 5000
 """Lower than the other searches', since every candidate costs ten trees."""
 
 
@@ -50,7 +50,7 @@ class GAPClassifier(FeatureTransformer, SearchClassifier):
         Other folds are never drawn anew.
     scoring : str or callable, default=None
         A scikit-learn scorer, applied to the pooled held-out predictions. None is accuracy.
-    sample_size : int or None, default=2500
+    sample_size : int or None, default=5000
         With more rows than this, each generation is screened on a new sample of this size and
         its best are confirmed on more. None always uses all rows, as the final fit does.
     class_weight : dict or "balanced", default=None
