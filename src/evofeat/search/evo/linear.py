@@ -78,9 +78,8 @@ class LinearSearch:
         if state.stage == "columns":
             return False
         may_stop = state.stage == "guide" or state.cycle > _CYCLES_BEFORE_GUIDE
-        is_stuck = (
-            may_stop and state.idle >= _PATIENCE[state.stage]
-        ) or not self._space.atoms.formulas
+        is_idle = may_stop and state.idle >= _PATIENCE[state.stage]
+        is_stuck = is_idle or not self._space.atoms.formulas
         return is_stuck or state.cycle >= _MOST_CYCLES[state.stage] + self._further_cycles(state)
 
     def step(

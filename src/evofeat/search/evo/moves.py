@@ -97,9 +97,8 @@ def _proposals(
     atoms = _parent_atoms(bench, model, rng)
     appeal = _appeal(bench, model, pool, [*atoms, *chain(*pairs)])
     shorter = [short for term in model.terms for short in shortenings(term)]
-    known = dict.fromkeys(
-        [*appeal, *shorter, *_mutants(bench, model, pool, count // _PROPOSALS_A_MUTANT, rng)]
-    )
+    mutants = _mutants(bench, model, pool, count // _PROPOSALS_A_MUTANT, rng)
+    known = dict.fromkeys([*appeal, *shorter, *mutants])
     known |= dict.fromkeys(_disagreements(bench, pairs))
     small = [formula for formula in known if 0 < formula.size <= bench.space.largest_formula]
     # A rule stays readable at a greater size, and the pool may hold some.

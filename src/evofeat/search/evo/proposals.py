@@ -74,9 +74,7 @@ class Parents:
         uses = np.array([np.ones(len(kinds)), shapes.has_second[kinds]], np.int64)
         sizes = (self._known.sizes[parents] * uses).sum(axis=0) + shapes.sizes[kinds]
         lengths = (self._known.lengths[parents] * uses).sum(axis=0)
-        lengths += (
-            shapes.sizes[kinds] * OPERATOR_LENGTH + shapes.n_constants[kinds] * CONSTANT_LENGTH
-        )
+        lengths += (shapes.sizes * OPERATOR_LENGTH + shapes.n_constants * CONSTANT_LENGTH)[kinds]
         wanted = np.flatnonzero((sizes <= self._space.largest_formula) & self._suit(kinds, parents))
         ranks = self._ranks(parents, quantiles)
         step = max(8, _BATCH_VALUES // self._known.values.shape[1])
