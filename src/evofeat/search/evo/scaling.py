@@ -74,8 +74,7 @@ def _kth_least(row: Floats, sign: float, stride: int, least: Floats) -> float:
     return bar
 
 
-# The values are finite, and reordering the sums lets them use vector instructions.
-@kernel(fastmath={"reassoc", "nnan", "nsz"})
+@kernel
 def _standardise_one(
     row: Floats, shares: Floats, lower: float, upper: float, least_scale: float
 ) -> tuple[float, float]:
