@@ -24,8 +24,10 @@ def propose_rules(
     bench: Workbench, model: Fitted, atoms: Sequence[Formula], rng: np.random.Generator
 ) -> list[Formula]:
     """Rules on the atoms that follow some class's residuals, each from a random first condition."""
+    if not set(bench.space.operators) >= RULE_OPERATORS:
+        return []
     offered = [each for each in map(bench.conditions, atoms) if len(each.below)]
-    if len(offered) < 2 or not set(bench.space.operators) >= RULE_OPERATORS:
+    if len(offered) < 2:
         return []
     bins = np.column_stack([each.bins for each in offered])
     binned = Binned(bins, np.array([each.may_be_low for each in offered]))
