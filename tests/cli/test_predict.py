@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from evofeat.model.file import load_model
-from evofeat.table.labelled import read_labelled_table
+from evofeat.table.labelled import ScoringRoles, read_labelled_table
 from evofeat.table.options import ReadOptions
 from tests.cli.program import fit, run
 
@@ -58,6 +58,13 @@ def test_one_row_in_another_dialect(model, text):
 def test_a_column_that_the_model_uses_can_be_kept_as_written(model):
     columns = predict(model, "dose (mg),smoker\n015.50,YES\nNA,\n", "--keep", "dose (mg)").columns
     assert (columns["prediction"][0], columns["dose (mg)"]) == ("ill", ["015.50", "NA"])
+
+
+def test_a_first_row_of_dashes_is_answered_and_the_lines_below_the_table_are_not(model):
+    text = "id,dose (mg),smoker\n-,-,-\na,15,yes\nb,5,no\n,,\nTotal,20,\n,,\nas of May,,\n"
+    result = predict(model, text, "--keep", "id")
+    assert result.columns["id"] == ["-", "a", "b"]
+    assert "'smoker': read as gaps: '-'" in result.err
 
 
 def test_a_model_of_one_column(tmp_path):
@@ -136,16 +143,15 @@ def test_output_is_inert_in_a_spreadsheet_and_otherwise_as_written(tmp_path):
 
 
 def test_evaluating_reads_by_the_schema_too(model):
-
     fitted = load_model(model)[0]
     path = model.with_name("test.csv")
     path.write_text("class;smoker;dose (mg);site\nILL;Yes;15,5;01\n;no;1;02\ndead;no;999;03\n")
     needed = fitted.needed_columns()
     found = read_labelled_table(
-        path, ReadOptions(), fitted.schema, fitted.classes, needed, None, ["site"]
+        path, ReadOptions(), fitted.schema, fitted.classes, needed, ScoringRoles(by="site")
     )
     assert found.y.tolist() == ["ill", "dead"]
-    assert found.also["site"].tolist() == ["01", "03"]
+    assert found.texts["site"].tolist() == ["01", "03"]
     assert found.X["dose (mg)"].fillna(0).tolist() == [15.5, 0]
     assert "want of a label: 1" in found.notes[-1]
 

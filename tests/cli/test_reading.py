@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from evofeat import EvofeatError
-from evofeat.cli.reading import read_training
+from evofeat.cli.reading import read_test_file, read_training
 from evofeat.table.options import ReadOptions
 
 ROWS = 200
@@ -111,6 +111,40 @@ def test_a_code_for_gaps_is_named_until_it_is_declared(table, code, is_far):
     warnings = training(table).account.warnings
     assert [f"pass --missing {code}." in warning for warning in warnings] == [True] * is_far
     assert not training(table, ReadOptions(missing=(str(code),))).account.warnings
+
+
+def test_a_code_that_is_a_value_elsewhere_is_not_to_be_declared(table):
+    table.insert(0, "children", [99, *np.arange(ROWS - 1) % 3])
+    table.loc[1, "age"] = 99
+    (warning,) = training(table).account.warnings
+    assert "'children' holds 99" in warning
+    assert "--missing 99 would also make gaps in 'age'" in warning
+
+
+def test_a_level_of_unlabelled_rows_alone_is_no_level(table):
+    table.insert(0, "site", ["see below", *["north"] * (ROWS - 1)])
+    table.loc[0, "class"] = None
+    assert list(training(table).X["site"].cat.categories) == ["north"]
+
+
+def read_test(table, test):
+    fitted = training(table.assign(n=2, site="a"), weight="n", group="site")
+    return read_test_file(io.StringIO(test.to_csv(index=False)), ReadOptions(), fitted)[0]
+
+
+def test_a_test_stream_may_lack_the_group_or_the_weights(table, capsys):
+    rows = read_test(table, table.assign(n=3))
+    assert (rows.groups, set(rows.weights)) == (None, {3})
+    assert "the stream: It has no column 'site', so --group" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("name", "cell", "cause"),
+    [("n", "two", "Line 2, column 'n'"), ("n", "-1", "at least 0"), ("site", "?", "has a gap")],
+)
+def test_a_faulty_group_or_weight_in_a_test_file_is_not_passed_over(table, name, cell, cause):
+    with pytest.raises(EvofeatError, match=cause):
+        read_test(table, table.assign(**{name: [cell] + ["1"] * (ROWS - 1)}))
 
 
 def test_repeated_rows_are_counted(table):

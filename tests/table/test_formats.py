@@ -40,13 +40,15 @@ def zipped(members):
     return buffer.getvalue()
 
 
-def workbook(**sheets):
+def workbook(merged=(), **sheets):
     book = openpyxl.Workbook()
     book.remove(book.active)
     for name, rows in sheets.items():
         sheet = book.create_sheet(name)
         for row in rows:
             sheet.append(row)
+        for cells in merged:
+            sheet.merge_cells(cells)
     buffer = io.BytesIO()
     book.save(buffer)
     return buffer.getvalue()
@@ -79,6 +81,10 @@ def test_a_stray_byte_in_utf8_is_not_read_as_another_encoding(refusal):
 
 def test_the_encoding_can_be_stated(columns):
     assert columns(TEXT.encode("mac_roman"), encoding="mac_roman") == TABLE
+
+
+def test_an_open_text_file_is_not_decoded_twice():
+    assert list(read_table(io.StringIO(TEXT), encoding="cp1252")) == list(TABLE)
 
 
 def with_extras(data):
@@ -179,6 +185,22 @@ def test_a_sheet_with_a_title_text_numbers_and_errors(columns, read):
     assert "Error cells, such as #N/A, read as gaps: 1" in notes
     assert "without a result, read as gaps: 1" in notes
     assert "line 2: above" in notes
+
+
+def test_a_cell_merged_over_rows_counts_for_each(columns):
+    arms = ["drug", None, "placebo", None, None]
+    rows = [[], [None, "Trial"], [None, "arm", "x"], *([None, a, n] for n, a in enumerate(arms))]
+    table = columns(workbook(["A1:A2", "B2:C2", "B4:B5", "B6:B99", "F1:F9"], Data=rows))
+    assert table == {"arm": ["drug"] * 2 + ["placebo"] * 3, "x": [0, 1, 2, 3, 4]}
+
+
+@pytest.mark.parametrize("parts", [["sbp", "dbp"], [0, 30]])
+def test_a_header_of_merged_rows_is_joined(parts, columns):
+    rows = [["Id", "Before", None, "After", None, "Outcome"], [None, *parts, *parts]]
+    rows += [[n, 120, 80, 110, 70, "ill"] for n in range(4)]
+    table = columns(workbook(["A1:A2", "B1:C1", "D1:E1", "F1:F2"], Data=rows))
+    names = [f"{group} {part}" for group in ("Before", "After") for part in parts]
+    assert (list(table), table["Id"]) == (["Id", *names, "Outcome"], [0, 1, 2, 3])
 
 
 def test_a_faulty_cell_is_named_by_its_row_in_the_sheet(refusal):

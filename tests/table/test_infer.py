@@ -69,7 +69,7 @@ def test_one_bad_cell_far_down_is_named(cell, refusal, monkeypatch):
 
 
 def test_much_text_among_measurements_is_still_an_error(refusal):
-    assert "'<0.5' is not a number" in refusal(file_of(["<0.5"] * 20 + [0.7, 1.2, 3.4]))
+    assert "'<0.5' is a bound" in refusal(file_of(["<0.5"] * 20 + [0.7, 1.2, 3.4]))
 
 
 def test_measurements_with_units_are_no_categories(refusal):
@@ -158,3 +158,39 @@ def test_dates_are_left_out_with_a_note_even_if_few(form, read):
 @pytest.mark.parametrize("cells", [["10-14", "5-9"], ["may", "jun"], ["1:40", "1:20"]])
 def test_ranges_months_and_titres_are_levels(cells, read):
     assert read(file_of(cells * 3))[0]["x"].dtype == "category"
+
+
+def test_all_the_text_among_numbers_is_named_at_once(refusal):
+    assert "also holds 'QNS', '>90'" in refusal(file_of([0.5, 1.5] * 50 + ["ND", "QNS", ">90"]))
+
+
+def test_numbers_among_many_bounds_are_not_made_levels_unremarked(read):
+    assert "categories, since it holds '<5'" in read(file_of(["<5"] * 20 + [6, 8, 12]))[1]
+
+
+def test_leading_zeros_are_not_lost_unremarked(read):
+    text = file_of([12, "007", 0])
+    assert "'007' is read as a number; --categorical" in read(text)[1]
+    assert not read(text, categorical="x")[1]
+    assert not read(file_of([0, 0.5, 10]))[1]
+
+
+def test_a_point_read_as_thousands_for_another_columns_sake_is_noted(read):
+    notes = read("density\tdrugs\n1.025\t1,2\n1.010\t3\n")[1]
+    assert "Commas inside numbers are read as decimal marks" in notes
+    assert "'density': the point in '1.025' is read as a thousands mark" in notes
+    assert not read(file_of(["1.025", "2.000,5"]))[1]
+
+
+def test_a_categorical_column_has_no_say_in_the_decimal_mark(columns):
+    text = "density\tdrugs\n1.025\t1,2\n1.010\t3\n"
+    assert columns(text, categorical="Drugs")["density"] == [1.025, 1.01]
+
+
+def test_na_among_stated_levels_is_noted(read):
+    assert "'NA' is a level" in read(file_of([1, 2, "NA"]), categorical="x")[1]
+
+
+def test_a_short_form_beside_its_word_is_noted(read):
+    assert "'Y' and 'yes' are two levels" in read(file_of(["Y", "yes", "no"]))[1]
+    assert not read(file_of(["A", "AB", "B"] * 2))[1]

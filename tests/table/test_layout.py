@@ -37,6 +37,9 @@ FORMS = {
     "comments": ("# by: a, b, c, d\n# time: 10:30\n" + CLEAN, "lines 1, 2: above"),
     "group names": ("Patient,Patient,Result\n" + CLEAN, "line 1: above"),
     "units": (f"{HEADER}\nyears,mg,\n{BODY}", "line 2: units"),
+    "dashes for units": (f"{HEADER}\n-,-,\n{BODY}", "line 2: units"),
+    "footnotes": (CLEAN + "\n* measured twice\nSource: registry\n", "lines 7, 8: footnotes"),
+    "padded footnote": (CLEAN + ",,\n,in mg a day,\n", "line 7: footnotes"),
     "Excel's hint": ("sep=;\n" + CLEAN.replace(",", ";"), "line 1: it names"),
     "blank rows": (CLEAN.replace("45", "\n  \n,,\n45") + ",,\n", "lines 3, 4, 5, 9: blank"),
     "quoted blank row": (quoted(CLEAN + ",,\n"), "line 6: blank"),
@@ -182,8 +185,50 @@ def test_lines_are_counted_through_quoted_line_breaks(refusal, columns, small_bl
 def test_a_row_of_totals_is_skipped_but_a_level_called_total_is_not(read):
     text = "hip,cost,class\npartial,10,1\nnone,20,0\npartial,5,1\n"
     table, notes = read(text + "Total,35,2\n")
-    assert (len(table), "line 5: a row of totals" in notes) == (3, True)
+    assert (len(table), "line 5: totals" in notes) == (3, True)
     assert len(read(text + "total,17,1\n")[0]) == 4
+
+
+def test_statistics_below_the_table_are_skipped_if_one_adds_up(columns, read):
+    text = "name,dose,class\nBella,1.5,1\nMax,2,0\nRex,4.5,1\n"
+    statistics = ",,\nMean,2.67,0.67\nSD,1.61,#DIV/0!\nn,3,3\n"
+    assert columns(text + statistics) == columns(text)
+    assert "lines 6, 7, 8: totals or statistics" in read(text + statistics)[1]
+    assert columns(text + "Mean,9,1\nMin,3,0\n")["name"][3:] == ["Mean", "Min"]
+
+
+def test_a_level_that_could_name_a_statistic_stays_above_a_total(columns):
+    assert columns("smokes,dose\nY,1\nN,2\nN,4\nTotal,7\n")["dose"] == [1, 2, 4]
+
+
+def test_a_total_is_skipped_in_a_file_of_several_blocks(read, small_blocks):
+    text = "id,dose\n" + "".join(f"P{n},2\n" for n in range(50))
+    assert len(read(text + "Total,100\n")[0]) == 50
+
+
+def test_words_after_a_blank_row_are_no_footnote_if_the_table_goes_on(columns, refusal):
+    assert "Line 7 has 1 cell" in refusal(CLEAN + "\nsecond arm\n" + BODY)
+    assert columns(CLEAN + "\n,,not seen\n" + BODY)["class"][4] == "not seen"
+
+
+@pytest.mark.parametrize("cells", ["ND,ND", "<0.5,<0.1"])
+def test_markers_and_bounds_in_the_first_row_are_no_units(cells, columns, refusal):
+    text = f"a,b\n{cells}\n1.5,2\n2.5,3\n3.5,4\n"
+    assert columns(text, missing=cells.split(","))["b"] == [None, 2, 3, 4]
+    if "<" in cells:
+        assert "Line 2, column 'a': '<0.5' is a bound" in refusal(text)
+
+
+@pytest.mark.parametrize("header", ["id,crp,hb,class\n\n", "id,crp,crp,class\n"])
+def test_a_first_row_of_words_for_numbers_is_no_header(header, refusal):
+    rows = "".join(f"P{n},{n}.5,{n},ill\n" for n in range(1, 6))
+    assert "column 'crp': 'ND'" in refusal(f"{header}P0,ND,QNS,ill\n{rows}")
+
+
+def test_a_second_row_of_names_is_refused_with_the_line_to_skip(refusal, columns):
+    text = f"{HEADER}\nAge in years,Daily dose,Outcome\n{BODY}"
+    assert "--skip 2" in refusal(text)
+    assert columns(text, skip=[2]) == TABLE
 
 
 def test_a_faulty_first_row_is_not_taken_for_units(refusal):

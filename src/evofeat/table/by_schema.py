@@ -7,8 +7,16 @@ from typing import Any
 
 import pandas as pd
 
+from evofeat.arrays import Floats
 from evofeat.errors import EvofeatError
-from evofeat.table.cells import CellCollector, Cells, as_numbers, parse_cells, without_markers
+from evofeat.table.cells import (
+    CellCollector,
+    Cells,
+    as_numbers,
+    note_gaps,
+    parse_cells,
+    without_markers,
+)
 from evofeat.table.grid import Block, Grid, listed, shown
 from evofeat.table.layout import Purpose
 from evofeat.table.levels import match_levels, name_key
@@ -23,6 +31,7 @@ class Piece:
 
     frame: pd.DataFrame
     written: dict[str, Sequence[str]]
+    lines: Sequence[int]
 
 
 def purpose_of(schema: Schema, keeps_empty_rows: bool) -> Purpose:
@@ -33,12 +42,12 @@ class SchemaReader:
     """Gives the grid's columns the names that the model knows, and reads the needed ones."""
 
     def __init__(
-        self, grid: Grid, schema: Schema, needed: Collection[int] | None, missing: Collection[str]
+        self, grid: Grid, schema: Schema, needed: Collection[int], missing: Collection[str]
     ) -> None:
         self._grid = grid
         self.missing = {*missing, *schema.origin.missing}
         self.names = _by_name(grid, schema) if grid.has_header else _by_position(grid, schema)
-        columns = schema.columns if needed is None else [schema.columns[j] for j in sorted(needed)]
+        columns = [schema.columns[j] for j in sorted(needed)]
         require_columns([column.name for column in columns], self.names)
         self._position = {name: j for j, name in enumerate(self.names)}
         self._columns = {self._position[column.name]: column for column in columns}
@@ -70,11 +79,14 @@ class SchemaReader:
                 if column.levels is not None:
                     columns[column.name] = self._levels(cells, column)
                     continue
-                parsed = parse_cells(cells, style.decimal, self.missing)
-                numbers[j] = as_numbers(cells, parsed, style, self._grid.notes, remedy="")
+                numbers[j] = self.numbers(cells)
             columns[column.name] = without_markers(numbers[j], self.missing, style.decimal)
         frame = pd.DataFrame(columns, index=pd.RangeIndex(len(block.lines)), copy=False)
-        return Piece(frame, {name: texts[j] for name, j in further.items()})
+        return Piece(frame, {name: texts[j] for name, j in further.items()}, block.lines)
+
+    def numbers(self, cells: Cells) -> Floats:
+        parsed = parse_cells(cells, self._grid.style.decimal, self.missing)
+        return as_numbers(cells, parsed, self._grid.style, self._grid.notes, remedy="")
 
     def _levels(self, cells: Cells, column: Column) -> pd.Categorical:
         assert column.levels is not None
@@ -83,7 +95,9 @@ class SchemaReader:
         for code, (cell, count) in enumerate(zip(cells.distinct, cells.counts, strict=True)):
             if cell in self.missing or (cell in TEXT_GAPS and cell not in column.levels):
                 codes[code] = -1
-            elif codes[code] < 0 and not is_gap(cell):
+            elif codes[code] < 0 and is_gap(cell):
+                note_gaps(column.name, [cell], self._grid.notes)
+            elif codes[code] < 0:
                 self._unseen[column.name][cell] += int(count)
                 codes[code] = len(levels)  # kept, so that an explanation can tell it from a gap
                 levels.append(cell)

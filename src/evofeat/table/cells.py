@@ -15,7 +15,10 @@ from evofeat.table.numbers import (
     USUAL_GAPS,
     Number,
     NumberStyle,
+    ambiguous_mark,
     any_number,
+    decimal_votes,
+    is_bound,
     is_gap,
     parse_number,
     unit_of,
@@ -37,9 +40,12 @@ class Cells:
     def counts(self) -> Ints:
         return np.bincount(self.codes, minlength=len(self.distinct))
 
+    def first_line(self, cell: str) -> int:
+        return int(self.lines[int(np.argmax(self.codes == self.distinct.index(cell)))])
+
     def error(self, cell: str, fault: str) -> EvofeatError:
-        line = self.lines[int(np.argmax(self.codes == self.distinct.index(cell)))]
-        return EvofeatError(f"Line {line}, column {shown(self.name)}: {shown(cell)} {fault}")
+        place = f"Line {self.first_line(cell)}, column {shown(self.name)}"
+        return EvofeatError(f"{place}: {shown(cell)} {fault}")
 
 
 class CellCollector:
@@ -83,7 +89,10 @@ def as_numbers(
     numbers = {}
     for cell, number in parsed.items():
         if number is None:
-            raise cells.error(cell, _why_no_number(cell, style, remedy))
+            others = [other for other, found in parsed.items() if found is None][1:]
+            also = f" The column also holds {listed(others)}." if others else ""
+            fault = _why_no_number(cell, cells.first_line(cell), style)
+            raise cells.error(cell, f"{fault}{remedy}.{also}")
         if style.is_ambiguous(cell):
             raise cells.error(
                 cell,
@@ -94,20 +103,37 @@ def as_numbers(
             raise cells.error(cell, f"is infinite. Mend it, or pass --missing {shown(cell)}.")
         numbers[cell] = number
     _account_for_signs(cells, numbers, notes)
+    if style.decimal == ",":
+        _note_thousands(cells, notes)
     note_gaps(cells.name, [cell for cell in cells.distinct if cell not in numbers], notes)
     values = [numbers[cell].value if cell in numbers else np.nan for cell in cells.distinct]
     return np.array(values)[cells.codes]
 
 
-def _why_no_number(cell: str, style: NumberStyle, remedy: str) -> str:
+def _why_no_number(cell: str, line: int, style: NumberStyle) -> str:
     if any_number(cell) is not None:
+        return f"is no number where the decimal mark is {style.decimal!r}. Mend it or set --decimal"
+    if is_bound(cell):
         return (
-            f"is no number where the decimal mark is {style.decimal!r}. "
-            f"Mend it or set --decimal{remedy}."
+            "is a bound, not a number. Put a number in its place, such as the limit itself "
+            f"(--missing {shown(cell)} would hide that the value is extreme)"
         )
     if unit_of(cell):
-        return f"has a unit or a word after its number. Keep units in the header only{remedy}."
-    return f"is not a number. Mend it, or pass --missing {shown(cell)} if it is a gap{remedy}."
+        return "has a unit or a word after its number. Keep units in the header only"
+    return (
+        f"is not a number. Mend it, pass --missing {shown(cell)} if it is a gap, or --skip {line} "
+        "if the line is no row of data"
+    )
+
+
+def _note_thousands(cells: Cells, notes: Notes) -> None:
+    """Another column's 1,2 may be a list of codes, and this one's 1.025 a density after all."""
+    grouped = next((cell for cell in cells.distinct if ambiguous_mark(cell) == "."), None)
+    if grouped and not decimal_votes(cells.distinct):
+        notes.add(
+            f"Column {shown(cells.name)}: the point in {shown(grouped)} is read as a thousands "
+            "mark; if it is for decimals, pass --decimal point."
+        )
 
 
 def _account_for_signs(cells: Cells, numbers: dict[str, Number], notes: Notes) -> None:

@@ -28,7 +28,7 @@ def settle_style(
                 marked = (cell.strip() for cell in distinct if "." in cell)
                 like_thousands = next(filter(ambiguous_mark, marked), None)
         if votes[","] > votes["."]:
-            if separator == ",":
+            if separator != ";":
                 notes.add("Commas inside numbers are read as decimal marks; see --decimal.")
             return NumberStyle(",")
         if votes or (like_thousands and separator == ","):

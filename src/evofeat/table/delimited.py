@@ -8,11 +8,14 @@ from typing import IO
 from evofeat.table.decimals import settle_style
 from evofeat.table.encoding import Lines, open_lines
 from evofeat.table.grid import Block, CellBlock, Grid, Notes, Record
-from evofeat.table.layout import Layout, Purpose, RowFilter, find_layout, may_be_total
+from evofeat.table.layout import Layout, Purpose, find_layout
+from evofeat.table.levels import name_key
 from evofeat.table.numbers import NumberStyle
 from evofeat.table.options import ReadOptions
 from evofeat.table.plain import PlainBlock, plain_block
 from evofeat.table.records import first_rows, guess_separator, split_records
+from evofeat.table.rows import RowFilter
+from evofeat.table.summaries import may_be_summary
 
 BLOCK_CHARACTERS = 2**21
 _HEAD_CHARACTERS = 2**17
@@ -36,18 +39,12 @@ def read_delimited(file: IO[bytes], encoding: str, options: ReadOptions, purpose
     if options.decimal:
         style = NumberStyle(options.decimal)
     else:
-        free = [j for j, name in enumerate(layout.names) if name not in options.categorical]
+        coded = set(map(name_key, options.categorical))
+        free = [j for j, name in enumerate(layout.names) if name_key(name) not in coded]
         style = settle_style(reader.marked_columns(free), separator, notes)
-    return Grid(
-        "text",
-        layout.names,
-        reader.blocks,
-        notes,
-        style,
-        has_header=layout.header is not None,
-        header_line=layout.header[0] if layout.header else None,
-        separator=separator,
-    )
+    grid = layout.grid("text", reader.blocks, notes, style)
+    grid.separator = separator
+    return grid
 
 
 def _head(lines: Lines) -> str:
@@ -128,6 +125,6 @@ class _Reader:
         if any(line in lines for line in self.skip):
             return None
         last_line = text[text.rfind("\n", 0, -1) + 1 :].replace('"', "")
-        if is_last and may_be_total(last_line.split(self.separator)):
+        if is_last and may_be_summary(last_line.split(self.separator)):
             return None
         return plain_block(text, lines, self.separator, self.layout)

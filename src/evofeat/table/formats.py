@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from evofeat.errors import EvofeatError, suggestion
 from evofeat.table.arff import is_arff, read_arff
@@ -24,6 +25,8 @@ def open_grid(location: Location, options: ReadOptions, purpose: Purpose) -> Ite
     try:
         if isinstance(location, str) and location.startswith(_EXAMPLE):
             location = _example(location.removeprefix(_EXAMPLE))
+        if isinstance(location, io.TextIOBase):  # decoded already, and copied as UTF-8
+            options = replace(options, encoding="utf-8")
         with open_source(location) as source:
             grid = _read(source, options, purpose)
             grid.compression = source.compression

@@ -67,19 +67,17 @@ class Notes:
 
     def __init__(self) -> None:
         self._sentences: dict[str, None] = {}
-        self._skipped: dict[str, list[int]] = {}
+        self._skipped: dict[str, set[int]] = {}
 
     def add(self, sentence: str) -> None:
         self._sentences[sentence] = None
 
     def skip(self, line: int, reason: str) -> None:
-        lines = self._skipped.setdefault(reason, [])
-        if not lines or line > lines[-1]:
-            lines.append(line)
+        self._skipped.setdefault(reason, set()).add(line)
 
     def __iter__(self) -> Iterator[str]:
         for reason, lines in self._skipped.items():
-            yield f"Skipped line{'s' * (len(lines) > 1)} {listed(lines)}: {reason}."
+            yield f"Skipped line{'s' * (len(lines) > 1)} {listed(sorted(lines))}: {reason}."
         yield from self._sentences
 
 
@@ -115,6 +113,7 @@ class Grid:
     notes: Notes = field(default_factory=Notes)
     style: NumberStyle = field(default_factory=NumberStyle)
     declared: dict[int, Declared] = field(default_factory=dict)
+    zero_padded: dict[str, str] = field(default_factory=dict)
     has_header: bool = True
     header_line: int | None = None
     compression: str | None = None

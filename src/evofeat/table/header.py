@@ -10,7 +10,7 @@ from evofeat.errors import EvofeatError
 from evofeat.table.dates import is_date
 from evofeat.table.grid import Record
 from evofeat.table.levels import name_key
-from evofeat.table.numbers import any_number, is_gap
+from evofeat.table.numbers import any_number, is_bound, is_gap
 
 _BRACKETED = re.compile(r"[(\[].*[)\]]|-+")
 _TELLING_COLUMNS = 300
@@ -45,7 +45,8 @@ class Evidence:
 class Body:
     """What the columns hold, judged from the first rows (trimmed, none blank)."""
 
-    def __init__(self, rows: Sequence[Record]) -> None:
+    def __init__(self, rows: Sequence[Record], missing: Collection[str]) -> None:
+        self._missing = missing
         self.length = usual_length(rows)
         regular = [cells for _, cells in rows if len(cells) == self.length]
         later = [cells for _, cells in rows[len(rows) // 2 :] if len(cells) == self.length]
@@ -54,11 +55,15 @@ class Body:
         self._valued: set[int] = set()
         self._texts: dict[int, Counter[str]] = {}
         for j in {*self.used[:half], *self.used[-half:]}:
-            filled = [cells[j] for cells in later[-30:] if not is_gap(cells[j])]
+            filled = [cells[j] for cells in later[-30:] if self._tells(cells[j])]
             if 2 * sum(map(_is_value, filled)) > len(filled):
                 self._valued.add(j)
             elif filled:
                 self._texts[j] = Counter(cells[j] for cells in regular)
+
+    def _tells(self, cell: str) -> bool:
+        """Gaps and bounds such as <0.5 say nothing: they lie among numbers, but are none."""
+        return not (is_gap(cell) or cell in self._missing or is_bound(cell))
 
     def is_wide(self, cells: Sequence[str]) -> bool:
         """Whether the row fills enough columns to be their header."""
@@ -73,7 +78,7 @@ class Body:
         filled = {j: cell for j, cell in enumerate(cells) if cell}
         among_values = [cell for j, cell in filled.items() if j in self._valued]
         values = [cell for cell in among_values if _is_value(cell)]
-        labels = sum(not is_gap(cell) for cell in among_values) - len(values)
+        labels = sum(self._tells(cell) and not _is_value(cell) for cell in among_values)
         texts = [(self._texts[j], cell) for j, cell in filled.items() if j in self._texts]
         recurring = sum(seen[cell] > 1 for seen, cell in texts)
         novel = sum(seen[cell] <= 1 and 2 * len(seen) <= seen.total() + 2 for seen, cell in texts)
@@ -94,8 +99,7 @@ class Body:
         ):
             return False
         # With one column and nothing beside it, a word may as well be a faulty number.
-        enough = 1 if self._texts else 2
-        return evidence.labels >= enough or all(cell == "-" for cell in cells)
+        return evidence.labels >= (1 if self._texts else 2)
 
 
 def find_header(
@@ -109,7 +113,7 @@ def find_header(
     above_data = takewhile(lambda i: not body.is_data(rows[i][1]), range(len(rows)))
     labelled = [i for i in above_data if _is_labels(body, rows[i][1])]
     if labelled:
-        return max(labelled, key=lambda i: _merit(rows, i))
+        return max(labelled, key=lambda i: _merit(rows, i, body))
     # A few rows of text cannot show whether the first is a header: go by the training file.
     if stated is None and len(rows) < _FEW_ROWS and {"column1", "column2"} <= set(known):
         return None
@@ -136,11 +140,13 @@ def _is_labels(body: Body, cells: Sequence[str]) -> bool:
     return fits and body.is_wide(cells)
 
 
-def _merit(rows: Sequence[Record], position: int) -> tuple[int, bool]:
-    """Group names and units repeat or leave cells empty, and a blank line follows a title."""
+def _merit(rows: Sequence[Record], position: int, body: Body) -> tuple[bool, int, bool]:
+    """Data holds levels, group names and units repeat or leave gaps, and a title stands apart."""
     line, cells = rows[position]
+    is_repeated = sum(other == cells for _, other in rows) > 1  # as in files that were joined
+    holds_no_level = is_repeated or not body.weigh(cells).recurring
     adjoins = position + 1 < len(rows) and rows[position + 1][0] == line + 1
-    return len(set(cells) - {""}), adjoins and not is_remark(cells)
+    return holds_no_level, len(set(cells) - {""}), adjoins and not is_remark(cells)
 
 
 def _is_header(row: Record, body: Body, rows_from_here: int) -> bool:

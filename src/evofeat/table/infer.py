@@ -24,12 +24,19 @@ from evofeat.table.numbers import TEXT_GAPS, Number, any_number, unit_of
 from evofeat.table.schema import FEW_LEVELS, STRAY_SHARE, is_free_text
 
 _LEVELS_LIKE_GAPS = {"na", "n/a", "nan", "null"}
+_SHORT_FORMS = {"y": "yes", "n": "no", "m": "male", "f": "female"}
+_SHORT_FORMS |= {"pos": "positive", "neg": "negative"}
 _GENOTYPE = re.compile(r"([a-z])\1")
 
 
 def number_column(name: str, values: Floats, grid: Grid, missing: Collection[str]) -> np.ndarray:
     """Integers where every row has one, so that class labels come back as they were written."""
     values = without_markers(values, missing, grid.style.decimal)
+    if name in grid.zero_padded:
+        grid.notes.add(
+            f"Column {shown(name)}: {shown(grid.zero_padded[name])} is read as a number; "
+            "--categorical keeps the zeros of ids and codes."
+        )
     if not all((part == np.rint(part)).all() for part in (values[:100], values)):
         return values
     largest = np.abs(values).max()
@@ -49,6 +56,7 @@ def typed_column(cells: Cells, declared: Declared, grid: Grid, missing: Collecti
         cell: n for cell, n in counts.items() if cell not in TEXT_GAPS and cell not in missing
     }
     if declared.kind == "categorical":
+        _note_levels_like_gaps(cells, filled, grid.notes)
         return _categorical(cells, {cell: cell for cell in filled})
     if declared.kind == "date":
         return _times(cells, filled, declared.date_format)[0]
@@ -88,22 +96,36 @@ def _is_numeric(parsed: Mapping[str, Number | None], counts: Mapping[str, int]) 
     return measured > max(FEW_LEVELS, len(parsed) / 2) and len(set(units)) <= 3
 
 
+def _note_levels_like_gaps(cells: Cells, filled: Collection[str], notes: Notes) -> None:
+    if like_gaps := [cell for cell in filled if cell.lower() in _LEVELS_LIKE_GAPS]:
+        notes.add(
+            f"Column {shown(cells.name)}: {listed(like_gaps)} is a level; "
+            "if it is a gap, set --missing."
+        )
+
+
 def _note_doubts(cells: Cells, filled: Mapping[str, int], notes: Notes) -> None:
     column = f"Column {shown(cells.name)}"
     note_gaps(cells.name, [cell for cell in cells.distinct if cell not in filled], notes)
-    if like_gaps := [cell for cell in filled if cell.lower() in _LEVELS_LIKE_GAPS]:
-        notes.add(f"{column}: {listed(like_gaps)} is a level; if it is a gap, set --missing.")
+    _note_levels_like_gaps(cells, filled, notes)
     words = [cell for cell in filled if any_number(cell) is None]
-    if 2 * sum(filled[cell] for cell in words) <= sum(filled.values()):
+    word_rows = sum(filled[cell] for cell in words)
+    if 2 * word_rows <= sum(filled.values()) or 2 * len(words) < len(filled):
         notes.add(f"{column} is read as categories, since it holds {listed(words)}.")
+    spelt = {folded(cell): cell for cell in words}
+    for short, word in _SHORT_FORMS.items():
+        if short in spelt and word in spelt:
+            notes.add(
+                f"{column}: {shown(spelt[short])} and {shown(spelt[word])} are two levels; "
+                "if they mean the same, write them alike."
+            )
 
 
 def _one_spelling(name: str, counts: Mapping[str, int], notes: Notes) -> dict[str, str]:
     """Each spelling's level: the commonest of those that differ only in case or spacing."""
     groups = defaultdict(list)
     for cell in counts:
-        key = folded(cell)
-        groups[key].append(cell)
+        groups[folded(cell)].append(cell)
     level_of: dict[str, str] = {}
     for key, spellings in groups.items():
         if _GENOTYPE.fullmatch(key) and key.title() in spellings:  # AA, Aa and aa

@@ -2,32 +2,49 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from evofeat.arrays import Floats, Ints
 from evofeat.errors import EvofeatError
 from evofeat.table.by_schema import Piece, SchemaReader, purpose_of
-from evofeat.table.cells import trimmed_cell
+from evofeat.table.cells import CellCollector, Cells
 from evofeat.table.formats import open_grid
 from evofeat.table.grid import Grid, shown
 from evofeat.table.levels import level_text, match_levels
 from evofeat.table.numbers import TEXT_GAPS, is_gap, parse_number
 from evofeat.table.options import ReadOptions
 from evofeat.table.read import find_column
+from evofeat.table.roles import groups_in, weights_in
 from evofeat.table.schema import Schema
 from evofeat.table.source import Location
 
 
 @dataclass(frozen=True)
+class ScoringRoles:
+    """The columns that are read beside the model's own. ``optional`` ones may be absent."""
+
+    target: str | None = None
+    group: str | None = None
+    weight: str | None = None
+    by: str | None = None
+    optional: bool = False
+
+
+@dataclass(frozen=True)
 class Labelled:
-    """A label in ``y`` is one of the model's classes, or else text. ``also`` holds text."""
+    """A label in ``y`` is one of the model's classes, or else text.
+
+    ``texts`` holds the columns ``group`` and ``by``, under the names that the user gave.
+    """
 
     X: pd.DataFrame
     y: pd.Series
-    also: pd.DataFrame
+    groups: Ints | None
+    weights: Floats | None
+    texts: pd.DataFrame
     notes: list[str]
 
 
@@ -36,46 +53,78 @@ def read_labelled_table(
     options: ReadOptions,
     schema: Schema,
     classes: Sequence[Any],
-    needed: Collection[int] | None,
-    target: str | None,
-    also: Sequence[str],
+    needed: Collection[int],
+    roles: ScoringRoles,
 ) -> Labelled:
     with open_grid(location, options, purpose_of(schema, keeps_empty_rows=False)) as grid:
         reader = SchemaReader(grid, schema, needed, options.missing)
-        target = _target(target, schema, reader.names, grid)
-        further = {name: find_column(name, reader.names, "--by or --group") for name in also}
-        pieces = list(reader.pieces([target, *further.values()]))
-        y = _labels(_written(pieces, target), classes, reader.missing, grid.style.decimal)
+        name_of = _further_columns(roles, reader.names, grid)
+        free = [name for name in reader.names if name not in name_of.values()]
+        target = _target(roles.target, schema, reader.names, free, grid)
+        pieces = list(reader.pieces([target, *name_of.values()]))
+        y = _labels(_cells(pieces, target), classes, reader.missing, grid.style.decimal)
         kept = y.notna().to_numpy()
         if not kept.any():
             raise EvofeatError(f"The target {shown(target)} is empty, so nothing can be scored.")
-    if not kept.all():
-        grid.notes.add(f"Left out for want of a label: {(~kept).sum():,} of the rows.")
-    X = pd.concat([piece.frame for piece in pieces], ignore_index=True)
-    texts = pd.DataFrame(
-        {given: _written(pieces, name) for given, name in further.items()}, X.index
-    )
-    X, y, texts = (part[kept].reset_index(drop=True) for part in (X, y, texts))
-    return Labelled(X, y.infer_objects().rename(target), texts, list(grid.notes))
+        if not kept.all():
+            grid.notes.add(f"Left out for want of a label: {(~kept).sum():,} of the rows.")
+        X = pd.concat([piece.frame for piece in pieces], ignore_index=True)
+        cells = {given: _cells(pieces, name) for given, name in name_of.items()}
+        as_text = [given for given in (roles.group, roles.by) if given in cells]
+        texts = pd.DataFrame({given: _texts(cells[given]) for given in as_text}, X.index)
+        X, y, texts = (part[kept].reset_index(drop=True) for part in (X, y, texts))
+        groups = weights = None
+        if roles.group in cells:
+            keys = texts[roles.group]
+            groups = groups_in(keys.mask(keys.isin({*TEXT_GAPS, *reader.missing})))[0]
+        if roles.weight in cells:
+            numbers = reader.numbers(cells[roles.weight])
+            weights = weights_in(pd.Series(numbers[kept], name=roles.weight))
+    return Labelled(X, y.infer_objects().rename(target), groups, weights, texts, list(grid.notes))
 
 
-def _target(given: str | None, schema: Schema, names: list[str], grid: Grid) -> str:
+def _further_columns(roles: ScoringRoles, names: list[str], grid: Grid) -> dict[str, str]:
+    """For each name that the user gave, the file's own."""
+    found = {}
+    for option, given in {
+        "--group": roles.group,
+        "--weight": roles.weight,
+        "--by": roles.by,
+    }.items():
+        if given is not None and roles.optional and given not in names:
+            grid.notes.add(f"It has no column {shown(given)}, so {option} does not apply to it.")
+        elif given is not None:
+            found[given] = find_column(given, names, option)
+    return found
+
+
+def _target(
+    given: str | None, schema: Schema, names: list[str], free: list[str], grid: Grid
+) -> str:
     if given := given or schema.origin.target:
         return find_column(given, names, "the labels (--target)")
-    if names[-1] in schema.inputs:
+    last = (free or names)[-1]
+    if last in schema.inputs:
         raise EvofeatError(
-            f"Its last column, {shown(names[-1])}, is a feature. Name the labels with --target."
+            f"Its last column, {shown(last)}, is a feature. Name the labels with --target."
         )
-    grid.notes.add(f"The target is the last column, {shown(names[-1])}; --target names another.")
-    return names[-1]
+    grid.notes.add(f"The target is the last column, {shown(last)}; --target names another.")
+    return last
 
 
-def _written(pieces: Sequence[Piece], name: str) -> list[str]:
-    return list(map(trimmed_cell, chain.from_iterable(piece.written[name] for piece in pieces)))
+def _cells(pieces: Sequence[Piece], name: str) -> Cells:
+    collector = CellCollector()
+    for piece in pieces:
+        collector.add(piece.written[name])
+    return collector.cells(name, np.concatenate([piece.lines for piece in pieces]))
+
+
+def _texts(cells: Cells) -> np.ndarray:
+    return np.array(cells.distinct, dtype=object)[cells.codes]
 
 
 def _labels(
-    cells: list[str], classes: Sequence[Any], missing: Collection[str], decimal: str
+    cells: Cells, classes: Sequence[Any], missing: Collection[str], decimal: str
 ) -> pd.Series:
     levels = [level_text(label) for label in classes]
     is_textual = all(isinstance(label, str) for label in classes)
@@ -89,5 +138,5 @@ def _labels(
             return classes[position]
         return None if cell in TEXT_GAPS or (is_gap(cell) and not is_textual) else cell
 
-    labels = {cell: label_of(cell) for cell in set(cells)}
-    return pd.Series(np.array([labels[cell] for cell in cells], dtype=object), dtype=object)
+    labels = np.array([label_of(cell) for cell in cells.distinct], dtype=object)
+    return pd.Series(labels[cells.codes], dtype=object)

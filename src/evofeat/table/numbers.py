@@ -86,6 +86,11 @@ def unit_of(cell: str) -> str | None:
     return match[2] or "" if match and any_number(match[1]) is not None else None
 
 
+def is_bound(cell: str) -> bool:
+    """Whether the cell is such as "<0.5", which a laboratory reports beyond its range."""
+    return cell.startswith(tuple("<>≤≥")) and any_number(cell[1:].lstrip("= ")) is not None
+
+
 def is_gap(cell: str) -> bool:
     """Whether the cell is a gap in a column of numbers."""
     return cell in TEXT_GAPS or cell.lower() in _NUMBER_GAPS

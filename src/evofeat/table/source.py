@@ -2,7 +2,6 @@
 
 import bz2
 import gzip
-import io
 import lzma
 import os
 import sys
@@ -12,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryFile
+from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
 from evofeat import limits
@@ -114,14 +113,10 @@ def _seekable(location: Location, stack: ExitStack) -> IO[bytes]:
 
 def _copied(stream: IO[Any], stack: ExitStack, packed: IO[bytes] | None = None) -> IO[bytes]:
     """A copy in memory, or in a temporary file once it is large."""
-    copy: IO[bytes] = io.BytesIO()
+    copy = stack.enter_context(SpooledTemporaryFile(16 * _PIECE))  # noqa: SIM115
     while piece := stream.read(_PIECE):
         copy.write(piece.encode() if isinstance(piece, str) else piece)
         check_size(copy.tell(), packed.tell() if packed else None)
-        if isinstance(copy, io.BytesIO) and copy.tell() > 16 * _PIECE:
-            held = copy.getvalue()
-            copy = stack.enter_context(TemporaryFile())  # noqa: SIM115
-            copy.write(held)
     return copy
 
 

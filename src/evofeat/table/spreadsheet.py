@@ -11,9 +11,11 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, Shee
 from evofeat.errors import EvofeatError, suggestion
 from evofeat.table.decimals import settle_style
 from evofeat.table.grid import CellBlock, Grid, Notes, Record, listed, shown
-from evofeat.table.layout import HEAD_ROWS, Purpose, RowFilter, filled_rows, find_layout
+from evofeat.table.layout import HEAD_ROWS, Layout, Purpose, filled_rows, find_layout
+from evofeat.table.merged import Merge, unmerged
 from evofeat.table.numbers import NumberStyle
 from evofeat.table.options import ReadOptions
+from evofeat.table.rows import RowFilter
 from evofeat.table.source import Source
 from evofeat.table.survey import Survey, survey_sheets
 
@@ -24,7 +26,7 @@ def read_spreadsheet(source: Source, options: ReadOptions, purpose: Purpose) -> 
         surveys = survey_sheets(source)
         source.file.seek(0)
         sheet = _chosen_sheet(CalamineWorkbook.from_filelike(source.file), options.sheet, notes)
-        rows = sheet.to_python()
+        rows, merges = sheet.to_python(), _merges(sheet)
         first_line = sheet.start[0] + 1 if sheet.start else 1
     for note in surveys.get(sheet.name, Survey()).notes():
         notes.add(note)
@@ -39,20 +41,32 @@ def read_spreadsheet(source: Source, options: ReadOptions, purpose: Purpose) -> 
         (line, [_text(cell, style.decimal) for cell in cells])
         for line, cells in enumerate(rows, first_line)
     ]
-    head = list(islice(filled_rows(records, options.skip), HEAD_ROWS))
-    layout = find_layout(head, options, purpose, notes)
+    if merges:
+        header = _layout(records, options, purpose, Notes()).header
+        records = unmerged(records, merges, header[0] if header else 0, options.skip, notes)
+    layout = _layout(records, options, purpose, notes)
     body = RowFilter(layout, options.skip, purpose, notes).rows(records, is_last=True)
     blocks = [CellBlock(body)] if body else []
-    return Grid(
-        source.format,
-        layout.names,
-        lambda: iter(blocks),
-        notes,
-        style,
-        has_header=layout.header is not None,
-        header_line=layout.header[0] if layout.header else None,
-        sheet=sheet.name,
-    )
+    grid = layout.grid(source.format, lambda: iter(blocks), notes, style)
+    grid.sheet = sheet.name
+    return grid
+
+
+def _layout(records: list[Record], options: ReadOptions, purpose: Purpose, notes: Notes) -> Layout:
+    head = list(islice(filled_rows(records, options.skip), HEAD_ROWS))
+    return find_layout(head, options, purpose, notes)
+
+
+def _merges(sheet: CalamineSheet) -> list[Merge]:
+    """The merged ranges that start among the sheet's filled cells, cut off at their edge."""
+    top, left = sheet.start or (0, 0)
+    lines, columns = range(top + 1, top + 1 + sheet.height), range(sheet.width)
+    merges = [
+        Merge(lines[row - top : last_row - top + 1], columns[column - left : last - left + 1])
+        for (row, column), (last_row, last) in sheet.merged_cell_ranges or ()
+        if row >= top and column >= left
+    ]
+    return [merge for merge in merges if merge.lines and merge.columns]
 
 
 @contextmanager

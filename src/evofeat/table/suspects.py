@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from evofeat.arrays import Floats, Ints
-from evofeat.table.grid import shown
+from evofeat.table.grid import listed, shown
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|mrn)\W*$|^id[\W_])|[a-z](ID|Id)$")
 _SERIAL_NAME = re.compile(r"(^|[\W_])(index|idx|key|row|nr|no|number|code)\W*$", re.IGNORECASE)
@@ -21,6 +21,7 @@ _LEAK = "gives the class of nearly every row by itself, so it may be a leak of t
 
 def column_warnings(features: Mapping[str, pd.Series], y: pd.Series) -> Iterator[str]:
     classes = pd.factorize(y)[0]
+    codes: dict[str, int] = {}
     for name, values in features.items():
         is_numeric = values.dtype.kind in "if"
         numbers = values.to_numpy(np.float64) if is_numeric else pd.factorize(values)[0]
@@ -39,10 +40,25 @@ def column_warnings(features: Mapping[str, pd.Series], y: pd.Series) -> Iterator
         if suspicion:
             yield f"Column {column} {suspicion}. If so, leave it out with --drop {column}."
         elif is_numeric and (code := _gap_code(numbers)):
-            yield (
-                f"Column {column} holds {code}, far from its other values. If that stands for "
-                f"a gap, pass --missing {code}."
-            )
+            codes[name] = code
+    yield from _warnings_of_codes(features, codes)
+
+
+def _warnings_of_codes(features: Mapping[str, pd.Series], codes: dict[str, int]) -> Iterator[str]:
+    remedies = {}
+    for code in set(codes.values()):
+        ordinary = [
+            name
+            for name, values in features.items()
+            if codes.get(name) != code and values.dtype.kind in "if" and code in values.to_numpy()
+        ]
+        harm = f"empty those cells: --missing {code} would also make gaps in {listed(ordinary)}"
+        remedies[code] = harm if ordinary else f"pass --missing {code}"
+    for name, code in codes.items():
+        yield (
+            f"Column {shown(name)} holds {code}, far from its other values. If that stands for "
+            f"a gap, {remedies[code]}."
+        )
 
 
 def count_repeated(X: pd.DataFrame, y: pd.Series) -> int:

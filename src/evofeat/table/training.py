@@ -13,9 +13,10 @@ from evofeat.table.account import Account, counts_of, describe_column
 from evofeat.table.formats import open_grid
 from evofeat.table.grid import Grid, listed, shown
 from evofeat.table.layout import Purpose
-from evofeat.table.levels import folded, level_text
+from evofeat.table.levels import level_text
 from evofeat.table.options import ReadOptions
 from evofeat.table.read import find_column, read_columns
+from evofeat.table.roles import groups_in, weights_in
 from evofeat.table.schema import FEW_LEVELS, Origin, why_unusable
 from evofeat.table.source import Location, name_of
 from evofeat.table.suspects import column_warnings, count_repeated
@@ -60,9 +61,9 @@ def read_training_table(location: Location, options: ReadOptions, roles: Roles) 
         unlabelled = table[holder["target"]].isna()
         if unlabelled.any():
             grid.notes.add(f"Left out for want of a label: {unlabelled.sum():,} of the rows.")
-            table = table[~unlabelled].reset_index(drop=True)
-        groups, keys = _groups(table[holder["group"]]) if "group" in holder else (None, [])
-        weights = _weights(table[holder["weight"]]) if "weight" in holder else None
+            table = _labelled(table, unlabelled, grid)
+        groups, keys = groups_in(table[holder["group"]]) if "group" in holder else (None, [])
+        weights = weights_in(table[holder["weight"]]) if "weight" in holder else None
     columns = {str(name): values for name, values in table.items()}
     features = _features(columns, role_of, grid)
     X = pd.DataFrame(features, index=table.index, copy=False)
@@ -111,6 +112,15 @@ def _assign(roles: Roles, grid: Grid) -> dict[str, str]:
     return role_of
 
 
+def _labelled(table: pd.DataFrame, unlabelled: pd.Series, grid: Grid) -> pd.DataFrame:
+    """The other rows, and no level that only the unlabelled hold, unless the file declares it."""
+    table = table[~unlabelled].reset_index(drop=True)
+    declared = {grid.names[j] for j, found in grid.declared.items() if found.kind == "levels"}
+    for name in set(table.select_dtypes("category")) - declared:
+        table[name] = table[name].cat.remove_unused_categories()
+    return table
+
+
 def _features(columns: Columns, role_of: dict[str, str], grid: Grid) -> Columns:
     """The usable columns that have no role; the others get the role "left out"."""
     for name, values in columns.items():
@@ -125,26 +135,6 @@ def _labels(values: pd.Series) -> pd.Series:
     if values.dtype.kind == "f" and (values % 1 == 0).all() and values.abs().max() <= 2**53:
         return values.astype(np.int64)
     return values.astype(bool) if values.dtype.kind == "b" else values
-
-
-def _groups(values: pd.Series) -> tuple[Ints, list[str]]:
-    if values.isna().any():
-        raise EvofeatError(
-            f"The group column {values.name!r} has a gap in {values.isna().sum():,} of the rows. "
-            "Give each of them a group."
-        )
-    keys = np.array([folded(level) for level in values.cat.categories], dtype=object)
-    codes, distinct = pd.factorize(keys[values.cat.codes])
-    return codes.astype(np.int64), distinct.tolist()
-
-
-def _weights(values: pd.Series) -> Floats:
-    if values.dtype.kind not in "if" or not (values >= 0).all() or not values.any():
-        raise EvofeatError(
-            f"The weight column {values.name!r} should hold a number of at least 0 in every row, "
-            "and more than 0 in some."
-        )
-    return values.to_numpy(np.float64)
 
 
 def _obstacles(X: pd.DataFrame, y: pd.Series, grid: Grid) -> list[str]:

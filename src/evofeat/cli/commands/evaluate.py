@@ -36,9 +36,10 @@ def evaluate(
 ) -> None:
     """Score a saved model on labelled rows, with 95% intervals."""
     with importing():
-        from evofeat.cli.reading import ScoringRoles, read_scoring_rows
+        from evofeat.cli.reading import read_scoring_rows
         from evofeat.evaluation.assessment import assess
         from evofeat.model.file import load_model
+        from evofeat.table.labelled import ScoringRoles
 
     fitted, roles = load_model(model)[0], ScoringRoles(target, group, weight, by)
     rows, texts = read_scoring_rows(
