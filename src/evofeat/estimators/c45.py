@@ -6,6 +6,7 @@ from evofeat.errors import warn
 from evofeat.estimators.base import ModelClassifier
 from evofeat.estimators.parameters import check_count, check_flag, check_number
 from evofeat.estimators.training import Training, prepare
+from evofeat.fitness.problem import Problem
 from evofeat.formula.formula import column
 from evofeat.model.model import Solution
 from evofeat.table.frames import as_frame
@@ -59,22 +60,23 @@ class C45Classifier(ModelClassifier):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grow and prune the tree. `sample_weight` holds frequencies: 2 is a row given twice."""
-        # Imported here, so that loading a model to predict does not load numba.
-        from evofeat.learners.c45 import C45Settings, fit_c45
-
         check_number("confidence", self.confidence, 1e-12, 0.5)
         check_count("min_leaf", self.min_leaf, 1)
         check_flag("prune", self.prune)
         training = prepare(as_frame(X), y, sample_weight, None, None)
         training.warn_of_light_rows()
         warn_of_hidden_columns(training)
-        rows = training.problem
+        return self._adopt(training.model(self._method, self._solve_plainly(training.problem)))
+
+    def _solve_plainly(self, rows: Problem, rng: Any = None) -> Solution:
+        # Imported here, so that loading a model to predict does not load numba.
+        from evofeat.learners.c45 import C45Settings, fit_c45
+
         settings = C45Settings(self.confidence, self.min_leaf, self.prune)
         tree = fit_c45(
             rows.data, rows.n_levels, rows.labels, rows.n_classes, rows.weights, settings
         )
-        solution = Solution(tuple(map(column, range(rows.n_columns))), tree)
-        return self._adopt(training.model(self._method, solution))
+        return Solution(tuple(map(column, range(rows.n_columns))), tree)
 
 
 def warn_of_hidden_columns(training: Training) -> None:

@@ -3,12 +3,16 @@
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier
 
 from evofeat.errors import EvofeatError
 from evofeat.estimators.base import FeatureTransformer
 from evofeat.estimators.c45 import warn_of_hidden_columns
-from evofeat.estimators.parameters import check_choice, check_count, check_flag
+from evofeat.estimators.parameters import (
+    check_choice,
+    check_count,
+    check_flag,
+    is_classifier_instance,
+)
 from evofeat.estimators.searching import Fit, SearchClassifier
 from evofeat.fitness.problem import Problem
 from evofeat.formula.formula import column
@@ -135,7 +139,7 @@ class GAPClassifier(FeatureTransformer, SearchClassifier):
 
         if isinstance(self.learner, str):
             check_choice("learner", self.learner, [*LEARNERS, "auto"])
-        elif not _is_classifier(self.learner):
+        elif not is_classifier_instance(self.learner):
             raise EvofeatError(
                 "learner must be a name, such as 'c45', or an instance of a scikit-learn "
                 f"classifier, not {self.learner!r}."
@@ -184,8 +188,3 @@ class GAPClassifier(FeatureTransformer, SearchClassifier):
         if "c45" in names:
             warn_of_hidden_columns(fit.training)
         return Judging([LEARNERS[name] for name in names], scoring)
-
-
-def _is_classifier(learner: Any) -> bool:
-    is_instance = hasattr(learner, "__sklearn_tags__") and not isinstance(learner, type)
-    return is_instance and is_classifier(learner)

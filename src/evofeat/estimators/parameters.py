@@ -6,6 +6,7 @@ from typing import Any
 
 import joblib
 import numpy as np
+from sklearn.base import is_classifier
 
 from evofeat.errors import EvofeatError, suggestion
 
@@ -33,6 +34,11 @@ def check_number(name: str, value: Any, least: float, most: float = np.inf) -> N
     if not isinstance(value, Real) or not least <= float(value) <= most:
         span = f"of at least {least:g}" if most == np.inf else f"from {least:g} to {most:g}"
         raise EvofeatError(f"{name} must be a number {span}, not {value!r}.")
+
+
+def is_classifier_instance(value: Any) -> bool:
+    is_instance = hasattr(value, "__sklearn_tags__") and not isinstance(value, type)
+    return is_instance and is_classifier(value)
 
 
 def seed_from(random_state: Any) -> int:

@@ -3,15 +3,14 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import islice
-from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone, is_classifier
+from sklearn.base import clone
 
 from evofeat.errors import EvofeatError, warn
 from evofeat.estimators.base import ModelClassifier
-from evofeat.estimators.parameters import seed_from, thread_count
+from evofeat.estimators.parameters import is_classifier_instance, seed_from, thread_count
 from evofeat.evaluation.comparison import Comparison
 from evofeat.evaluation.contest import Contest
 from evofeat.evaluation.fits.budget import Budget
@@ -141,8 +140,7 @@ def _named(estimators: Any) -> dict[str, Any]:
     named, uses = {}, Counter[str]()
     for item in estimators:
         name, estimator = item if isinstance(item, tuple) else (_default_name(item), item)
-        is_estimator = hasattr(estimator, "__sklearn_tags__") and not isinstance(estimator, type)
-        if not (is_estimator and is_classifier(estimator)):
+        if not is_classifier_instance(estimator):
             raise EvofeatError(f"{estimator!r} is not an instance of a scikit-learn classifier.")
         uses[name] += 1
         named[f"{name} {uses[name]}" if uses[name] > 1 else str(name)] = estimator
@@ -178,9 +176,9 @@ def _data_sets(X: Any, y: Any, groups: Any, weights: Any) -> dict[str, tuple[Any
 
 def _folds(X: Any, y: Any, groups: Any, weights: Any, cv: Any, seed: int) -> list[Fold]:
     rows, training = checked_rows(X, y, weights, groups)
-    if cv is None or isinstance(cv, Integral):
-        return draw_folds(rows, training.fold_plan(cv, seed).count, seed)
-    pairs = training.fold_plan(cv, seed).fixed or []
+    plan = training.fold_plan(cv, seed)
+    if (pairs := plan.fixed) is None:
+        return draw_folds(rows, plan.count, seed)
     if any(np.intersect1d(train, test).size for train, test in pairs):
         raise EvofeatError("cv tests on rows that it trains on. Give folds that keep them apart.")
     if rows.groups is not None and any(

@@ -9,7 +9,6 @@ from evofeat.estimators.c45 import C45Classifier
 from evofeat.estimators.training import Training, prepare
 from evofeat.evaluation.rows import Rows, widened
 from evofeat.fitness.problem import Problem
-from evofeat.formula.formula import column
 from evofeat.model.model import Solution
 from evofeat.table.frames import as_frame
 
@@ -23,16 +22,8 @@ def training_for(estimator: Any, rows: Rows) -> Training:
 
 def solve_plainly(estimator: Any, problem: Problem) -> Solution:
     """The fitted estimator's learner on all the problem's columns; C4.5 for an evolved tree."""
-    from evofeat.learners.c45 import C45Settings, fit_c45
-
-    if estimator._has_plain_form():
-        return estimator._solve_plainly(problem, np.random.default_rng(0))
-    c45 = estimator if isinstance(estimator, C45Classifier) else C45Classifier()
-    settings = C45Settings(c45.confidence, c45.min_leaf, c45.prune)
-    tree = fit_c45(
-        problem.data, problem.n_levels, problem.labels, problem.n_classes, problem.weights, settings
-    )
-    return Solution(tuple(map(column, range(problem.n_columns))), tree)
+    learner = estimator if estimator._has_plain_form() else C45Classifier()
+    return learner._solve_plainly(problem, np.random.default_rng(0))
 
 
 def unevolved_proba(estimator: Any, train: Rows, test: Rows) -> Floats:
