@@ -10,7 +10,13 @@ from sklearn.datasets import load_iris
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LinearRegression, RidgeClassifier
 from sklearn.metrics import f1_score, make_scorer
-from sklearn.model_selection import KFold, StratifiedKFold, cross_validate
+from sklearn.model_selection import (
+    GridSearchCV,
+    KFold,
+    LeaveOneGroupOut,
+    StratifiedKFold,
+    cross_validate,
+)
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -166,3 +172,9 @@ def test_mistakes_are_named(change, cause):
 def test_folds_that_split_groups_get_a_warning():
     with pytest.warns(EvofeatWarning, match="splits some groups"):
         compare([GaussianNB()], X, Y, cv=list(KFold(2).split(X)), groups=np.arange(150) % 10)
+
+
+def test_folds_of_one_class_each_do_not_make_guessing_look_precise():
+    patients = np.arange(150) // 25
+    result = compare([DummyClassifier()], X, Y == 2, cv=LeaveOneGroupOut(), groups=patients)
+    assert result.scores.average_precision.item() == pytest.approx(1 / 3)

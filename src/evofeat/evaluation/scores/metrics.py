@@ -152,6 +152,9 @@ class Metrics:
         if self._answers.proba is None:
             return math.nan
         members, others = (counts[::-1] for counts in self._by_rank(positive, weights))
+        if not others.any():
+            # It would be 1 for any model, as in each fold that holds out one ill patient.
+            return math.nan
         found, called, steps = np.cumsum(members), np.cumsum(members + others), members > 0
         return _mean(found[steps] / called[steps], members[steps])
 
