@@ -164,6 +164,12 @@ def test_a_threshold_moves_predictions_and_is_saved(tmp_path):
         model.set_threshold(0.5, "il")
 
 
+def test_a_new_threshold_is_for_the_class_that_was_named_before(tmp_path):
+    X, y = table()
+    saved(quick("c45").fit(X, y).set_threshold(None, "ill"), tmp_path)
+    assert set(load(tmp_path / "model.json").set_threshold(0).predict(X)) == {"ill"}
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -62,10 +62,14 @@ class ModelClassifier(ClassifierMixin, BaseEstimator):
     def set_threshold(self, threshold: float | None, positive: Any = None) -> Self:
         """Predict the class `positive` wherever its probability is at least `threshold`.
 
-        With two classes, `positive` defaults to the second. A threshold of None restores the
-        likeliest class. The choice is saved and exported with the model, until the next `fit`.
+        `positive` defaults to the class named before, or else to the second of two. A threshold
+        of None restores the likeliest class. The choice is saved and exported with the model,
+        until the next `fit`.
         """
-        self._model = model_of(self).with_operating_point(positive, threshold)
+        model = model_of(self)
+        if positive is None and model.operating_point is not None:
+            positive = model.classes[model.operating_point.positive]
+        self._model = model.with_operating_point(positive, threshold)
         return self
 
     def _has_plain_form(self) -> bool:
