@@ -176,6 +176,8 @@ def test_a_new_threshold_is_for_the_class_that_was_named_before(tmp_path):
         ({"y": np.linspace(0, 1, 150)}, "continuous"),
         ({"y": np.ones(150)}, "only one class"),
         ({"y": [None, *"ab" * 74, "a"]}, "1 rows have no label"),
+        ({"y": ["a", "b", np.nan] * 50}, "50 rows have no label"),
+        ({"groups": ["a", "b", np.nan] * 50}, "50 rows have no group"),
         ({"y": [0, 1]}, "150 rows"),
         ({"sample_weight": -np.ones(150)}, "not negative"),
         ({"sample_weight": np.full(150, 1e308)}, "too large"),
@@ -200,3 +202,11 @@ def test_one_row_alone_is_told_how_to_become_a_table():
         with pytest.raises(EvofeatError, match=r"pd\.DataFrame\(\[X\]\) if it is one row"):
             model.predict(row)
         assert model.predict(pd.DataFrame([row])) == model.predict(X[:1])
+
+
+@pytest.mark.parametrize("method", ["evo", "c45"])
+def test_a_target_that_was_left_among_the_columns_is_named(method):
+    X, y = table()
+    X["state"] = y
+    with pytest.warns(EvofeatWarning, match="'state' is a copy of the target"):
+        quick(method).fit(X, X.state == "ill")

@@ -64,7 +64,7 @@ class C45Classifier(ModelClassifier):
         check_count("min_leaf", self.min_leaf, 1)
         check_flag("prune", self.prune)
         training = prepare(as_frame(X), y, sample_weight, None, None)
-        training.warn_of_light_rows()
+        training.warn_of_mistakes()
         warn_of_hidden_columns(training)
         return self._adopt(training.model(self._method, self._solve_plainly(training.problem)))
 

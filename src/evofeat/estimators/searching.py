@@ -67,7 +67,7 @@ class SearchClassifier(ModelClassifier):
         self._check_parameters()
         run = Run(thread_count(self.n_jobs), self.max_time)
         training = prepare(as_frame(X), y, sample_weight, groups, self.class_weight)
-        training.warn_of_light_rows()
+        training.warn_of_mistakes()
         checkpoint = None
         if self.checkpoint is not None:
             checkpoint = Checkpoint(self.checkpoint, search_identity(self, training))

@@ -38,8 +38,12 @@ class Training:
         ranges = training_ranges(solution, self.problem.data, self.schema)
         return Model(method, self.schema, self.classes, solution, ranges, self.target)
 
-    def warn_of_light_rows(self) -> None:
-        """Weights that are shares of 1 would leave every method with too little evidence."""
+    def warn_of_mistakes(self) -> None:
+        """The target left among the columns, and weights that are shares of 1."""
+        if self.target in self.schema.names:
+            values = self.problem.data[:, self.schema.names.index(self.target)]
+            if (pd.factorize(values)[0] == pd.factorize(self.problem.labels)[0]).all():
+                warn(f"Column {self.target!r} is a copy of the target y. Leave it out of X.")
         weight, n_rows = self.problem.weights.sum(), self.problem.n_rows
         if weight < _LEAST_MEAN_WEIGHT * n_rows:
             warn(
@@ -115,7 +119,7 @@ def _labels(y: Any, n_rows: int) -> np.ndarray:
     if y is None:
         raise EvofeatError("fit requires y to be passed, but the target y is None.")
     try:
-        labels = np.asarray(y)
+        labels = _as_array(y)
         labels = labels if labels.ndim == 1 else column_or_1d(labels, warn=True)
     except ValueError as error:
         raise EvofeatError(f"y must hold one label for each row: {error}") from error
@@ -129,9 +133,16 @@ def _labels(y: Any, n_rows: int) -> np.ndarray:
         raise EvofeatError("Complex data not supported: y must hold the classes' labels.")
     if not is_whole:
         raise EvofeatError(
-            "Unknown label type: continuous. evofeat predicts classes, so group y into classes."
+            "Unknown label type: continuous. evofeat predicts classes, so group y into classes, "
+            "as with pd.cut(y, bins).astype(str)."
         )
     return labels
+
+
+def _as_array(values: Any) -> np.ndarray:
+    """NumPy alone would make the text "nan" of a gap in a list of texts."""
+    has_gap = isinstance(values, list | tuple) and pd.isna(np.asarray(values, dtype=object)).any()
+    return np.asarray(values, dtype=object if has_gap else None)
 
 
 def _classes(labels: np.ndarray) -> tuple[np.ndarray, Ints]:
@@ -189,7 +200,7 @@ def _class_factors(class_weight: Any, classes: np.ndarray, labels: Ints, weights
 
 
 def _groups(groups: Any, n_rows: int, kept: Ints) -> Ints:
-    groups = np.asarray(groups)
+    groups = _as_array(groups)
     _check_length("groups", groups, n_rows)
     codes = pd.factorize(groups[kept])[0].astype(np.int64)
     if n_missing := (codes < 0).sum():
