@@ -138,6 +138,13 @@ def test_weights_count_in_a_test_file_that_has_them(fit):
         assert scores["majority class"]["accuracy"] == pytest.approx(share)
 
 
+def test_a_class_weight_may_name_a_class_that_a_fold_lacks(fit):
+    table = patients()
+    table.loc[0, "state"] = "rare"
+    options = ["--set", 'class_weight={"rare": 3}', "--folds", 2, "--json"]
+    assert len(fit(*QUICK_GAP, *options, table=table).json["scores"]) == 6
+
+
 def test_a_large_table_has_one_held_out_part(fit, monkeypatch):
     monkeypatch.setattr(pacing, "_MOST_ROWS_FOR_FOLDS", 89)
     assert fit("--method", "c45", "--json").json["design"].startswith("18 of 90 rows")
@@ -216,6 +223,7 @@ def test_the_model_is_saved_before_the_estimate_and_outlives_its_failure(
         (["--threshold", "nan"], "from 0 to 1"),
         (["--time", -1], "at least 0"),
         (["--drop", "dose,site"], "its own --drop"),
+        (["--set", 'class_weight={"ill": 0}'], "above 0"),
         (["--jobs", 0], "number of cores"),
         (["--folds", 3, "--test", "data.csv"], "not both"),
         (["--test", "absent.csv"], "absent.csv"),

@@ -210,3 +210,12 @@ def test_a_target_that_was_left_among_the_columns_is_named(method):
     X["state"] = y
     with pytest.warns(EvofeatWarning, match="'state' is a copy of the target"):
         quick(method).fit(X, X.state == "ill")
+
+
+def test_class_weights_may_name_an_absent_class_only_beside_all_the_others():
+    X, y = table()
+    weights = {"ill": 3, "well": 1}
+    plain, spare = (quick("evo", class_weight=weights | more) for more in ({}, {"rare": 9}))
+    assert spare.fit(X, y).describe() == plain.fit(X, y).describe()
+    with pytest.raises(EvofeatError, match="no class 'rare'"):
+        quick("evo", class_weight={"ill": 3, "rare": 9}).fit(X, y)

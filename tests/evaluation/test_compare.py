@@ -24,6 +24,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import ExtraTreeClassifier
 
 from evofeat import C45Classifier, EvofeatError, EvofeatWarning, GAPClassifier, compare
+from evofeat.fitness.folds import FoldPlan
+from tests.estimators.quick import quick, table
 
 X, Y = load_iris(return_X_y=True)
 
@@ -178,3 +180,41 @@ def test_folds_of_one_class_each_do_not_make_guessing_look_precise():
     patients = np.arange(150) // 25
     result = compare([DummyClassifier()], X, Y == 2, cv=LeaveOneGroupOut(), groups=patients)
     assert result.scores.average_precision.item() == pytest.approx(1 / 3)
+
+
+def test_a_fold_does_not_learn_of_levels_that_only_its_test_rows_have():
+    rows, _ = table(60)
+    labels = rows.site == "north"
+    rows.loc[50:, "site"] = list("abcdefghij")
+    models, cv = [quick("c45"), quick("gap-bayes")], [(range(50), range(50, 60))]
+    as_text, as_levels = (
+        compare(models, rows.astype({"site": dtype}), labels, cv=cv).to_dict()
+        for dtype in (object, "category")
+    )
+    assert as_levels == as_text
+
+
+def test_a_given_formula_may_name_a_level_that_a_fold_lacks():
+    rows, labels = table(60)
+    rows.loc[0, "site"] = "east"
+    model = quick("evo", formulas=['site == "east"'])
+    result = compare([model], rows.astype({"site": "category"}), labels, cv=2)
+    assert result.scores.accuracy.min() > 0.7
+
+
+def test_groups_hold_in_the_pruning_folds_of_the_learner_without_evolution(monkeypatch):
+    have_groups, draw = set(), FoldPlan.draw
+
+    def noting(self, problem, *arguments):
+        have_groups.add(problem.groups is not None)
+        return draw(self, problem, *arguments)
+
+    monkeypatch.setattr(FoldPlan, "draw", noting)
+    compare([quick("kaizen", cycles=2)], X, Y, cv=2, groups=np.arange(150) // 5)
+    assert have_groups == {True}
+
+
+def test_weights_reach_the_estimator_within_a_grid_search():
+    grid = GridSearchCV(DummyClassifier(), {"strategy": ["prior"]}, cv=2)
+    result = compare([grid], X, Y, sample_weight=np.where(Y == 2, 8, 1))
+    assert result.scores.accuracy.item() == pytest.approx(0.8)

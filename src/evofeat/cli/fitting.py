@@ -62,6 +62,7 @@ class Fitting:
         check_scoring(getattr(estimator, "scoring", None))
         if self._positive is not None or len(self._rows.classes) == 2:
             aim_scoring(estimator, self._positive)
+        _refuse_weightless_classes(estimator)
         self._check_paths()
         self._held_out = self._plan_held_out(test)
 
@@ -199,3 +200,13 @@ def _positive_label(request: Request, rows: Rows) -> Any:
     labels = rows.classes.tolist()
     position = match_levels([request.positive], [level_text(label) for label in labels])[0]
     return labels[position if position >= 0 else class_index(rows.classes, request.positive)]
+
+
+def _refuse_weightless_classes(estimator: Any) -> None:
+    """The model would lack a class that the estimate and the report count."""
+    by_class = getattr(estimator, "class_weight", None)
+    if isinstance(by_class, dict) and 0 in by_class.values():
+        raise EvofeatError(
+            "Each class_weight must be above 0. To leave a class out, remove its rows, or give "
+            "them a --weight of 0."
+        )

@@ -15,6 +15,7 @@ from evofeat.estimators.parameters import check_count, check_number
 from evofeat.fitness.folds import FoldPlan, restrict
 from evofeat.fitness.problem import Problem
 from evofeat.model.model import Model, Solution, class_index, training_ranges
+from evofeat.table.levels import level_text
 from evofeat.table.schema import Schema, infer_schema
 
 _LEAST_MEAN_WEIGHT = 0.25
@@ -185,9 +186,13 @@ def _class_factors(class_weight: Any, classes: np.ndarray, labels: Ints, weights
     if class_weight is None:
         return factors[labels]
     if isinstance(class_weight, dict):
+        # As in scikit-learn, a dict of all these classes may name more, which a fold can lack.
+        names = {level_text(label) for label in classes.tolist()}
+        is_complete = names <= set(map(level_text, class_weight))
         for label, factor in class_weight.items():
             check_number(f"class_weight[{label!r}]", factor, 0, 1e100)
-            factors[class_index(classes, label)] = factor
+            if level_text(label) in names or not is_complete:
+                factors[class_index(classes, label)] = factor
     elif isinstance(class_weight, str) and class_weight == "balanced":
         factors = 1 / totals
     else:

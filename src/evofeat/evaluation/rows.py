@@ -12,6 +12,7 @@ from evofeat.arrays import Floats, Ints
 from evofeat.errors import EvofeatError
 from evofeat.estimators.training import Training, prepare
 from evofeat.fitness.folds import assign_folds, stratified_folds
+from evofeat.table.levels import level_text
 
 _MOST_HELD_OUT = 50_000
 
@@ -32,6 +33,28 @@ class Rows:
     @property
     def y(self) -> np.ndarray:
         return self.classes[self.labels]
+
+    @property
+    def inner_groups(self) -> Ints | None:
+        """The groups for a fit's own folds, which a single group cannot give."""
+        return None if self.groups is None or (self.groups == self.groups[0]).all() else self.groups
+
+    def own_class_weight(self, class_weight: Any) -> Any:
+        """Without the weights of those `classes` that these rows lack."""
+        if not isinstance(class_weight, dict):
+            return class_weight
+        absent = set(map(level_text, np.delete(self.classes, self.labels).tolist()))
+        return {label: w for label, w in class_weight.items() if level_text(label) not in absent}
+
+    def with_own_levels(self) -> "Rows":
+        """Without the levels that only other rows have, of which a categorical dtype would tell."""
+        if not isinstance(self.X, pd.DataFrame):
+            return self
+        X = self.X.copy(deep=False)
+        for position, dtype in enumerate(X.dtypes):
+            if isinstance(dtype, pd.CategoricalDtype) and (values := X.iloc[:, position]).count():
+                X.isetitem(position, values.cat.remove_unused_categories())
+        return replace(self, X=X)
 
     def take(self, positions: Ints) -> "Rows":
         return replace(

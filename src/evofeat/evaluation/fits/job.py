@@ -55,13 +55,16 @@ class Job:
             certain = np.eye(len(test.classes))[np.full(len(test), train.labels[0])]
             answers = Answers.likeliest(certain)
             return Result(answers, answers if is_search else None)
-        estimator = self._configured()
+        estimator = self._configured(train)
+        # The user's formulas may name any level of the table.
+        if isinstance(estimator, ModelClassifier) and getattr(estimator, "formulas", None) is None:
+            train = train.with_own_levels()
         estimator.fit(train.X, train.y, **_fit_arguments(estimator, train))
         is_late = self.slot is not None and ran_out_of_time(estimator)
         is_cut_short = is_late or getattr(estimator, "is_sampled_", False)
         return result_of(estimator, train, test, is_cut_short)
 
-    def _configured(self) -> Any:
+    def _configured(self, train: Rows) -> Any:
         estimator = clone(self.estimator)
         if self.threads is not None:
             _set_everywhere(estimator, "n_jobs", self.threads)
@@ -69,8 +72,10 @@ class Job:
         _set_everywhere(estimator, "checkpoint", None)
         if isinstance(estimator, SearchClassifier):
             estimator.checkpoint = self.checkpoint
-        if self.slot is not None and isinstance(estimator, SearchClassifier | Baseline):
-            estimator.max_time = tighter(estimator.max_time, self.slot.seconds_left())
+        if isinstance(estimator, SearchClassifier | Baseline):
+            estimator.class_weight = train.own_class_weight(estimator.class_weight)
+            if self.slot is not None:
+                estimator.max_time = tighter(estimator.max_time, self.slot.seconds_left())
         return estimator
 
 
@@ -124,7 +129,7 @@ def _fit_arguments(estimator: Any, train: Rows) -> dict[str, Any]:
             raise EvofeatError(
                 f"{type(estimator).__name__} takes no sample_weight. Compare it without weights."
             )
-    if train.groups is not None and (train.groups != train.groups[0]).any():
+    if train.inner_groups is not None:
         arguments |= dict.fromkeys(_paths_to(estimator, "groups"), train.groups)
     return arguments
 
@@ -133,6 +138,11 @@ def _paths_to(estimator: Any, argument: str) -> list[str]:
     if isinstance(estimator, Pipeline):
         steps = [(name, step) for name, step in estimator.steps if hasattr(step, "fit")]
         return [f"{name}__{path}" for name, step in steps for path in _paths_to(step, argument)]
-    is_tuner = argument == "groups" and hasattr(getattr(estimator, "cv", None), "split")
-    takes_it = has_fit_parameter(estimator, argument) or (is_tuner and hasattr(estimator, "refit"))
-    return [argument] if takes_it else []
+    if has_fit_parameter(estimator, argument):
+        return [argument]
+    if not (hasattr(estimator, "refit") and hasattr(estimator, "estimator")):
+        return []
+    # A tuner keeps the groups for its splitter, and hands all else to the estimator within.
+    if argument == "groups":
+        return [argument] if hasattr(getattr(estimator, "cv", None), "split") else []
+    return _paths_to(estimator.estimator, argument)

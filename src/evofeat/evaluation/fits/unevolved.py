@@ -16,8 +16,8 @@ WITHOUT_EVOLUTION = "without evolution"
 
 
 def training_for(estimator: Any, rows: Rows) -> Training:
-    class_weight = getattr(estimator, "class_weight", None)
-    return prepare(as_frame(rows.X), rows.y, rows.weights, None, class_weight)
+    class_weight = rows.own_class_weight(getattr(estimator, "class_weight", None))
+    return prepare(as_frame(rows.X), rows.y, rows.weights, rows.inner_groups, class_weight)
 
 
 def solve_plainly(estimator: Any, problem: Problem) -> Solution:
