@@ -218,3 +218,9 @@ def test_weights_reach_the_estimator_within_a_grid_search():
     grid = GridSearchCV(DummyClassifier(), {"strategy": ["prior"]}, cv=2)
     result = compare([grid], X, Y, sample_weight=np.where(Y == 2, 8, 1))
     assert result.scores.accuracy.item() == pytest.approx(0.8)
+
+
+def test_folds_that_had_another_max_time_are_refused(tmp_path):
+    compare([quick("gap", max_time=0)], X, Y, cv=2, checkpoint=tmp_path)
+    with pytest.raises(EvofeatError, match="different settings"):
+        compare([quick("gap", max_time=60)], X, Y, cv=2, checkpoint=tmp_path)

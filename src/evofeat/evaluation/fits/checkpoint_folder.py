@@ -81,7 +81,10 @@ def _cells(X: Any) -> Any:
 def _settings(value: Any) -> Any:
     """The value, with each estimator in it as its class and the parameters that shape its model."""
     if isinstance(value, ModelClassifier):
-        return [type(value).__name__, *sorted(changed_settings(value).items())]
+        # A fit that reached its own limit is kept as finished, so that limit shapes the results.
+        limit = getattr(value, "max_time", None)
+        settings = changed_settings(value) | ({} if limit is None else {"max_time": str(limit)})
+        return [type(value).__name__, *sorted(settings.items())]
     if hasattr(value, "get_params") and not isinstance(value, type):
         parameters = sorted(portable(value.get_params(deep=False)).items())
         return [type(value).__name__, *_settings(parameters)]
