@@ -1,4 +1,7 @@
 import json
+import threading
+import time
+import warnings
 from typing import ClassVar
 
 import joblib
@@ -224,3 +227,17 @@ def test_folds_that_had_another_max_time_are_refused(tmp_path):
     compare([quick("gap", max_time=0)], X, Y, cv=2, checkpoint=tmp_path)
     with pytest.raises(EvofeatError, match="different settings"):
         compare([quick("gap", max_time=60)], X, Y, cv=2, checkpoint=tmp_path)
+
+
+def test_warnings_still_show_after_fits_in_overlapping_threads():
+    both_fitting = threading.Barrier(2, timeout=60)
+
+    class FirstInFirstOut(DummyClassifier):
+        def fit(self, X, y):
+            if both_fitting.wait():
+                time.sleep(0.2)
+            return super().fit(X, y)
+
+    with pytest.warns(UserWarning, match="later"), joblib.parallel_config("threading", n_jobs=2):  # noqa: PT031
+        compare([FirstInFirstOut()], X, Y, cv=2)
+        warnings.warn("later", stacklevel=1)

@@ -2,6 +2,7 @@
 
 import math
 import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
@@ -37,8 +38,11 @@ def run_jobs(
     for stage in _stages(pending, workers, budget, results):
         numbers = list(stage)
         calls = [_checkpointed(stage[n], n, folder, workers).run for n in numbers]
-        for position, result in workers.run(calls):
-            if result is not None:
+        # Jobs in threads restore the warnings' state out of turn, which would mute later ones.
+        with warnings.catch_warnings():
+            for position, result in workers.run(calls):
+                if result is None:
+                    continue
                 results[numbers[position]] = result
                 # A fit that ran out of time is not finished: the next run takes it further.
                 if folder and not result.is_cut_short:
