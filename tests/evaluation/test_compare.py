@@ -165,6 +165,7 @@ def test_a_checkpoint_of_another_comparison_is_refused(tmp_path, change, cause):
         ({"X": {"iris": X}}, "several data sets"),
         ({"cv": 1}, "at least 2"),
         ({"cv": [(range(150), range(150))]}, "trains on"),
+        ({"scoring": "f1"}, "cannot score these 3 classes"),
         ({"scoring": "acuracy"}, "Did you mean 'accuracy'"),
         ({"sample_weight": Y + 1, "estimators": [KNeighborsClassifier()]}, "no sample_weight"),
     ],
@@ -241,3 +242,11 @@ def test_warnings_still_show_after_fits_in_overlapping_threads():
     with pytest.warns(UserWarning, match="later"), joblib.parallel_config("threading", n_jobs=2):  # noqa: PT031
         compare([FirstInFirstOut()], X, Y, cv=2)
         warnings.warn("later", stacklevel=1)
+
+
+def test_the_frames_keep_their_columns_when_they_have_nothing_to_hold():
+    result = compare([GaussianNB()], X, Y, cv=2, scoring="f1_macro")
+    assert result.scores["size"].isna().all()
+    assert list(result.differences) == ["value", "low", "high", "p_value"]
+    assert list(result.verdicts) == ["verdict", "metric", "sentence"]
+    assert "macro" in str(result)

@@ -5,8 +5,8 @@ from typing import Any
 from evofeat.evaluation.estimate import Estimate
 from evofeat.evaluation.scores.tables import (
     CLASS_METRICS,
-    OVERALL_METRICS,
     difference_column,
+    overall_metrics,
     score_table,
     scores_json,
     wrapped,
@@ -21,7 +21,7 @@ def estimate_text(estimate: Estimate, model: Model) -> str:
     differences = difference_column(estimate.model, estimate.metric, estimate.differences)
     sections = [
         wrapped(f"Held-out scores ({estimate.design})"),
-        score_table(estimate.scores, OVERALL_METRICS, differences),
+        score_table(estimate.scores, overall_metrics(estimate.metric), differences),
         *_positive_class_sections(estimate, model),
         *map(wrapped, [estimate.sentence, *estimate.notes]),
     ]

@@ -111,6 +111,8 @@ def run_contests(
     budget: Budget | None = None,
     on_fit: OnFit = lambda done, total: None,
 ) -> Comparison:
+    for contest in contests.values():
+        yardstick_of(contest, scoring).check()
     jobs = [job for contest in contests.values() for job in contest.jobs()]
     folder = None if checkpoint is None else CheckpointFolder(checkpoint, jobs)
     results = iter(run_jobs(jobs, workers, folder, budget, on_fit))

@@ -1,5 +1,6 @@
 """What `compare` returns."""
 
+from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
@@ -7,17 +8,18 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from evofeat.evaluation.scores.statistics import holm, signed_rank_p
+from evofeat.evaluation.scores.statistics import Difference, holm, signed_rank_p
 from evofeat.evaluation.scores.tables import (
-    OVERALL_METRICS,
     difference_column,
+    metrics_in,
+    overall_metrics,
     score_table,
     scores_json,
     table_text,
     wrapped,
 )
 from evofeat.evaluation.scores.wording import change_text, is_loss, metric_title, score_text
-from evofeat.evaluation.standing import Standing
+from evofeat.evaluation.standing import Judgement, Standing
 
 _DIGITS_OF_A_TIE = 12
 
@@ -47,7 +49,7 @@ class Comparison:
             for data, standing in self._standings.items()
             for model, scores in standing.scores.items()
         }
-        return self._frame(rows, ["model"])
+        return self._frame(rows, ["model"], [*self._metrics(), "size"]).astype(float)
 
     @property
     def folds(self) -> pd.DataFrame:
@@ -57,7 +59,7 @@ class Comparison:
             for model, by_metric in standing.by_fold.items()
             for fold in range(standing.n_folds)
         }
-        return self._frame(rows, ["model", "fold"]).astype(float)
+        return self._frame(rows, ["model", "fold"], self._metrics()).astype(float)
 
     @property
     def differences(self) -> pd.DataFrame:
@@ -68,7 +70,7 @@ class Comparison:
             for other, by_metric in by_other.items()
             for metric, difference in by_metric.items()
         }
-        return self._frame(rows, ["model", "other", "metric"])
+        return self._frame(rows, ["model", "other", "metric"], Difference.__struct_fields__).astype(float)
 
     @property
     def verdicts(self) -> pd.DataFrame:
@@ -77,7 +79,7 @@ class Comparison:
             for data, standing in self._standings.items()
             for model, judgement in standing.verdicts.items()
         }
-        return self._frame(rows, ["model"])
+        return self._frame(rows, ["model"], Judgement.__struct_fields__)
 
     @property
     def overall(self) -> pd.DataFrame:
@@ -107,9 +109,14 @@ class Comparison:
             sections += self._overall_sections(pairs)
         return "\n\n".join(sections)
 
-    def _frame(self, rows: dict[Any, dict[str, Any]], names: list[str]) -> pd.DataFrame:
+    def _metrics(self) -> list[str]:
+        return metrics_in(own for each in self._standings.values() for own in each.by_fold.values())
+
+    def _frame(
+        self, rows: dict[Any, dict[str, Any]], names: list[str], columns: Sequence[str]
+    ) -> pd.DataFrame:
         index = pd.MultiIndex.from_tuples(list(rows), names=["data", *names])
-        frame = pd.DataFrame(list(rows.values()), index=index).sort_index(axis=1, key=_size_last)
+        frame = pd.DataFrame(list(rows.values()), index=index, columns=list(columns))
         return frame.droplevel("data") if list(self._standings) == [""] else frame
 
     def _means(self) -> pd.DataFrame:
@@ -146,7 +153,7 @@ class Comparison:
         shape = f"{standing.n_rows:,} rows, {standing.n_folds} fold{'s' * (standing.n_folds > 1)}"
         sections = [
             wrapped(f"{name or 'Held-out scores'} ({shape})"),
-            score_table(standing.scores, OVERALL_METRICS, last if last[1] else None),
+            score_table(standing.scores, overall_metrics(self.metric), last if last[1] else None),
         ]
         if sizes := ", ".join(f"{model} {size:.0f}" for model, size in standing.sizes.items()):
             sections.append(wrapped(f"Mean size: {sizes}."))
@@ -170,7 +177,3 @@ class Comparison:
         for model, mean in means.mean().items():
             rows.append([model, score_text(metric, mean), *against.get(model, ["", "", ""])])
         return [f"Over {len(means)} data sets", table_text(rows)]
-
-
-def _size_last(names: pd.Index) -> pd.Index:
-    return pd.Index(np.where(names == "size", len(names), np.arange(len(names))))

@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 
 from evofeat.arrays import Bools, Floats, Ints
+from evofeat.errors import EvofeatError
 from evofeat.evaluation.scores.scorers import ClassScorer, Replay
 
 _SMALLEST_PROBABILITY = np.finfo(np.float64).eps
@@ -60,13 +61,28 @@ class Yardstick:
             return None if self.scoring is None else "scoring"
         if self.scoring in self._own_names:
             return self._own_names[self.scoring]
-        return self.scoring + "_of_class_1" * (self.scoring in _OWN_NAME_FOR_TWO_CLASSES)
+        is_of_one_class = self.scoring in _OWN_NAME_FOR_TWO_CLASSES and len(self.classes) == 2
+        return self.scoring + "_of_class_1" * is_of_one_class
 
     @property
     def needs_scorer(self) -> bool:
         if isinstance(self.scoring, ClassScorer):
             return self.scoring.name not in _OWN_NAME_FOR_TWO_CLASSES
         return self.scoring is not None and self.scoring not in list(self._own_names)
+
+    def check(self) -> None:
+        """Refuse a `scoring` that fails even on a row of each class, as "f1" does with three."""
+        if not self.needs_scorer:
+            return
+        labels, count = np.arange(len(self.classes)), len(self.classes)
+        try:
+            replay = Replay(self.classes, labels, np.eye(count))
+            replay.strict_score(self.scoring, labels, np.ones(count), self.positive)
+        except ValueError as error:
+            raise EvofeatError(
+                f"Choose another scoring, since {self.scoring!r} cannot score these {count} "
+                f"classes: {error}"
+            ) from error
 
     @property
     def _own_names(self) -> dict[str, str]:

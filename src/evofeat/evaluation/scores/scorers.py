@@ -62,6 +62,14 @@ class Replay(ClassifierMixin, BaseEstimator):
 
     def score_by(self, scoring: Any, labels: Ints, weights: Floats, positive: int | None) -> float:
         """The score on the rows that have a weight, or NaN where they leave it undefined."""
+        try:
+            return self.strict_score(scoring, labels, weights, positive)
+        except ValueError:
+            return math.nan
+
+    def strict_score(
+        self, scoring: Any, labels: Ints, weights: Floats, positive: int | None
+    ) -> float:
         replay, truth = self, self.classes[labels]
         if isinstance(scoring, str) and 1 not in self.classes.tolist():
             replay, truth = self._numbered(labels, positive)
@@ -69,10 +77,7 @@ class Replay(ClassifierMixin, BaseEstimator):
         weighting = {} if (weights[rows] == 1).all() else {"sample_weight": weights[rows]}
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            try:
-                return float(metrics.get_scorer(scoring)(replay, rows, truth[rows], **weighting))
-            except ValueError:
-                return math.nan
+            return float(metrics.get_scorer(scoring)(replay, rows, truth[rows], **weighting))
 
     def _numbered(self, labels: Ints, positive: int | None) -> tuple["Replay", Ints]:
         """With the classes as numbers, since a named scorer takes 1 for the positive one."""

@@ -24,6 +24,11 @@ def wrapped(sentence: str) -> str:
     )
 
 
+def overall_metrics(chosen: str) -> list[str]:
+    """The columns of a table of scores: the usual ones, and that whose differences it shows."""
+    return list(dict.fromkeys([*OVERALL_METRICS, chosen]))
+
+
 def score_table(
     scores: Scores, metrics: Sequence[str], last: tuple[str, Mapping[str, str]] | None = None
 ) -> str:
