@@ -47,7 +47,7 @@ def test_the_saved_model_is_the_librarys(fit):
     predicted = pd.read_csv(io.StringIO(run("predict", "run/model.json", "data.csv").out))
     assert predicted.prediction.tolist() == own.predict(X).tolist()
     assert (summary["formulas"], summary["size"]) == (own.formulas_, own.size_)
-    assert (summary["scores"], summary["verdict"]) == ({}, None)
+    assert (summary["scores"], summary["verdict"], summary["positive"]) == ({}, None, "well")
 
 
 def test_the_estimate_repeats_the_whole_search_on_the_folds_of_compare(fit):
@@ -218,6 +218,7 @@ def test_the_model_is_saved_before_the_estimate_and_outlives_its_failure(
     [
         (["--method", "kaisen"], "Did you mean 'kaizen'"),
         (["--method", "c45", "--learner", "knn"], "no setting 'learner'"),
+        (["--learner", "knn"], "'linear', 'tree'"),
         (["--positive", "il"], "Did you mean 'ill'"),
         (["--threshold", 30], "from 0 to 1"),
         (["--threshold", "nan"], "from 0 to 1"),

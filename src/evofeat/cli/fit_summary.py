@@ -3,6 +3,7 @@
 from typing import Any
 
 from evofeat.evaluation.estimate import Estimate
+from evofeat.evaluation.scores.metrics import default_positive
 from evofeat.evaluation.scores.tables import (
     CLASS_METRICS,
     difference_column,
@@ -45,7 +46,7 @@ def _positive_class_sections(estimate: Estimate, model: Model) -> list[str]:
 
 def fit_json(model: Model, estimate: Estimate | None) -> dict[str, Any]:
     point = model.operating_point
-    positive = point.positive if point else estimate.positive if estimate else None
+    positive = point.positive if point else default_positive(model.classes)
     return {
         "method": model.method,
         "target": model.target,
@@ -65,5 +66,12 @@ def fit_json(model: Model, estimate: Estimate | None) -> dict[str, Any]:
 
 
 def _evidence_json(estimate: Estimate) -> list[dict[str, Any]]:
-    names = ("formula", "found_in", "cost", "is_optimistic")
-    return [{name: getattr(evidence, name) for name in names} for evidence in estimate.evidence]
+    return [
+        {
+            "formula": e.formula,
+            "found_in": e.found_in,
+            "cost": e.cost,
+            "optimistic": e.is_optimistic,
+        }
+        for e in estimate.evidence
+    ]

@@ -7,6 +7,7 @@ from typing import Any
 from evofeat.errors import EvofeatError, suggestion
 from evofeat.estimators.base import ModelClassifier
 from evofeat.estimators.methods import estimator_class
+from evofeat.estimators.searching import SearchClassifier
 
 _OWN_OPTION = {"n_jobs": "--jobs", "checkpoint": "--checkpoint"}
 _WORDS = {"none": None, "null": None, "true": True, "false": False}
@@ -28,6 +29,9 @@ def configured(
     for estimator in estimators.values():
         own, given = estimator.get_params(), {"random_state": seed, "n_jobs": jobs, **settings}
         estimator.set_params(**{name: value for name, value in given.items() if name in own})
+        if isinstance(estimator, SearchClassifier):
+            # Else `compare` would meet one method's mistake only after the others' folds.
+            estimator._check_parameters()
     return estimators
 
 

@@ -70,7 +70,9 @@ class Comparison:
             for other, by_metric in by_other.items()
             for metric, difference in by_metric.items()
         }
-        return self._frame(rows, ["model", "other", "metric"], Difference.__struct_fields__).astype(float)
+        return self._frame(rows, ["model", "other", "metric"], Difference.__struct_fields__).astype(
+            float
+        )
 
     @property
     def verdicts(self) -> pd.DataFrame:

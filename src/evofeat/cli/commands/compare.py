@@ -11,7 +11,7 @@ from evofeat.cli.output import print_json, tell
 from evofeat.cli.table_options import Drop, Group, Target, Weight, with_reading_options
 from evofeat.table.options import ReadOptions
 
-Tables = Annotated[list[str], typer.Argument(metavar="DATA...", help="One or more tables.")]
+Tables = Annotated[list[str], typer.Argument(metavar="DATA", help="One or more tables.")]
 Methods = Annotated[
     list[str] | None,
     typer.Option(
