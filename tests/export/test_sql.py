@@ -89,3 +89,12 @@ def test_a_nul_character_is_refused():
     model = model_from([column(0)], stump(Cut(0, 0.0)), classes=["a\0b", NUMERIC[0]])
     with pytest.raises(EvofeatError, match="NUL"):
         export(model, "sql")
+
+
+def test_a_sqlite_column_that_ignores_case_still_gives_the_level():
+    model = clinic_model(stump(Cut(0, 0.5)), ['smoker == "yes"'])
+    with connect("sqlite") as connection:
+        connection.execute("CREATE TABLE data (smoker TEXT COLLATE NOCASE)")
+        connection.execute("INSERT INTO data VALUES ('yes'), ('YES'), ('No')")
+        result = Database("sqlite", connection).run(export(model, "sql"))
+    assert result.prediction.tolist() == ["ill", "ill", "well"]

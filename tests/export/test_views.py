@@ -16,6 +16,7 @@ from evofeat.export.mathml import MathML
 from evofeat.export.targets import export
 from evofeat.formula.formula import apply, column
 from evofeat.formula.operators import OPERATORS
+from evofeat.formula.printing import Vocabulary
 from evofeat.learners.linear import Linear, Term
 from evofeat.learners.tree import Cut, Groups
 from evofeat.table.schema import Column, Schema
@@ -76,6 +77,15 @@ def test_typeset_formulas_keep_their_meaning_with_few_brackets(text, expected):
     assert re.sub(r"\\left|\\right", "", written) == expected
 
 
+@pytest.mark.parametrize(
+    ("name", "written"),
+    [("ALT/AST", "`ALT/AST'"), ("2019", "`2019'"), ("fat-free", "fat-free"), ("a--b", "a-{}-b")],
+)
+def test_a_typeset_name_is_not_taken_for_maths(name, written):
+    latex = Latex(Vocabulary([name], [None]))
+    assert latex.formula(apply("square", column(0))) == rf"{{\text{{{written}}}}}^{{2}}"
+
+
 def test_mathml_is_well_formed_for_every_operator():
     model = every_operator()
     for formula in model.features:
@@ -128,7 +138,7 @@ def test_graphviz_draws_every_kind_of_model(kind):
 def test_graphviz_shows_names_as_they_are():
     graph = drawn(nasty_model())
     assert list(map(label_of, graph["objects"])) == [NASTY, f"{NASTY}2 1 of 1", "[b] 1 of 1"]
-    assert list(map(label_of, graph["edges"])) == [f"is {NASTY}1 *", "is *"]
+    assert list(map(label_of, graph["edges"])) == [f"is “{NASTY}1” *", "is “*”"]
 
 
 class Fragment(HTMLParser):
@@ -148,7 +158,7 @@ class Fragment(HTMLParser):
 
 def test_html_shows_names_as_they_are():
     fragment = Fragment(model_html(nasty_model()))
-    assert f"{NASTY} is {NASTY}1 * {NASTY}2 1 of 1" in fragment.text
+    assert f"{NASTY} is “{NASTY}1” * {NASTY}2 1 of 1" in fragment.text
     assert "onclick" not in fragment.attributes
 
 

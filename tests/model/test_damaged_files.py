@@ -2,6 +2,7 @@
 
 import copy
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -85,3 +86,29 @@ def test_damaged_values(content, tmp_path):
         path.write_text(json.dumps(edited(document, rng)))
         outcomes.add(is_usable(path, X))
     assert outcomes == {True, False}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        (b'"version": 1', b'"version": "1"', "version"),
+        (b'"method": "', b'"method": "\xff', "UTF-8|utf-8"),
+        (b'"method": "', rb'"method": "\u001b[2J', "method"),
+        (b'"counts": [', b'"counts": [-', "counts"),
+        (b'"class_type": "', b'"class_type": "int8,', "type of its classes"),
+    ],
+)
+def test_the_message_names_the_damage_once(old, new, cause, tmp_path):
+    sample = (Path(__file__).parents[1] / "formats" / "v1" / "c45.model.json").read_bytes()
+    sample = json.dumps(json.loads(sample)).encode()
+    (tmp_path / "model.json").write_bytes(sample.replace(old, new))
+    with pytest.raises(EvofeatError, match=f"is damaged: .*({cause})") as caught:
+        evofeat.load(tmp_path / "model.json")
+    assert str(caught.value).count("is damaged") == 1
+
+
+def test_a_later_version_of_any_shape_asks_for_an_upgrade(tmp_path):
+    later = {"classes": {}, "learner": {"kind": "forest"}, "version": 2, "format": "evofeat-model"}
+    (tmp_path / "model.json").write_text(json.dumps(later))
+    with pytest.raises(EvofeatError, match=r"format version 2.*Upgrade evofeat"):
+        evofeat.load(tmp_path / "model.json")

@@ -10,6 +10,7 @@ from evofeat.model.describe import describe
 from evofeat.model.explain import explain
 from evofeat.model.model import Model, Solution
 from evofeat.table.schema import Column, Schema
+from tests.export.models import clinic_model, stump
 
 COLUMNS = (Column("dose (mg)"), Column("age"), Column("site", ("north", "south", "\x1b[2J")))
 SCHEMA = Schema(COLUMNS, tuple(each.name for each in COLUMNS))
@@ -65,3 +66,27 @@ def test_a_split_on_gaps_says_so():
 def test_the_star_is_explained_only_where_it_marks_a_gap_and_not_a_product(feature, has_note):
     model = model_of(Node((5, 5), (), Cut(feature, 1), (1, 2), (0, 1)), leaf(5, 0), leaf(0, 5))
     assert ("* also takes" in describe(model)) == has_note
+
+
+def test_a_rule_that_takes_gaps_lists_the_levels_that_fail_it():
+    rule = Rule((Condition(Groups(2, ((0,), (1,))), 0, if_missing=True),), needs_all=True)
+    model = model_of(Node((5, 5), (), rule, (1, 2), (0, 1)), leaf(5, 0), leaf(0, 5))
+    assert 'site != "south" *: ill' in describe(model)
+    assert "site is not “south” *" in export(model, "dot")
+    paths = explain(model, pd.DataFrame({"site": ["north", "south"]})).path
+    assert paths.tolist() == ['(site != "south")', 'not (site != "south")']
+
+
+@pytest.mark.parametrize(
+    ("formula", "note", "is_there"),
+    [
+        ("weight * height", "a missing operand", True),
+        ('weight * (smoker == "no")', "a missing operand", True),
+        ("weight^2 + missing(height)", "a missing operand", False),
+        ("missing(smoker)", "a level that training never saw", True),
+        ("missing(height)", "a level that training never saw", False),
+    ],
+)
+def test_the_notes_cover_the_gaps_that_no_fill_does(formula, note, is_there):
+    model = clinic_model(stump(Cut(0, 0.5)), [formula], fills={0: 1.0})
+    assert (note in " ".join(describe(model).split())) == is_there

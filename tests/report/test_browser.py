@@ -3,13 +3,24 @@
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 
 from evofeat.export.html import model_html
 from evofeat.formula.formula import column
+from evofeat.learners.linear import Linear, Term
+from evofeat.learners.tree import Groups, Node, Tree
+from evofeat.table.schema import Column, Schema
 from tests.cli.program import run
-from tests.export.models import CATEGORICAL, hard_rows, model_from, random_model, random_tree
+from tests.export.models import (
+    CATEGORICAL,
+    clinic_model,
+    hard_rows,
+    model_from,
+    random_model,
+    random_tree,
+)
 from tests.report.reports import report_on
 
 QUIET = [
@@ -76,6 +87,28 @@ def test_nineteen_classes_a_hundred_nodes_and_awkward_names(page, tmp_path):
     assert_fits_a_desk_and_a_phone(page)
     boxes.first.click()
     assert boxes.count() == 1
+
+
+LONG_CLASSES = [f"{kind}_hypothyroid" for kind in ("compensated", "no", "primary", "secondary")]
+
+
+def test_long_class_names_beside_long_formulas(page, tmp_path):
+    formulas = ["min(max(min(weight, 1.5176412345), 1.5169341234), 1.51741)", 'smoker == "yes"']
+    linear = Linear((0.0,) * 4, tuple(Term(f, (1.0, -2400.0, 0.5, 0.0)) for f in range(2)))
+    rows = pd.DataFrame({"weight": np.linspace(1, 2, 40), "smoker": ["yes", "no"] * 20})
+    show(page, tmp_path, report_on(clinic_model(linear, formulas, LONG_CLASSES), rows))
+    assert page.locator(".confusion th[scope]").last.bounding_box()["height"] < 30
+    assert_fits_a_desk_and_a_phone(page)
+
+
+@pytest.mark.parametrize("name", ["history", "other_payment_plans"])
+def test_six_leaves_with_long_texts(page, tmp_path, name):
+    schema, leaf = Schema((Column(name, tuple("uvwxyz")),), (name,)), Node((193, 85), (0.65, 0.35))
+    split = Groups(0, tuple((level,) for level in range(6)))
+    tree = Tree((Node((1158, 510), (), split, tuple(range(1, 7)), (1, 0, 0, 0, 0, 0)), *[leaf] * 6))
+    model = model_from([column(0)], tree, schema=schema, classes=["good", "bad"])
+    show(page, tmp_path, report_on(model, pd.DataFrame({name: list("uvwxyz")})))
+    assert_fits_a_desk_and_a_phone(page)
 
 
 @pytest.mark.parametrize("kind", ["tree", "linear"])

@@ -94,6 +94,14 @@ def test_forty_classes_with_weights_and_a_foreign_learner_on_a_constant_feature(
         assert part in text
 
 
+def test_a_comparison_is_yes_or_no_and_nearly_all_is_not_all():
+    model = clinic_model(MODEL.learner, ["height > 0", "weight > 9"])
+    X = pd.DataFrame({"height": np.arange(1000.0), "weight": 0.0})
+    text = Fragment(report_on(model, X)).text
+    assert "no<1% yes>99%100%" in text
+    assert "height > 0" in text.split("two strongest features")[1]
+
+
 def test_the_size_does_not_grow_with_the_rows():
     small, large = (len(report_on(MODEL, table(n_rows))) for n_rows in (2000, 120_000))
     assert large < 1.05 * small < 400_000

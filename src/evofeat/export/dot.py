@@ -4,13 +4,6 @@ import textwrap
 
 from evofeat.escaping import printable
 from evofeat.export.names import origin
-from evofeat.export.outline import (
-    Branch,
-    abbreviations,
-    branches,
-    feature_labels,
-    normal_text,
-)
 from evofeat.export.palette import class_colour
 from evofeat.formula.printing import number_text
 from evofeat.learners.bayes import Bayes, Normal
@@ -19,7 +12,14 @@ from evofeat.learners.tree import Rule, Tree
 from evofeat.model.describe import notes
 from evofeat.model.gaps import gap_notes
 from evofeat.model.model import Model
-from evofeat.model.wording import leaf_class, leaf_support
+from evofeat.model.outline import Branch, branches
+from evofeat.model.wording import (
+    abbreviations,
+    feature_labels,
+    leaf_class,
+    leaf_support,
+    normal_text,
+)
 
 _LABEL_WIDTH = 40
 _CAPTION_WIDTH = 100

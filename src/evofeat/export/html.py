@@ -9,8 +9,7 @@ from evofeat.escaping import printable
 from evofeat.export.html_terms import Span, bayes_view, linear_view
 from evofeat.export.html_tree import tree_view
 from evofeat.export.mathml import MathML
-from evofeat.export.outline import abbreviations
-from evofeat.export.templating import render
+from evofeat.export.templating import longest_word, render
 from evofeat.formula.formula import Formula
 from evofeat.formula.operators import OPERATORS
 from evofeat.formula.printing import Vocabulary, tested_level, to_text
@@ -21,19 +20,24 @@ from evofeat.learners.linear import Linear
 from evofeat.learners.tree import Tree
 from evofeat.model.describe import notes
 from evofeat.model.model import Model
+from evofeat.model.wording import abbreviations
 
 _ROOM = 105
 _ROOM_IN_A_TABLE = 58
+_LEAST_ROOM_BESIDE_CLASSES = 30
+_LEAST_LETTERS_OF_A_CELL = 8
+_LETTERS_ROUND_A_CELL = 3
 
 
 def model_html(model: Model, spans: Mapping[int, Span] | None = None) -> str:
     """`spans` gives a low and a high value of each feature, by which to size terms' effects."""
-    room = _ROOM_IN_A_TABLE if isinstance(model.learner, Linear | Bayes) else _ROOM
+    room, has_class_columns = _layout(model)
     typeset = {f: formula_html(model, f, room) for f in model.learner.used_features()}
     return render(
         "model.html",
         ("evofeat.export",),
         classes=model.class_names,
+        has_class_columns=has_class_columns,
         typeset=typeset,
         formulas=[feature for feature in typeset if not model.features[feature].is_column],
         short_names=abbreviations(model),
@@ -42,6 +46,19 @@ def model_html(model: Model, spans: Mapping[int, Span] | None = None) -> str:
         notes=notes(model),
         **_learner_view(model, spans or {}),
     )
+
+
+def _layout(model: Model) -> tuple[int, bool]:
+    """The letters left for a formula, and whether there is room for a column for each class."""
+    learner = model.learner
+    if not isinstance(learner, Linear | Bayes):
+        return _ROOM, False
+    widths = [max(longest_word([name]), _LEAST_LETTERS_OF_A_CELL) for name in model.class_names]
+    room = _ROOM - sum(width + _LETTERS_ROUND_A_CELL for width in widths)
+    is_log_odds = isinstance(learner, Linear) and learner.log_odds_class is not None
+    if is_log_odds or room < _LEAST_ROOM_BESIDE_CLASSES:
+        return _ROOM_IN_A_TABLE, False
+    return min(room, _ROOM_IN_A_TABLE), True
 
 
 def formula_html(model: Model, feature: int, room: int) -> Markup:

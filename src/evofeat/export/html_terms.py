@@ -5,12 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from evofeat.export.outline import normal_text
-from evofeat.formula.operators import Binding
-from evofeat.formula.printing import binding, number_text
+from evofeat.formula.printing import number_text
 from evofeat.learners.bayes import Bayes, Frequencies, Normal
 from evofeat.learners.linear import Linear, Term
 from evofeat.model.model import Model
+from evofeat.model.wording import is_yes_or_no, normal_text
 from evofeat.rounding import significant
 
 Span = tuple[float, float]
@@ -27,7 +26,7 @@ class _Row:
     cells: list[str]
     pulls: list[float]
     remark: str = ""
-    effect: str = ""
+    effect: tuple[str, ...] = ()
 
 
 def linear_view(model: Model, linear: Linear, spans: Mapping[int, Span]) -> dict[str, Any]:
@@ -44,7 +43,7 @@ def linear_view(model: Model, linear: Linear, spans: Mapping[int, Span]) -> dict
             cells=list(map(_signed, term.coefficients)),
             pulls=[swing / largest for swing in by_class],
             remark=_bounds_text(term),
-            effect="" if subject is None else _effect(model, term, subject, span),
+            effect=() if subject is None else _effect(model, term, subject, span),
         )
         for term, span, by_class in zip(linear.terms, within, swings, strict=True)
     ]
@@ -75,17 +74,18 @@ def _bounds_text(term: Term) -> str:
     return f"held to at least {lower}" if lower else f"held to at most {upper}" if upper else ""
 
 
-def _effect(model: Model, term: Term, subject: int, span: Span | None) -> str:
+def _effect(model: Model, term: Term, subject: int, span: Span | None) -> tuple[str, ...]:
+    """What happens to the odds, and when."""
     weight, formula = term.coefficients[subject], model.features[term.feature]
-    if binding(formula) == Binding.COMPARISON or formula.op == "missing":
-        return f"{_odds_text(weight)} where it holds"
+    if is_yes_or_no(formula):
+        return _odds_text(weight), "where it holds"
     if span and span[0] < span[1]:
         low, high = _rough(span)
-        return f"{_odds_text(weight * (span[1] - span[0]))} as it goes from {low} to {high}"
+        return _odds_text(weight * (span[1] - span[0])), f"as it goes from {low} to {high}"
     if not 1e-300 < abs(weight) < 1e300:
-        return ""
+        return ()
     step = 10.0 ** round(math.log10(0.5 / abs(weight)))
-    return f"{_odds_text(weight * step)} for each {step:g} more"
+    return _odds_text(weight * step), f"for each {step:g} more"
 
 
 def _rough(span: Span) -> list[str]:

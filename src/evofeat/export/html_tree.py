@@ -4,20 +4,19 @@ import heapq
 from dataclasses import dataclass
 from typing import Any
 
-from evofeat.export.outline import (
-    Branch,
-    branches,
-    feature_labels,
-)
+from evofeat.export.templating import longest_word
 from evofeat.learners.tree import Tree
 from evofeat.model.gaps import gap_notes
 from evofeat.model.model import Model
-from evofeat.model.wording import leaf_class, leaf_support
+from evofeat.model.outline import Branch, branches
+from evofeat.model.wording import feature_labels, leaf_class, leaf_support
 
 _MOST_NODES = 300
 _MOST_NODES_UNFOLDED = 110
 _DEEPEST = 24
 _MOST_LEAVES_SIDE_BY_SIDE = 6
+_LETTERS_IN_A_LINE = 115
+_LETTERS_ROUND_A_BOX = 5
 
 
 @dataclass(frozen=True)
@@ -47,18 +46,26 @@ def tree_view(model: Model, tree: Tree) -> dict[str, Any]:
         )
         if branch.parent is not None:
             boxes[branch.parent].children.append(boxes[branch.index])
-    n_leaves = sum(not node.children for node in tree.nodes)
     return {
         "root": boxes[0],
         "unfolded": _opened(tree, _MOST_NODES_UNFOLDED),
+        "has_probabilities": any("probability" in box.support for box in boxes.values()),
         "has_fractions": any(count % 1 for node in tree.nodes for count in node.counts),
         "labels": feature_labels(model),
         "n_nodes": len(tree.nodes),
         "n_shown": len(boxes),
-        "n_leaves": n_leaves,
-        "is_small": n_leaves <= _MOST_LEAVES_SIDE_BY_SIDE,
+        "is_small": _fits_side_by_side(model, tree),
         "gap_notes": gap_notes(model, tree),
     }
+
+
+def _fits_side_by_side(model: Model, tree: Tree) -> bool:
+    n_leaves = sum(not node.children for node in tree.nodes)
+    if n_leaves > _MOST_LEAVES_SIDE_BY_SIDE:
+        return False
+    tests = [clause.text for branch in branches(model, tree) for clause in branch.clauses]
+    widest = longest_word([*feature_labels(model).values(), *tests, *model.class_names])
+    return n_leaves * (widest + _LETTERS_ROUND_A_BOX) <= _LETTERS_IN_A_LINE
 
 
 def _opened(tree: Tree, most_nodes: int) -> set[int]:

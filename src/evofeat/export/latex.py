@@ -1,15 +1,10 @@
 """A model as a piece of a LaTeX document. It needs the package amsmath."""
 
+import re
 from collections.abc import Sequence
 
 from evofeat.escaping import printable
 from evofeat.export.names import origin
-from evofeat.export.outline import (
-    Branch,
-    Clause,
-    abbreviations,
-    branches,
-)
 from evofeat.export.typeset import Notation
 from evofeat.formula.formula import Formula
 from evofeat.learners.bayes import LEAST_LIKELIHOOD, Bayes, Frequencies, Normal
@@ -18,7 +13,8 @@ from evofeat.learners.tree import Tree
 from evofeat.model.describe import notes
 from evofeat.model.gaps import gap_notes
 from evofeat.model.model import Model
-from evofeat.model.wording import leaf_class, leaf_support
+from evofeat.model.outline import Branch, Clause, branches
+from evofeat.model.wording import abbreviations, leaf_class, leaf_support
 
 _ESCAPES = str.maketrans(
     {
@@ -31,6 +27,7 @@ _ESCAPES = str.maketrans(
         "|": r"\textbar{}",
         '"': r"\texttt{\char34}",
         "`": r"\textasciigrave{}",
+        **{"“": "``", "”": "''", "‘": "`", "’": "'"},
         # After a line break, LaTeX would take these for its options.
         "[": "{[}",
         "]": "{]}",
@@ -45,15 +42,13 @@ _DEEPEST_INDENT = 20
 
 
 def escaped(text: str) -> str:
-    return printable(text).translate(_ESCAPES)
+    # LaTeX would join two hyphens into a dash.
+    return re.sub("-(?=-)", "-{}", printable(text).translate(_ESCAPES))
 
 
 class Latex(Notation):
     def name(self, text: str) -> str:
         return rf"\text{{{escaped(text)}}}"
-
-    def level(self, text: str) -> str:
-        return rf"\text{{``{escaped(text)}''}}"
 
     def digits(self, text: str) -> str:
         return text
@@ -138,7 +133,8 @@ def _tree(model: Model, tree: Tree, latex: Latex, names: dict[int, str]) -> list
         if branch.parent is None and branch.node.children:
             continue
         indent = 1.5 * min(max(branch.depth - 1, 0), _DEEPEST_INDENT)
-        line = rf"\hspace*{{{indent:g}em}}{_condition(branch, latex, names)}"
+        margin = rf"\hangindent={indent + 3:g}em\hspace*{{{indent:g}em}}"
+        line = margin + _condition(branch, latex, names)
         if not branch.node.children:
             label = escaped(model.class_names[leaf_class(model, branch.node)])
             line += rf": \textbf{{{label}}} ({leaf_support(model, branch.node)})"
@@ -157,9 +153,9 @@ def _condition(branch: Branch, latex: Latex, names: dict[int, str]) -> str:
 def _clause(clause: Clause, latex: Latex, names: dict[int, str]) -> str:
     if clause.threshold is None:
         return f"${names[clause.feature]}$ {escaped(clause.text)}"
-    relation = latex.sign("gt" if clause.is_above else "le")
+    relation = latex.sign("gt" if clause.relation == ">" else "le")
     text = f"${names[clause.feature]} {relation} {latex.number(clause.threshold)}$"
-    return text + " *" * clause.takes_gaps
+    return text + clause.star
 
 
 def _bayes(model: Model, bayes: Bayes, latex: Latex, names: dict[int, str]) -> list[str]:

@@ -21,9 +21,6 @@ class MathML(Notation):
     def name(self, text: str) -> str:
         return f'<mi mathvariant="normal">{escape(printable(text))}</mi>'
 
-    def level(self, text: str) -> str:
-        return self.name(f"“{text}”")
-
     def digits(self, text: str) -> str:
         return f"<mn>{text}</mn>"
 

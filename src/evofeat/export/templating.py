@@ -1,6 +1,7 @@
 """The Jinja environment of the model view and the report."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -11,6 +12,7 @@ from evofeat.escaping import printable
 from evofeat.export.palette import class_colour
 
 _BLANK_RUN = re.compile(r"\s*\n\s*")
+_LINE_BREAK = re.compile(r" |(?<=[^\W\d]-)")
 
 
 def render(name: str, packages: tuple[str, ...], **values: Any) -> str:
@@ -28,7 +30,20 @@ def _environment(packages: tuple[str, ...]) -> Environment:
     )
     jinja.filters["colour"] = class_colour
     jinja.filters["rows"] = _count_text
+    jinja.filters["percent"] = _percent_text
+    jinja.filters["longest_word"] = longest_word
     return jinja
+
+
+def longest_word(texts: Iterable[str]) -> int:
+    """How many letters a box must have room for, since a browser wraps only between words."""
+    return max(len(word) for text in texts for word in _LINE_BREAK.split(printable(text)))
+
+
+def _percent_text(share: float) -> str:
+    """A whole number, but never 0 for some or 100 for not quite all."""
+    text = f"{100 * share:.0f}"
+    return "<1" if text == "0" and share else ">99" if text == "100" and share < 1 - 1e-9 else text
 
 
 def _count_text(count: float) -> str:

@@ -1,5 +1,6 @@
 """Formulas as mathematicians write them: what MathML and LaTeX have in common."""
 
+import re
 from abc import ABC, abstractmethod
 
 from evofeat.formula.formula import Formula, apply
@@ -7,6 +8,7 @@ from evofeat.formula.operators import OPERATORS, Binding
 from evofeat.formula.printing import Vocabulary, binding, number_text, tested_level
 
 _FIXED_EXPONENTS = {"square": 2, "cube": 3}
+_READS_AS_MATHS = re.compile(r"[+*/^<>=|×÷−]|(^| )-|^[\d.]+$")
 
 
 class Notation(ABC):
@@ -17,9 +19,6 @@ class Notation(ABC):
 
     @abstractmethod
     def name(self, text: str) -> str: ...
-
-    @abstractmethod
-    def level(self, text: str) -> str: ...
 
     @abstractmethod
     def digits(self, text: str) -> str: ...
@@ -46,6 +45,13 @@ class Notation(ABC):
     @abstractmethod
     def call(self, function: str, *operands: str) -> str: ...
 
+    def level(self, text: str) -> str:
+        return self.name(f"“{text}”")
+
+    def column(self, name: str) -> str:
+        """Quoted where need be: the square of a column ALT/AST is not ALT/AST^2."""
+        return self.name(f"‘{name}’" if _READS_AS_MATHS.search(name) else name)
+
     def number(self, value: float) -> str:
         mantissa, _, exponent = number_text(abs(value)).partition("e")
         pieces = [self.sign("neg")] * (value < 0) + [self.digits(mantissa)]
@@ -56,7 +62,7 @@ class Notation(ABC):
 
     def formula(self, formula: Formula) -> str:
         if formula.is_column:
-            return self.name(self.vocabulary.names[formula.index])
+            return self.column(self.vocabulary.names[formula.index])
         if formula.is_constant:
             return self.number(formula.value)
         form = OPERATORS[formula.op].binding

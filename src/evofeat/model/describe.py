@@ -1,6 +1,7 @@
 """The whole model as text that a person can apply by hand."""
 
 from evofeat.escaping import printable
+from evofeat.formula.formula import Formula
 from evofeat.formula.printing import number_text, quote_name
 from evofeat.learners.bayes import Bayes
 from evofeat.learners.foreign import Foreign
@@ -21,7 +22,6 @@ _OPERATOR_NOTES = {
     "slog": "slog(a) is ln(1 + |a|), with the sign of a.",
     "sigmoid": "sigmoid(a) is 1 / (1 + exp(-a)).",
     "hypot": "hypot(a, b) is sqrt(a^2 + b^2).",
-    "missing": "missing(a) is 1 where a is missing, else 0.",
     **dict.fromkeys(["gt", "ge", "lt", "le", "eq"], _COMPARISON_NOTE),
     **dict.fromkeys(["sin", "cos", "tan"], "Angles are in radians."),
 }
@@ -75,20 +75,31 @@ def _fill_notes(model: Model) -> list[str]:
 
 def _operator_notes(model: Model) -> list[str]:
     used = [model.features[feature] for feature in model.learner.used_features()]
-    ops = {part.op for formula in used for part in formula.walk() if part.args}
+    parts = [part for formula in used for part in formula.walk() if part.args]
+    ops = {part.op for part in parts}
     notes = list(dict.fromkeys(note for op, note in _OPERATOR_NOTES.items() if op in ops))
-    if ops and not model.fills:
-        notes.append("An operation with a missing operand, or with no finite result, gives 0.")
-    elif ops & _UNDEFINED_SOMEWHERE:
+    if tested := [part.args[0].index for part in parts if part.op == "missing"]:
+        has_levels = any(model.schema.columns[column].levels for column in tested)
+        unseen = " or is a level that training never saw" * has_levels
+        notes.append(f"missing(a) is 1 where a is missing in the row as given{unseen}, else 0.")
+    if any(_can_lack_an_operand(model, part) for part in parts):
+        notes.append("An operation with a missing operand gives 0.")
+    if ops & _UNDEFINED_SOMEWHERE:
         notes.append("An operation with no finite result, such as dividing by 0, gives 0.")
     return notes
 
 
+def _can_lack_an_operand(model: Model, formula: Formula) -> bool:
+    unfilled = (arg.is_column and arg.index not in model.fills for arg in formula.args)
+    return formula.op != "missing" and any(unfilled)
+
+
 def _threshold_notes(model: Model) -> list[str]:
-    point = model.operating_point
+    point, names = model.operating_point, model.class_names
     if point is None or point.threshold is None:
         return []
+    other = names[1 - point.positive] if len(names) == 2 else "the likeliest other class"
     return [
-        f"Predict {model.class_names[point.positive]} where its probability is at least "
-        f"{number_text(point.threshold)}, else the likeliest other class."
+        f"Predict {names[point.positive]} where its probability is at least "
+        f"{number_text(point.threshold)}, else {other}."
     ]

@@ -14,7 +14,8 @@ from evofeat.learners.knn import Knn
 from evofeat.learners.linear import Linear
 from evofeat.learners.tree import Node, Rule, Tree
 from evofeat.model.model import Model
-from evofeat.model.wording import branch_text
+from evofeat.model.outline import clauses_of, joiner_of
+from evofeat.model.wording import compares
 
 Columns = dict[str, Any]
 
@@ -117,21 +118,16 @@ def _paths(model: Model, tree: Tree, values: Floats) -> np.ndarray:
 
 def _tested_name(model: Model, feature: int) -> str:
     text = model.text(feature)
-    is_comparison = not model.features[feature].is_column and any(s in text for s in "<>=")
-    return f"({text})" if is_comparison else text
+    return f"({text})" if compares(model.features[feature]) else text
 
 
 def _step_text(model: Model, names: dict[int, str], node: Node, branch: int) -> str:
-    if not isinstance(node.test, Rule):
-        return branch_text(model, names, node, branch)
     if (feature := node.presence_tested()) is not None:
         return f"{names[feature]} is {'missing' if branch else 'not missing'}"
-    conditions = [
-        branch_text(model, names, Node((), test=condition.test), condition.branch)
-        for condition in node.test.conditions
-    ]
-    joined = (" and " if node.test.needs_all else " or ").join(conditions)
-    return f"not ({joined})" if branch else f"({joined})"
+    is_rule = isinstance(node.test, Rule)
+    clauses = clauses_of(model, node, 0 if is_rule else branch)
+    text = f" {joiner_of(node)} ".join(f"{names[c.feature]} {c.code}" for c in clauses)
+    return f"{'not ' * branch}({text})" if is_rule else text
 
 
 def _neighbours(knn: Knn, values: Floats) -> Columns:

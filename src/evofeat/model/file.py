@@ -1,6 +1,6 @@
 """The model file: versioned JSON that holds no code."""
 
-from contextlib import suppress
+import re
 from typing import Any
 
 import msgspec
@@ -8,7 +8,6 @@ import numpy as np
 
 from evofeat import __version__
 from evofeat.errors import EvofeatError
-from evofeat.formula.formula import Formula
 from evofeat.formula.parsing import parse
 from evofeat.learners.base import require
 from evofeat.learners.bayes import Bayes
@@ -25,7 +24,8 @@ from evofeat.table.schema import Schema
 FORMAT = "evofeat-model"
 VERSION = 1
 _INDENTED_UP_TO_BYTES = 2**20
-_LABEL_TYPES = ("bool", "int", "uint", "float", "str", "object", "datetime64[", "timedelta64[")
+_LABEL_TYPE = re.compile(r"bool|str|object|(u?int|float)\d+|(datetime|timedelta)64\[\w+\]")
+_FAULTS = (ValueError, TypeError, OverflowError, RecursionError, msgspec.DecodeError)
 
 
 class _Header(msgspec.Struct):
@@ -67,9 +67,21 @@ def save_model(model: Model, settings: dict[str, Any], path: PathLike) -> None:
 def load_model(path: PathLike) -> tuple[Model, dict[str, Any]]:
     """The model, and the settings that were saved with it."""
     content = read_bytes(path, "model file", MAX_MODEL_BYTES).removeprefix(b"\xef\xbb\xbf")
-    header = _Header()
-    with suppress(msgspec.ValidationError):
-        header = _decode(content, _Header, path)
+    _check_header(content, path)
+    try:
+        file = msgspec.json.decode(content, type=_File)
+        return _from_file(file), file.settings
+    except _FAULTS as error:
+        raise _damaged(path, error) from error
+
+
+def _check_header(content: bytes, path: PathLike) -> None:
+    """Reads no other key, since a later version may give any of them another form."""
+    try:
+        header = msgspec.json.decode(content, type=_Header)
+    except _FAULTS as error:
+        is_ours = FORMAT.encode() in content[:200]
+        raise (_damaged(path, error) if is_ours else _foreign(path)) from error
     if header.format != FORMAT:
         raise _foreign(path)
     if header.version > VERSION:
@@ -77,21 +89,6 @@ def load_model(path: PathLike) -> tuple[Model, dict[str, Any]]:
             f"{path} has format version {header.version}, but evofeat {__version__} reads only "
             f"up to version {VERSION}. Upgrade evofeat."
         )
-    try:
-        file = _decode(content, _File, path)
-        return _from_file(file), file.settings
-    except (ValueError, TypeError, OverflowError, msgspec.ValidationError) as error:
-        raise _damaged(path, error) from error
-
-
-def _decode(content: bytes, form: Any, path: PathLike) -> Any:
-    try:
-        return msgspec.json.decode(content, type=form)
-    except msgspec.ValidationError:
-        raise
-    except (ValueError, RecursionError, msgspec.DecodeError) as error:
-        is_ours = FORMAT.encode() in content[:200]
-        raise (_damaged(path, error) if is_ours else _foreign(path)) from error
 
 
 def _foreign(path: PathLike) -> EvofeatError:
@@ -148,8 +145,9 @@ def _plain_number(value: Any) -> Any:
 
 def _from_file(file: _File) -> Model:
     require(file.version >= 1, "its version is not valid")
+    require(file.method.isprintable(), "its method is not valid")
     require(len(set(file.classes)) == len(file.classes) >= 2, "its classes are not valid")
-    require(file.class_type.startswith(_LABEL_TYPES), "the type of its classes is unknown")
+    require(_LABEL_TYPE.fullmatch(file.class_type), "the type of its classes is unknown")
     if point := file.operating_point:
         require(0 <= point.positive < len(file.classes), "its positive class is unknown")
         require(0 <= (point.threshold or 0) <= 1, "its threshold is not a probability")
@@ -168,9 +166,12 @@ def _check_learner(solution: Solution, file: _File) -> None:
     levels = [n_levels[formula.index] if formula.is_column else 0 for formula in solution.features]
     solution.learner.check(levels, len(file.classes))
     if isinstance(solution.learner, Linear):
-        used: list[Formula] = [solution.features[f] for f in solution.learner.used_features()]
+        used = [solution.features[f] for f in solution.learner.used_features()]
         filled = all(formula.index in solution.fills for formula in used if formula.is_column)
         require(filled, "a term's column has no value for its gaps")
+    if isinstance(solution.learner, Tree):
+        counts = [count for node in solution.learner.nodes for count in node.counts]
+        require(min(counts) >= 0, "a node's counts are negative")
 
 
 def _by_position(by_name: dict[str, Any], schema: Schema) -> dict[int, Any]:

@@ -6,7 +6,7 @@ from evofeat.model.model import Model
 _ONE_WAY = "* also takes a row whose value is missing, or is a level that is not listed."
 _SPREAD = (
     "A row whose value is missing, or is a level that is not listed, goes down every branch in "
-    "proportion to the branch's training rows, and the leaves' probabilities are added up."
+    "proportion to the branch's training rows, and gets that mix of the leaves' probabilities."
 )
 
 

@@ -6,10 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from evofeat.escaping import printable
-from evofeat.formula.printing import number_text, quote_level
-from evofeat.learners.tree import Condition, Cut, Groups, Node, Rule
-from evofeat.model.gaps import can_be_missing
+from evofeat.formula.formula import Formula
+from evofeat.formula.operators import Binding
+from evofeat.formula.printing import binding, number_text
+from evofeat.learners.bayes import Normal
+from evofeat.learners.linear import Linear
+from evofeat.learners.tree import Node
 from evofeat.model.model import Model
+from evofeat.rounding import significant
 
 HOLDS_ROWS = "This nearest-neighbour model holds its training rows. Guard it like the data."
 
@@ -18,49 +22,52 @@ _WIDTH = 80
 _WORD = re.compile(r"(?:`[^`]*`|[^ ])+")
 
 
-def feature_names(model: Model) -> dict[int, str]:
-    """What to call each used feature: its own text if that is short, else f1, f2, ..."""
+def abbreviations(model: Model) -> dict[int, str]:
+    """f1, f2, ... for the used formulas that are too long to repeat, or would confuse a test."""
+    if isinstance(model.learner, Linear):  # It names each term once.
+        return {}
     prefix = "f"
     while any(n.startswith(prefix) and n[len(prefix) :].isdigit() for n in model.schema.names):
         prefix += "_"
-    names, count = {}, 0
-    for feature in model.learner.used_features():
-        formula, text = model.features[feature], model.text(feature)
-        is_comparison = any(sign in text for sign in "<>=")
-        if formula.is_column or (len(text) <= _LONGEST_INLINE and not is_comparison):
-            names[feature] = text
-        else:
-            count += 1
-            names[feature] = f"{prefix}{count}"
-    return names
+    unwieldy = [
+        feature for feature in model.learner.used_features() if _is_unwieldy(model, feature)
+    ]
+    return {feature: f"{prefix}{count}" for count, feature in enumerate(unwieldy, 1)}
 
 
-def branch_text(model: Model, names: dict[int, str], node: Node, branch: int) -> str:
-    """What is true of the rows that take a branch."""
-    if isinstance(node.test, Rule):
-        if branch == 1:
-            return "otherwise"
-        if (feature := node.presence_tested()) is not None:
-            return f"{names[feature]} is not missing"
-        joiner = " and " if node.test.needs_all else " or "
-        return joiner.join(_condition_text(model, names, c) for c in node.test.conditions)
-    assert node.test is not None
-    return _test_text(model, names, node.test, branch)
+def _is_unwieldy(model: Model, feature: int) -> bool:
+    is_long = not model.features[feature].is_column and len(model.text(feature)) > _LONGEST_INLINE
+    return is_long or compares(model.features[feature])
 
 
-def _condition_text(model: Model, names: dict[int, str], condition: Condition) -> str:
-    text = _test_text(model, names, condition.test, condition.branch)
-    can_have_gaps = can_be_missing(model, condition.test.feature)
-    return f"{text} *" if condition.if_missing and can_have_gaps else text
+def compares(formula: Formula) -> bool:
+    return any(binding(part) == Binding.COMPARISON for part in formula.walk())
 
 
-def _test_text(model: Model, names: dict[int, str], test: Cut | Groups, branch: int) -> str:
-    name = names[test.feature]
-    if isinstance(test, Cut):
-        return f"{name} {'>' if branch else '<='} {number_text(test.threshold)}"
-    levels = model.levels(test.feature) or ()
-    group = [quote_level(levels[level]) for level in test.groups[branch]]
-    return f"{name} == {group[0]}" if len(group) == 1 else f"{name} in ({', '.join(group)})"
+def is_yes_or_no(formula: Formula) -> bool:
+    return binding(formula) == Binding.COMPARISON or formula.op == "missing"
+
+
+def feature_names(model: Model) -> dict[int, str]:
+    """What plain text calls each used feature."""
+    return {f: model.text(f) for f in model.learner.used_features()} | abbreviations(model)
+
+
+def feature_label(model: Model, feature: int) -> str:
+    """The formula's text, but a column goes by its name without quotes."""
+    formula = model.features[feature]
+    return model.schema.names[formula.index] if formula.is_column else model.text(feature)
+
+
+def feature_labels(model: Model) -> dict[int, str]:
+    """What a drawing calls each used feature."""
+    labels = {feature: feature_label(model, feature) for feature in model.learner.used_features()}
+    return labels | abbreviations(model)
+
+
+def normal_text(normal: Normal, label: int) -> str:
+    mean, deviation = significant(normal.means[label], 4), significant(normal.deviations[label], 3)
+    return f"{mean:g} ± {deviation:g}"
 
 
 def leaf_class(model: Model, leaf: Node) -> int:

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.special import xlogy
 
 from evofeat.arrays import Floats, Ints
-from evofeat.export.outline import feature_labels
 from evofeat.learners.linear import Linear
 from evofeat.learners.tree import Cut, Tree
 from evofeat.model.model import Model
+from evofeat.model.wording import feature_label, is_yes_or_no
 from evofeat.report.rows import Rows, sample_by_class
 
 MOST_POINTS = 1200
@@ -50,7 +50,6 @@ class Profile:
     """`cuts` are the first thresholds that a tree sets on the feature."""
 
     feature: int
-    label: str
     is_column: bool
     distribution: Tally | Histogram | Boxes
     cuts: list[float]
@@ -113,13 +112,16 @@ def profile(model: Model, rows: Rows, feature: int) -> Profile:
     cuts = list(dict.fromkeys(test.threshold for test in tests if isinstance(test, Cut)))
     return Profile(
         feature,
-        feature_labels(model)[feature],
         model.features[feature].is_column,
-        _distribution(rows, rows.values[:, feature], model.levels(feature)),
+        _distribution(rows, rows.values[:, feature], _levels(model, feature)),
         cuts[:_MOST_CUTS],
         rows.fell_back[feature],
         rows.n_missing[feature],
     )
+
+
+def _levels(model: Model, feature: int) -> tuple[str, ...] | None:
+    return ("no", "yes") if is_yes_or_no(model.features[feature]) else model.levels(feature)
 
 
 def _distribution(
@@ -196,6 +198,8 @@ def scatter(model: Model, rows: Rows, features: list[int]) -> Scatter | None:
         return None
     complete = np.flatnonzero(~np.isnan(rows.values[:, features[:2]]).any(axis=1))
     chosen = complete[sample_by_class(rows.labels[complete], MOST_POINTS)]
-    labels = feature_labels(model)
-    x, y = (Axis(labels[f], rows.values[chosen, f], model.levels(f)) for f in features[:2])
+    x, y = (
+        Axis(feature_label(model, f), rows.values[chosen, f], _levels(model, f))
+        for f in features[:2]
+    )
     return Scatter(x, y, rows.labels[chosen], len(chosen) < len(complete)) if len(chosen) else None

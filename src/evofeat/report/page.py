@@ -8,8 +8,8 @@ from evofeat.estimators.base import ModelClassifier
 from evofeat.evaluation.estimate import Estimate
 from evofeat.evaluation.scores import wording
 from evofeat.export.html import formula_html, model_html
-from evofeat.export.outline import abbreviations
 from evofeat.export.templating import render
+from evofeat.model.wording import abbreviations
 from evofeat.report import feature_charts, score_charts
 from evofeat.report.features import Boxes, Histogram, Profile
 from evofeat.report.summary import Summary, summarise

@@ -58,7 +58,7 @@ def difference_chart(estimate: Estimate) -> Figure:
 
 
 def _rival(name: str) -> str:
-    return f"the same learner {name}" if name.startswith("without") else short(name)
+    return f"the model {name}" if name.startswith("without") else short(name)
 
 
 @chart("Probabilities given against how often they came true")

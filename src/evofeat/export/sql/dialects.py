@@ -47,6 +47,9 @@ class Dialect:
         # NaN sorts above every number, so this takes it for a gap too.
         return self.finite(sql.cast(cell, self.double))
 
+    def read_text(self, cell: Sql) -> Sql:
+        return sql.cast(cell, "TEXT")
+
     def finite(self, value: Sql) -> Sql:
         return case((sql.le(fn("ABS", value), LARGEST), value))
 
@@ -105,6 +108,10 @@ class Sqlite(Dialect):
         # Any column can hold text, and CAST alone would read '' or 'NA' as 0.
         is_number = sql.eq(sql.cast(cell, "NUMERIC"), cell)
         return case((is_number, super().read_number(cell)))
+
+    def read_text(self, cell: Sql) -> Sql:
+        # A cast keeps the column's collation, under which 'YES' may pass for 'yes' as written.
+        return exp.Collate(this=super().read_text(cell), expression=exp.Var(this="BINARY"))
 
     def mod(self, a: Sql, b: Sql, steps: Steps) -> Sql:
         return fn("MOD", a, b)  # `%` would cut both to integers.

@@ -44,7 +44,7 @@ class _Formulas:
         name, levels = self._model.schema.names[column], self._model.schema.columns[column].levels
         cell = self._steps.source(sql.quoted(name))
         if levels is not None:
-            return self._steps.define(f"x_{name}", level_in(cell, levels))
+            return self._steps.define(f"x_{name}", level_in(self._dialect.read_text(cell), levels))
         prefix = "given" if column in self._model.fills else "x"
         return self._steps.define(f"{prefix}_{name}", self._dialect.read_number(cell))
 

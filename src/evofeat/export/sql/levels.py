@@ -9,9 +9,8 @@ from evofeat.table.levels import level_key, match_levels
 _TRUTHS = {"false": "0", "true": "1"}
 
 
-def level_in(cell: Sql, levels: Sequence[str]) -> Sql:
+def level_in(text: Sql, levels: Sequence[str]) -> Sql:
     """The level as written, else the only one that the cell is another spelling of, else NULL."""
-    text = sql.cast(cell, "TEXT")
     spellings = list(dict.fromkeys(s for level in levels for s in _spellings(level)))
     # The tab keeps a spelling from matching as written, so that ambiguous ones drop out.
     matches = match_levels([f"\t{spelling}" for spelling in spellings], levels)
