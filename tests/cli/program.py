@@ -3,11 +3,13 @@
 import csv
 import io
 import json
+import signal
 import subprocess
 import sys
 import time
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
+from functools import partial
 from unittest.mock import patch
 
 import numpy as np
@@ -71,7 +73,9 @@ def started(*arguments):
     """The program in a process group of its own, as a shell would start it."""
     command = [sys.executable, "-m", "evofeat", *map(str, arguments)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, start_new_session=True, **pipes) as process:
+    # Tests that run as a background job would pass on that job's deafness to Ctrl-C.
+    listen = partial(signal.signal, signal.SIGINT, signal.default_int_handler)
+    with subprocess.Popen(command, start_new_session=True, preexec_fn=listen, **pipes) as process:
         try:
             yield process
         finally:
