@@ -14,6 +14,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from benchmarks import planted
 from evofeat import EvoClassifier, EvofeatError, EvofeatWarning, load
 from evofeat.search.evo import linear
+from evofeat.search.progress import watching
 
 RANDOMISED = "the committee draws its folds and made-up rows by row, so weights are not repeats"
 
@@ -242,3 +243,19 @@ def test_the_description_speaks_of_the_positive_class():
 def test_a_gap_or_level_in_few_heavy_rows_is_a_term(values):
     X, y = pd.DataFrame({"x": values}), [0] * 6 + [1] * 2
     assert evo().fit(X, y, sample_weight=[100] * 8).score(X, y) == 1
+
+
+def test_a_search_stopped_as_the_guide_takes_over_keeps_its_formulas(tmp_path):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 4))
+    y = np.hypot.reduce(X, axis=1) + np.sin(3 * X[:, 0]) / 2 + rng.logistic(0, 0.1, 300) > 1.9
+
+    def interrupt(step, record):
+        if step == 1 + linear._CYCLES_BEFORE_GUIDE:
+            raise KeyboardInterrupt
+
+    model = evo(checkpoint=tmp_path / "checkpoint")
+    with watching(interrupt), pytest.raises(KeyboardInterrupt):
+        model.fit(X, y)
+    assert model.score(X, y) > 0.75
+    assert model.fit(X, y).history_[1 + linear._CYCLES_BEFORE_GUIDE]["stage"] == "guide"

@@ -28,6 +28,7 @@ from evofeat.search.evo.rebuilding import rebuild
 from evofeat.search.evo.space import Space
 from evofeat.search.evo.trials import regrow, try_moves
 from evofeat.search.evo.tuning import toggle_floor, tune
+from evofeat.search.evo.twins import without_twins
 from evofeat.search.evo.workbench import Draft, Fitted, Prices, Workbench
 from evofeat.search.progress import Record
 from evofeat.search.run import Run
@@ -110,12 +111,17 @@ class LinearSearch:
 
     def front(self, state: LinearState) -> list[Point]:
         """The model fitted on all rows, and its smaller forms."""
+        if state.stage == "guide" and state.cycle == 0:
+            return self.front(self._before_guide(state))
         bench = self._bench(state, Run())
         model = self._opening(bench) if state.draft is None else bench.fit(state.draft)
         scalings = needed_clipping(bench, model)
         bench = Workbench(bench.data, bench.targets, self._space, bench.prices, scalings)
         model = bench.fit(model.draft())
-        steepness = SOFTENING if state.stage == "guide" else 1.0
+        steepness = 1.0
+        if state.stage == "guide":
+            bench, model = without_twins(bench, model)
+            steepness = SOFTENING
         # A search that was cut short has no time for every size.
         smaller = smaller_models(bench, model, stride=1 / 12 if self.is_finished(state) else 1 / 2)
         solutions = [in_user_units(bench, each, steepness) for each in smaller]
@@ -124,6 +130,12 @@ class LinearSearch:
             model = bench.fit(model.draft())
         solutions.append(in_user_units(bench, model, steepness))
         return front_of(solutions, self._problem, log_probability)
+
+    def _before_guide(self, state: LinearState) -> LinearState:
+        """The guide stage opens with plain columns, which are worse than the labels' terms."""
+        bench = self.benches(state).labelled
+        model = prune(bench, ridge_model(bench, state.anchor))
+        return LinearState(state.seed, "labels", model.draft())
 
     def _further_cycles(self, state: LinearState) -> int:
         return self._problem.n_rows // _ROWS_A_FURTHER_CYCLE if state.stage == "guide" else 0

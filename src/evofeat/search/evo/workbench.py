@@ -102,6 +102,10 @@ class Workbench:
         targets = Targets.of_labels(problem.labels, problem.n_classes, problem.weights)
         return Workbench(problem.data, targets, space, prices, scalings, margin)
 
+    def with_probabilities(self, proba: Floats) -> "Workbench":
+        targets = Targets(proba, self.targets.weights)
+        return Workbench(self.data, targets, self.space, self.prices, self._scalings, self.margin)
+
     def fit(self, draft: Draft) -> Fitted:
         draft = draft.without_idle_terms()
         design = np.ones((1 + len(draft.terms), self.n_rows))
