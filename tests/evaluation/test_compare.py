@@ -7,8 +7,11 @@ from typing import ClassVar
 import joblib
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
+import sklearn.dummy
 from scipy import stats
+from scipy.sparse import csr_matrix
 from sklearn.datasets import load_iris
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LinearRegression, RidgeClassifier
@@ -222,6 +225,45 @@ def test_weights_reach_the_estimator_within_a_grid_search():
     grid = GridSearchCV(DummyClassifier(), {"strategy": ["prior"]}, cv=2)
     result = compare([grid], X, Y, sample_weight=np.where(Y == 2, 8, 1))
     assert result.scores.accuracy.item() == pytest.approx(0.8)
+
+
+@pytest.mark.parametrize(
+    "holder",
+    [
+        csr_matrix,
+        pl.DataFrame,
+        lambda X: X.tolist(),
+        lambda X: X.astype(object),
+        lambda X: pd.DataFrame(X).astype(str),
+        lambda X: pd.DataFrame(X).astype("category"),
+        lambda X: pd.DataFrame(X).astype("Float64"),
+    ],
+)
+def test_a_folder_knows_its_table_by_the_cells(tmp_path, holder):
+    edited = X.copy()
+    edited[70, 2] = X[0, 2]
+    for _ in range(2):
+        compare([DummyClassifier()], holder(X), Y, cv=2, checkpoint=tmp_path)
+    with pytest.raises(EvofeatError, match="different data"):
+        compare([DummyClassifier()], holder(edited), Y, cv=2, checkpoint=tmp_path)
+
+
+def test_a_folder_outlasts_an_upgrade(tmp_path):
+    class DummyClassifier(sklearn.dummy.DummyClassifier):
+        def __init__(self, random_state=None, added_in_a_later_release=0):
+            super().__init__(random_state=random_state)
+            self.added_in_a_later_release = added_in_a_later_release
+
+        def fit(self, X, y):
+            pytest.fail("a stored fold was fitted again")
+
+    def table(gap, zero, texts):
+        return pd.DataFrame({"a": [gap, zero] * 75, "b": pd.Series(["u", None] * 75, dtype=texts)})
+
+    settings = {"y": Y, "cv": 2, "n_jobs": 1, "checkpoint": tmp_path}
+    before = compare([sklearn.dummy.DummyClassifier()], table(np.nan, 0.0, object), **settings)
+    after = compare([DummyClassifier()], table(-np.nan, -0.0, "string"), **settings)
+    assert after.scores.equals(before.scores)
 
 
 def test_folds_that_had_another_max_time_are_refused(tmp_path):

@@ -13,26 +13,27 @@ from evofeat.estimators.settings import portable
 from evofeat.estimators.training import Training
 
 
-def changed_settings(estimator: BaseEstimator) -> dict[str, str]:
-    """Fingerprints of the parameters that shape the model. A resumed run may have more time.
+def changed_parameters(estimator: BaseEstimator) -> dict[str, Any]:
+    """The parameters that shape the model.
 
-    Those at their defaults are left out, so that a release can add one.
+    Those at their defaults are left out, so that a release, of any library, can add one.
     """
-    defaults = inspect.signature(type(estimator)).parameters
+    declared = inspect.signature(type(estimator)).parameters
     return {
-        name: fingerprint(value)
-        for name, value in portable(estimator.get_params(deep=False)).items()
-        if name != "max_time" and fingerprint(value) != fingerprint(defaults[name].default)
+        name: value
+        for name, value in sorted(portable(estimator.get_params(deep=False)).items())
+        if name not in declared or fingerprint(value) != fingerprint(declared[name].default)
     }
 
 
 def search_identity(estimator: BaseEstimator, training: Training) -> dict[str, str]:
-    """What must be unchanged for a checkpoint to be resumed."""
+    """What must be unchanged for a checkpoint to be resumed. It may be given more time."""
     problem, schema = training.problem, training.schema
     columns = msgspec.json.encode([(column.name, column.levels) for column in schema.columns])
     data = [problem.data.T, problem.labels, problem.weights, problem.groups, columns]
-    own = {"method": type(estimator).__name__, "data": fingerprint(data)}
-    return changed_settings(estimator) | own
+    changed = changed_parameters(estimator).items()
+    settings = {name: fingerprint(value) for name, value in changed if name != "max_time"}
+    return settings | {"method": type(estimator).__name__, "data": fingerprint(data)}
 
 
 def fingerprint(value: Any) -> str:
@@ -40,8 +41,8 @@ def fingerprint(value: Any) -> str:
         return repr(value.item())
     if isinstance(value, np.ndarray) and value.dtype != object:
         return hashlib.sha256(np.ascontiguousarray(value).data).hexdigest()
-    if isinstance(value, BaseEstimator):
-        value = [type(value).__name__, *sorted(value.get_params(deep=False).items())]
+    if hasattr(value, "get_params") and not isinstance(value, type):
+        value = [type(value).__name__, *changed_parameters(value).items()]
     if isinstance(value, list | tuple):
         return hashlib.sha256(" ".join(map(fingerprint, value)).encode()).hexdigest()
     return re.sub(r" at 0x[0-9a-fA-F]+", "", repr(value))

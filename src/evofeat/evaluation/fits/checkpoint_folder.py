@@ -1,22 +1,22 @@
 """A folder that keeps the result of each finished job."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import joblib
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
 from evofeat.errors import EvofeatError
-from evofeat.estimators.base import ModelClassifier
-from evofeat.estimators.identity import changed_settings, fingerprint
-from evofeat.estimators.settings import portable
+from evofeat.estimators.identity import fingerprint
 from evofeat.evaluation.fits.job import Job
 from evofeat.evaluation.fits.result import Result
 from evofeat.evaluation.rows import Rows
 from evofeat.search.checkpoint import SealedFile
 from evofeat.storage import PathLike, check_writable
+from evofeat.table.frames import as_frame
 
 FORMAT = "evofeat-folds"
 VERSION = 1
@@ -53,14 +53,15 @@ class CheckpointFolder:
 
 
 def _identity(jobs: Sequence[Job]) -> dict[str, str]:
-    """Digests of values, not of pickles, so that they outlast an upgrade."""
+    """Digests of values, since pickles and pandas' own hashes change with an upgrade."""
     parts = {id(part): part for job in jobs for part in (job.fold.train, job.fold.test)}.values()
     tables = {id(part.source): part.source for part in parts}.values()
     estimators = {id(job.estimator): job.estimator for job in jobs}.values()
     return {
         "data": fingerprint([_table_digest(rows) for rows in tables]),
         "folds": fingerprint([part.positions.astype("<i8") for part in parts]),
-        "settings": fingerprint(_settings(list(estimators))),
+        # With each `max_time`, since a fit that reached its own limit is kept as finished.
+        "settings": fingerprint(list(estimators)),
     }
 
 
@@ -69,23 +70,23 @@ def _table_digest(rows: Rows) -> str:
     return fingerprint([cells, rows.labels, rows.classes.tolist(), rows.weights, rows.groups])
 
 
-def _cells(X: Any) -> Any:
-    if isinstance(X, pd.DataFrame):
-        levels = [list(getattr(dtype, "categories", ())) for dtype in X.dtypes]
-        return [list(X.columns), levels, pd.util.hash_pandas_object(X, index=False).to_numpy()]
+def _cells(X: Any) -> list[Any]:
+    if issparse(X):
+        rows = X.tocsr()
+        return [X.shape, *(part.astype("<f8") for part in (rows.data, rows.indices, rows.indptr))]
     if isinstance(X, np.ndarray) and X.dtype != object:
         return [X.shape, X.dtype.str, X]
-    return joblib.hash(X)
+    frame = as_frame(X) if hasattr(X, "columns") else pd.DataFrame(X)
+    return [(name, _column_digest(values)) for name, values in frame.items()]
 
 
-def _settings(value: Any) -> Any:
-    """The value, with each estimator in it as its class and the parameters that shape its model."""
-    if isinstance(value, ModelClassifier):
-        # A fit that reached its own limit is kept as finished, so that limit shapes the results.
-        limit = getattr(value, "max_time", None)
-        settings = changed_settings(value) | ({} if limit is None else {"max_time": str(limit)})
-        return [type(value).__name__, *sorted(settings.items())]
-    if hasattr(value, "get_params") and not isinstance(value, type):
-        parameters = sorted(portable(value.get_params(deep=False)).items())
-        return [type(value).__name__, *_settings(parameters)]
-    return list(map(_settings, value)) if isinstance(value, list | tuple) else value
+def _column_digest(values: pd.Series) -> str:
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        codes, distinct = values.cat.codes.to_numpy(), values.cat.categories
+    elif pd.api.types.is_numeric_dtype(values):
+        numbers = values.to_numpy("<f8", na_value=np.nan)
+        # The bits of a NaN and the sign of a zero depend on what computed them.
+        return fingerprint(np.where(np.isnan(numbers), np.nan, numbers + 0.0))
+    else:
+        codes, distinct = pd.factorize(values.astype(object).map(str, na_action="ignore"))
+    return fingerprint([codes.astype("<i8"), json.dumps(list(map(str, distinct)))])
