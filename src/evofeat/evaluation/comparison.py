@@ -70,9 +70,8 @@ class Comparison:
             for other, by_metric in by_other.items()
             for metric, difference in by_metric.items()
         }
-        return self._frame(rows, ["model", "other", "metric"], Difference.__struct_fields__).astype(
-            float
-        )
+        frame = self._frame(rows, ["model", "other", "metric"], Difference.__struct_fields__)
+        return frame.astype(float)
 
     @property
     def verdicts(self) -> pd.DataFrame:
