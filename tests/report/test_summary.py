@@ -43,7 +43,7 @@ def test_confusion_and_thresholds_equal_scikit_learns(held_out):
 def test_calibration_equals_scikit_learns_on_repeated_rows(held_out):
     calibration, repeats = mistakes(held_out, 1, None).calibration, held_out.weights.astype(int)
     pair = held_out.labels.repeat(repeats), held_out.proba[:, 1].repeat(repeats)
-    observed, predicted = calibration_curve(*pair, n_bins=5)
+    observed, predicted = calibration_curve(*pair, n_bins=5, strategy="uniform")
     np.testing.assert_allclose(calibration.predicted, predicted)
     np.testing.assert_allclose([share.value for share in calibration.observed], observed)
 
