@@ -19,6 +19,8 @@ ROOT = Path(__file__).parents[1]
 LIMIT_SECONDS = 150
 FAILED = 3
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
+# autofeat goes through sets of names, so its seed alone does not fix its model.
+FIXED_SET_ORDER = {"PYTHONHASHSEED": "0"}
 
 
 class Unfinished(Exception):
@@ -47,7 +49,7 @@ def isolated(peer, X, y, X_test, seed, requirements=(), limit=LIMIT_SECONDS):
         stdout=subprocess.PIPE,
         text=True,
         cwd=ROOT,
-        env=os.environ | ONE_THREAD,
+        env=os.environ | ONE_THREAD | FIXED_SET_ORDER,
     )
     if child.returncode == -signal.SIGXCPU:
         raise Unfinished(f"was stopped after {limit} s")
