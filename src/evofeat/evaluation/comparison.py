@@ -18,10 +18,14 @@ from evofeat.evaluation.scores.tables import (
     table_text,
     wrapped,
 )
-from evofeat.evaluation.scores.wording import change_text, is_loss, metric_title, score_text
+from evofeat.evaluation.scores.wording import (
+    DIGITS_OF_A_TIE,
+    change_text,
+    is_loss,
+    metric_title,
+    score_text,
+)
 from evofeat.evaluation.standing import Judgement, Standing
-
-_DIGITS_OF_A_TIE = 12
 
 
 class _Pair(msgspec.Struct, frozen=True):
@@ -142,7 +146,7 @@ class Comparison:
         return [msgspec.structs.replace(a, p_value=p) for a, p in zip(pairs, adjusted, strict=True)]
 
     def _pair(self, means: pd.DataFrame, model: str, other: str) -> _Pair:
-        differences = (means[model] - means[other]).to_numpy().round(_DIGITS_OF_A_TIE)
+        differences = (means[model] - means[other]).to_numpy().round(DIGITS_OF_A_TIE)
         signs = np.sign(-differences if is_loss(self.metric) else differences)
         wins, ties, losses = (int((signs == sign).sum()) for sign in (1, 0, -1))
         mean = float(differences.mean())

@@ -2,6 +2,9 @@
 
 import math
 
+DIGITS_OF_A_TIE = 12
+"""Scores that agree this far differ only by the rounding of their sums."""
+
 _METRIC_TITLES = {"auc": "AUC"}
 _SHARES = {"accuracy", "balanced_accuracy", "sensitivity", "specificity", "precision"}
 
@@ -25,6 +28,7 @@ def score_text(metric: str, value: float) -> str:
 
 def change_text(metric: str, value: float) -> str:
     """A difference with its sign; that of a share is in percentage points."""
+    value = round(value, DIGITS_OF_A_TIE) or 0.0
     value, decimals = (100 * value, 1) if is_share(metric) else (value, 3)
     if value and not round(value, decimals):
         # Else an interval that lies just beside 0 would seem to touch it.
