@@ -21,7 +21,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.scale import make, planted
-from evofeat.compiled import working_seconds
+from evofeat.jit.compiled import working_seconds
 from evofeat.search.run import Run
 
 METHODS = ["evo", "evo-tree", "gap", "kaizen", "genetic-tree"]

@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.model_selection import KFold
 
 from benchmarks import datasets, weka
-from evofeat.fitness.learners import LEARNERS
+from evofeat.classic.gap.learners import LEARNERS
 
 ARFF_SETS = [
     "weather.numeric",

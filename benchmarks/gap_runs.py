@@ -11,8 +11,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import datasets, store
 from evofeat import GAPClassifier
+from evofeat.classic.gap.learners import LEARNERS
 from evofeat.estimators.base import model_of
-from evofeat.fitness.learners import LEARNERS
 
 SEARCHES = {
     "two-stage": {"stages": "create-select"},

@@ -17,9 +17,9 @@ import pandas as pd
 
 from benchmarks import datasets, weka
 from benchmarks.scale import fit_apart, make, peak_megabytes, planted
-from evofeat.learners.c45 import C45Predictor
-from evofeat.learners.columns import sorted_columns, whole_fold
-from evofeat.learners.workload import make_workload, pack_folds
+from evofeat.classic.c45.fit import C45Predictor
+from evofeat.classic.columns import sorted_columns, whole_fold
+from evofeat.classic.workload import make_workload, pack_folds
 
 
 def kernel_seconds(n_threads, n_trees=500):

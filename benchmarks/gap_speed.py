@@ -14,9 +14,9 @@ from sklearn.model_selection import StratifiedKFold
 
 from benchmarks import datasets, weka
 from evofeat import GAPClassifier
-from evofeat.learners.c45 import C45Predictor
-from evofeat.learners.columns import make_fold, sorted_columns
-from evofeat.learners.workload import make_workload, pack_folds
+from evofeat.classic.c45.fit import C45Predictor
+from evofeat.classic.columns import make_fold, sorted_columns
+from evofeat.classic.workload import make_workload, pack_folds
 
 WARM_UP_SECONDS = 0.5
 SECONDS = 0.3

@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.datasets import load
 from evofeat import KaizenClassifier
-from evofeat.search.kaizen.trial import Trial
+from evofeat.classic.kaizen.trial import Trial
 from evofeat.search.progress import watching
 
 DATA_SETS = ["wbc_original", "diabetes", "liver", "parkinsons"]

@@ -23,8 +23,8 @@ from benchmarks import datasets, store
 from benchmarks.markdown import print_table
 from benchmarks.significance import LEVEL, welch_side
 from evofeat import KaizenClassifier
-from evofeat.fitness.folds import stratified_folds
-from evofeat.learners.cart import CartSettings, Pruning, fit_cart
+from evofeat.classic.cart.fit import CartSettings, Pruning, fit_cart
+from evofeat.search.folds import stratified_folds
 
 SOURCES_BEST = {"wbc_original": 97.44, "diabetes": 79.65, "liver": 78.86, "parkinsons": 93.85}
 FOLDS = {"source": 10, "nested": 5}

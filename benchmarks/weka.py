@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from evofeat.fitness.problem import Problem
+from evofeat.search.problem import Problem
 
 JAR = Path(os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar"))
 ABSENT = "Weka 3.6 and a JDK are needed: install Debian's weka and default-jdk-headless"

@@ -16,7 +16,7 @@ from tests.estimators.quick import METHODS, quick, table
 ROOT = Path(__file__).parent.parent
 FIT_ONE = """
 from tests.estimators.quick import quick, table
-from evofeat.compiled import announce_first_compile
+from evofeat.jit.compiled import announce_first_compile
 announce_first_compile(lambda: print("compiling"))
 print(quick("evo").fit(*table()).describe())
 """

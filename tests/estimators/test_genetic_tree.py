@@ -7,9 +7,9 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from benchmarks.genetic_trees import chessboard, multiplexer, noisy_disc
 from evofeat import EvofeatError, EvofeatWarning, GeneticTreeClassifier, load
+from evofeat.classic.genetic_tree import arena
 from evofeat.estimators.base import model_of
-from evofeat.learners.tree import Groups, Rule
-from evofeat.search.genetic_tree import arena
+from evofeat.model.scorers.tree import Groups, Rule
 from evofeat.search.progress import watching
 from evofeat.search.run import Run, Stopped
 

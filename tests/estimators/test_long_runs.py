@@ -11,9 +11,9 @@ import pytest
 
 from evofeat import EvofeatError
 from evofeat.estimators.searching import Fit
-from evofeat.fitness.problem import Problem
 from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import apply, column, constant
+from evofeat.search.problem import Problem
 from evofeat.search.progress import watching
 from evofeat.search.run import Run
 from tests.estimators.quick import quick, table

@@ -30,7 +30,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import ExtraTreeClassifier
 
 from evofeat import C45Classifier, EvofeatError, EvofeatWarning, GAPClassifier, compare
-from evofeat.fitness.folds import FoldPlan
+from evofeat.search.folds import FoldPlan
 from tests.estimators.quick import quick, table
 
 X, Y = load_iris(return_X_y=True)

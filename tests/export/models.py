@@ -7,11 +7,11 @@ from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import apply, column, constant
 from evofeat.formula.operators import OPERATORS
 from evofeat.formula.parsing import parse
-from evofeat.learners.bayes import Bayes, Frequencies, Normal
-from evofeat.learners.knn import Knn
-from evofeat.learners.linear import Linear, Term
-from evofeat.learners.tree import Condition, Cut, Groups, Node, Rule, Tree
 from evofeat.model.model import Model, Solution, training_ranges, vocabulary_of
+from evofeat.model.scorers.bayes import Bayes, Frequencies, Normal
+from evofeat.model.scorers.knn import Knn
+from evofeat.model.scorers.linear import Linear, Term
+from evofeat.model.scorers.tree import Condition, Cut, Groups, Node, Rule, Tree
 from evofeat.table.schema import Column, Schema
 
 NUMERIC = ["dose (mg)", "dose-mg", "N", "lambda", "select", "fat %", "größe", 'a"b', "=1+1"]

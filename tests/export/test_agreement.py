@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from evofeat.formula.formula import apply, column, constant
-from evofeat.learners.bayes import Bayes, Frequencies, Normal
-from evofeat.learners.linear import Linear, Term
-from evofeat.learners.tree import Cut, Groups, Node, Tree
+from evofeat.model.scorers.bayes import Bayes, Frequencies, Normal
+from evofeat.model.scorers.linear import Linear, Term
+from evofeat.model.scorers.tree import Cut, Groups, Node, Tree
 from evofeat.table.schema import Column, Schema
 from tests.export.engines import Python, assert_agrees
 from tests.export.models import (

@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evofeat.export.python.features import Features
-from evofeat.export.python.source import helpers_for
-from evofeat.export.sql import syntax
-from evofeat.export.sql.dialects import dialect_named
-from evofeat.export.sql.features import feature_values
-from evofeat.export.sql.query import query_text, table_named
-from evofeat.export.sql.steps import Steps
+from evofeat.export.code.python.features import Features
+from evofeat.export.code.python.source import helpers_for
+from evofeat.export.code.sql import syntax
+from evofeat.export.code.sql.dialects import dialect_named
+from evofeat.export.code.sql.features import feature_values
+from evofeat.export.code.sql.query import query_text, table_named
+from evofeat.export.code.sql.steps import Steps
 from evofeat.formula.formula import apply, column, constant
 from evofeat.formula.operators import OPERATORS
-from evofeat.learners.linear import Linear, Term
+from evofeat.model.scorers.linear import Linear, Term
 from tests.export.engines import ROW, cells
 from tests.export.models import ARITHMETIC, EXTREMES, NUMERIC, TRANSCENDENTAL, model_from
 

@@ -5,12 +5,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evofeat.export.python import runtime
-from evofeat.export.python.source import helpers
+from evofeat.export.code.python import runtime
+from evofeat.export.code.python.source import helpers
 from evofeat.export.targets import export
 from evofeat.formula.formula import apply, column
-from evofeat.learners.linear import Linear, Term
-from evofeat.learners.tree import Cut
+from evofeat.model.scorers.linear import Linear, Term
+from evofeat.model.scorers.tree import Cut
 from evofeat.table.levels import match_levels
 from evofeat.table.schema import Column, Schema
 from tests.export.engines import Python, assert_agrees

@@ -5,7 +5,7 @@ import pytest
 from evofeat import EvofeatError
 from evofeat.export.targets import export
 from evofeat.formula.formula import apply, column
-from evofeat.learners.tree import Cut
+from evofeat.model.scorers.tree import Cut
 from evofeat.table.schema import Column, Schema
 from tests.export.engines import Database, assert_agrees, connect
 from tests.export.models import NUMERIC, clinic_model, hard_rows, model_from, stump

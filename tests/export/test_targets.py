@@ -4,8 +4,8 @@ from sklearn.dummy import DummyClassifier
 from evofeat import EvofeatError
 from evofeat.export.targets import TARGETS, export
 from evofeat.formula.formula import column
-from evofeat.learners.foreign import Foreign
 from evofeat.model.model import Model, Solution
+from evofeat.model.scorers.foreign import Foreign
 from tests.export.models import CLASSES, SCHEMA, random_model
 
 

@@ -10,15 +10,15 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from evofeat.export.html import model_html
-from evofeat.export.latex import Latex
-from evofeat.export.mathml import MathML
+from evofeat.export.documents.html import model_html
+from evofeat.export.documents.latex import Latex
+from evofeat.export.documents.mathml import MathML
 from evofeat.export.targets import export
 from evofeat.formula.formula import apply, column
 from evofeat.formula.operators import OPERATORS
 from evofeat.formula.printing import Vocabulary
-from evofeat.learners.linear import Linear, Term
-from evofeat.learners.tree import Cut, Groups
+from evofeat.model.scorers.linear import Linear, Term
+from evofeat.model.scorers.tree import Cut, Groups
 from evofeat.table.schema import Column, Schema
 from tests.export.models import (
     CATEGORICAL,

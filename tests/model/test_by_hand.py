@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from evofeat.formula.formula import column
-from evofeat.learners.tree import Cut, Node, Tree
 from evofeat.model.describe import describe
+from evofeat.model.scorers.tree import Cut, Node, Tree
 from evofeat.table.schema import Column, Schema
 from tests.export.models import CATEGORICAL, SCHEMA, hard_rows, model_from, random_tree
 

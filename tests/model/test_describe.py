@@ -2,13 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evofeat.export.html import model_html
+from evofeat.export.documents.html import model_html
 from evofeat.export.targets import export
 from evofeat.formula.formula import apply, column
-from evofeat.learners.tree import Condition, Cut, Groups, Node, Rule, Tree
 from evofeat.model.describe import describe
 from evofeat.model.explain import explain
 from evofeat.model.model import Model, Solution
+from evofeat.model.scorers.tree import Condition, Cut, Groups, Node, Rule, Tree
 from evofeat.table.schema import Column, Schema
 from tests.export.models import clinic_model, stump
 

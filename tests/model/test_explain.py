@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 from evofeat.formula.formula import column
-from evofeat.learners.knn import Knn
-from evofeat.learners.linear import Linear, Term
-from evofeat.learners.tree import Condition, Cut, Groups, Node, Rule, Tree
 from evofeat.model.explain import explain
+from evofeat.model.scorers.knn import Knn
+from evofeat.model.scorers.linear import Linear, Term
+from evofeat.model.scorers.tree import Condition, Cut, Groups, Node, Rule, Tree
 from evofeat.table.schema import Column, Schema
 from tests.export.models import clinic_model, hard_rows, model_from, random_model, stump
 

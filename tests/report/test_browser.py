@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 
-from evofeat.export.html import model_html
+from evofeat.export.documents.html import model_html
 from evofeat.formula.formula import column
-from evofeat.learners.linear import Linear, Term
-from evofeat.learners.tree import Groups, Node, Tree
+from evofeat.model.scorers.linear import Linear, Term
+from evofeat.model.scorers.tree import Groups, Node, Tree
 from evofeat.table.schema import Column, Schema
 from tests.cli.program import run
 from tests.export.models import (

@@ -7,10 +7,10 @@ import pytest
 from sklearn.dummy import DummyClassifier
 
 from evofeat.formula.formula import column
-from evofeat.learners.foreign import Foreign
-from evofeat.learners.linear import Linear, Term
-from evofeat.learners.tree import Node, Tree
 from evofeat.model.model import Solution
+from evofeat.model.scorers.foreign import Foreign
+from evofeat.model.scorers.linear import Linear, Term
+from evofeat.model.scorers.tree import Node, Tree
 from evofeat.report.page import report_html
 from tests.cli.program import run
 from tests.export.models import clinic_model, hard_rows, random_model

@@ -5,8 +5,8 @@ from sklearn.calibration import calibration_curve
 from sklearn.metrics import confusion_matrix, precision_score, recall_score
 
 from evofeat.evaluation.estimate import Predictions
-from evofeat.learners.bayes import Bayes, Normal
-from evofeat.learners.tree import Cut, Groups, Node, Tree
+from evofeat.model.scorers.bayes import Bayes, Normal
+from evofeat.model.scorers.tree import Cut, Groups, Node, Tree
 from evofeat.report import rows as report_rows
 from evofeat.report.features import MOST_POINTS
 from evofeat.report.mistakes import mistakes

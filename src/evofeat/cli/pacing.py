@@ -3,10 +3,10 @@
 import math
 from typing import Any
 
-from evofeat.compiled import working_seconds
 from evofeat.evaluation.fits.budget import Budget
 from evofeat.evaluation.fits.workers import Workers
 from evofeat.evaluation.rows import Rows
+from evofeat.jit.compiled import working_seconds
 
 _DEFAULT_FOLDS = 5
 _MOST_ROWS_FOR_FOLDS = 20_000

@@ -10,7 +10,7 @@ from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.table import Column
 
 from evofeat.cli.output import tell
-from evofeat.compiled import announce_first_compile
+from evofeat.jit.compiled import announce_first_compile
 from evofeat.search.progress import Record, watching
 
 _SECONDS_BETWEEN_LINES = 10.0

@@ -112,7 +112,7 @@ class ModelClassifier(ClassifierMixin, BaseEstimator):
         """In a notebook, a fitted estimator shows its model, and another its parameters."""
         if not self.__sklearn_is_fitted__():
             return super()._repr_html_()
-        from evofeat.export.html import model_html
+        from evofeat.export.documents.html import model_html
 
         return model_html(self._model)
 

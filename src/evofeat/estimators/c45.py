@@ -6,9 +6,9 @@ from evofeat.errors import warn
 from evofeat.estimators.base import ModelClassifier
 from evofeat.estimators.parameters import check_count, check_flag, check_number
 from evofeat.estimators.training import Training, prepare
-from evofeat.fitness.problem import Problem
 from evofeat.formula.formula import column
 from evofeat.model.model import Solution
+from evofeat.search.problem import Problem
 from evofeat.table.frames import as_frame
 
 _MOST_NAMED = 5
@@ -70,7 +70,7 @@ class C45Classifier(ModelClassifier):
 
     def _solve_plainly(self, rows: Problem, rng: Any = None) -> Solution:
         # Imported here, so that loading a model to predict does not load numba.
-        from evofeat.learners.c45 import C45Settings, fit_c45
+        from evofeat.classic.c45.fit import C45Settings, fit_c45
 
         settings = C45Settings(self.confidence, self.min_leaf, self.prune)
         tree = fit_c45(
@@ -80,7 +80,7 @@ class C45Classifier(ModelClassifier):
 
 
 def warn_of_hidden_columns(training: Training) -> None:
-    from evofeat.learners.c45 import hidden_columns
+    from evofeat.classic.c45.fit import hidden_columns
 
     hidden = hidden_columns(training.problem.data, training.problem.n_levels)
     if names := [training.schema.names[index] for index in hidden]:

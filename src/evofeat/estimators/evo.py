@@ -11,11 +11,11 @@ from evofeat.estimators.base import FeatureTransformer, model_of
 from evofeat.estimators.parameters import check_choice, check_count
 from evofeat.estimators.searching import SAMPLE_SIZE, Fit, SearchClassifier
 from evofeat.estimators.training import Training
-from evofeat.fitness.problem import Problem
 from evofeat.formula.formula import Formula
 from evofeat.formula.operators import OPERATORS
 from evofeat.formula.parsing import parse
 from evofeat.model.model import Model, Solution, vocabulary_of
+from evofeat.search.problem import Problem
 
 if TYPE_CHECKING:
     from evofeat.search.evo.space import Space
@@ -150,7 +150,7 @@ class EvoClassifier(FeatureTransformer, SearchClassifier):
 
     def _search(self, problem: Problem, space: "Space") -> Any:
         if self.learner == "tree":
-            from evofeat.search.evo.tree import TreeSearch
+            from evofeat.search.evo.tree.search import TreeSearch
 
             return TreeSearch(problem, space, self.sample_size)
         from evofeat.search.evo.linear import LinearSearch

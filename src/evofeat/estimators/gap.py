@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from evofeat.classic.gap.stages import VARIANTS
 from evofeat.errors import EvofeatError
 from evofeat.estimators.base import FeatureTransformer
 from evofeat.estimators.c45 import warn_of_hidden_columns
@@ -14,13 +15,12 @@ from evofeat.estimators.parameters import (
     is_classifier_instance,
 )
 from evofeat.estimators.searching import Fit, SearchClassifier
-from evofeat.fitness.problem import Problem
 from evofeat.formula.formula import column
-from evofeat.learners.bayes import Bayes
-from evofeat.learners.knn import Knn
-from evofeat.learners.tree import Tree
 from evofeat.model.model import Solution
-from evofeat.search.gap.stages import VARIANTS
+from evofeat.model.scorers.bayes import Bayes
+from evofeat.model.scorers.knn import Knn
+from evofeat.model.scorers.tree import Tree
+from evofeat.search.problem import Problem
 
 _AUTO = {Tree: "c45", Knn: "knn", Bayes: "bayes"}
 
@@ -135,7 +135,7 @@ class GAPClassifier(FeatureTransformer, SearchClassifier):
     # The search is imported where it is used, so that loading a model to predict stays quick.
 
     def _check_parameters(self) -> None:
-        from evofeat.fitness.learners import LEARNERS
+        from evofeat.classic.gap.learners import LEARNERS
 
         if isinstance(self.learner, str):
             check_choice("learner", self.learner, [*LEARNERS, "auto"])
@@ -150,9 +150,9 @@ class GAPClassifier(FeatureTransformer, SearchClassifier):
         check_count("population_size", self.population_size, len(_AUTO))
 
     def _solve(self, fit: Fit) -> Solution:
-        from evofeat.search.gap.search import GapSearch, GapSettings
-        from evofeat.search.gap.solution import solution_of
-        from evofeat.search.gap.trials import Trials
+        from evofeat.classic.gap.search import GapSearch, GapSettings
+        from evofeat.classic.gap.solution import solution_of
+        from evofeat.classic.gap.trials import Trials
 
         problem, judging = fit.training.problem, self._judging(fit)
         plan = fit.training.fold_plan(self.cv, fit.seed)
@@ -162,9 +162,9 @@ class GAPClassifier(FeatureTransformer, SearchClassifier):
 
     def _solve_plainly(self, problem: Problem, rng: np.random.Generator) -> Solution:
         """The fitted model's kind of learner, on the plain columns and with no search."""
-        from evofeat.fitness.foreign import ForeignKind
-        from evofeat.fitness.learners import LEARNERS
-        from evofeat.search.gap.solution import fit_features
+        from evofeat.classic.gap.foreign import ForeignKind
+        from evofeat.classic.gap.learners import LEARNERS
+        from evofeat.classic.gap.solution import fit_features
 
         columns = tuple(map(column, range(problem.n_columns)))
         if not isinstance(self.learner, str):
@@ -174,10 +174,10 @@ class GAPClassifier(FeatureTransformer, SearchClassifier):
         return fit_features(columns, LEARNERS[name].fit, problem, {})
 
     def _judging(self, fit: Fit) -> Any:
-        from evofeat.fitness.foreign import ForeignKind
-        from evofeat.fitness.learners import LEARNERS
-        from evofeat.fitness.scoring import Scoring
-        from evofeat.fitness.validation import Judging
+        from evofeat.classic.gap.foreign import ForeignKind
+        from evofeat.classic.gap.learners import LEARNERS
+        from evofeat.classic.gap.validation import Judging
+        from evofeat.classic.scoring import Scoring
 
         rows, scoring = fit.training.problem, Scoring(self.scoring, fit.training.classes)
         if not isinstance(self.learner, str):

@@ -2,15 +2,15 @@
 
 from typing import Any
 
+from evofeat.classic.genetic_tree.base import Settings, TreeSearch
+from evofeat.classic.genetic_tree.resizing import ResizingSearch
+from evofeat.classic.genetic_tree.steady import SteadySearch
 from evofeat.errors import warn
 from evofeat.estimators.parameters import check_choice, check_count, check_number
 from evofeat.estimators.searching import SAMPLE_SIZE, Fit, SearchClassifier
-from evofeat.fitness.problem import Problem
 from evofeat.formula.formula import column
 from evofeat.model.model import Solution
-from evofeat.search.genetic_tree.base import Settings, TreeSearch
-from evofeat.search.genetic_tree.resizing import ResizingSearch
-from evofeat.search.genetic_tree.steady import SteadySearch
+from evofeat.search.problem import Problem
 
 _POPULATION_SIZES = {"steady": 32, "shrink": 1000, "grow": 200}
 _VALIDATION_FRACTIONS = {"steady": 0.0, "shrink": 0.3, "grow": 0.3}

@@ -9,11 +9,11 @@ from evofeat.errors import EvofeatError, warn
 from evofeat.estimators.base import FeatureTransformer
 from evofeat.estimators.parameters import check_choice, check_count, check_flag, check_number
 from evofeat.estimators.searching import SAMPLE_SIZE, Fit, SearchClassifier
-from evofeat.fitness.folds import FoldPlan
-from evofeat.fitness.problem import Problem
 from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import Formula, column
 from evofeat.model.model import Solution
+from evofeat.search.folds import FoldPlan
+from evofeat.search.problem import Problem
 
 _FOLDS = 10
 
@@ -159,10 +159,10 @@ class KaizenClassifier(FeatureTransformer, SearchClassifier):
     # Kernels are imported where they are used, so that loading a model to predict stays quick.
 
     def _solve(self, fit: Fit) -> Solution:
-        from evofeat.fitness.scoring import Scoring
-        from evofeat.learners.cart import CartSettings
-        from evofeat.search.kaizen.cycles import KaizenSearch, KaizenSettings
-        from evofeat.search.kaizen.ideas import trimmed
+        from evofeat.classic.cart.fit import CartSettings
+        from evofeat.classic.kaizen.cycles import KaizenSearch, KaizenSettings
+        from evofeat.classic.kaizen.ideas import trimmed
+        from evofeat.classic.scoring import Scoring
 
         problem, plan = fit.training.problem, fit.training.fold_plan(self.cv, fit.seed)
         self._warn_of_few_rows(problem)
@@ -191,7 +191,7 @@ class KaizenClassifier(FeatureTransformer, SearchClassifier):
     def _tree_on(
         self, formulas: Iterable[Formula], rows: Problem, plan: FoldPlan, rng: np.random.Generator
     ) -> Solution:
-        from evofeat.learners.cart import CartSettings, fit_cart
+        from evofeat.classic.cart.fit import CartSettings, fit_cart
 
         # Smallest first, since the first feature wins a tie.
         features = tuple(sorted(set(formulas)))
@@ -202,8 +202,8 @@ class KaizenClassifier(FeatureTransformer, SearchClassifier):
         return Solution(features, tree)
 
     def _pruning(self, problem: Problem, plan: FoldPlan, rng: np.random.Generator) -> Any:
-        from evofeat.learners.cart import Pruning
-        from evofeat.learners.cart_prune import squared_error, wrong_class
+        from evofeat.classic.cart.fit import Pruning
+        from evofeat.classic.cart.prune import squared_error, wrong_class
 
         if not self.prune:
             return None

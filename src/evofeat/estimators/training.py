@@ -12,9 +12,9 @@ from sklearn.utils.validation import column_or_1d
 from evofeat.arrays import Floats, Ints
 from evofeat.errors import EvofeatError, warn
 from evofeat.estimators.parameters import check_count, check_number
-from evofeat.fitness.folds import FoldPlan, restrict
-from evofeat.fitness.problem import Problem
 from evofeat.model.model import Model, Solution, class_index, training_ranges
+from evofeat.search.folds import FoldPlan, restrict
+from evofeat.search.problem import Problem
 from evofeat.table.levels import level_text
 from evofeat.table.schema import Schema, infer_schema
 

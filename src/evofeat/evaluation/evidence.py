@@ -14,7 +14,6 @@ import numpy as np
 import pandas as pd
 
 from evofeat.arrays import Bools, Floats, Ints
-from evofeat.compiled import working_seconds
 from evofeat.estimators.base import model_of
 from evofeat.evaluation.estimate import Evidence
 from evofeat.evaluation.fits.job import on_one_core
@@ -24,10 +23,11 @@ from evofeat.evaluation.fits.workers import Workers
 from evofeat.evaluation.rows import Fold, Part, Rows, widened
 from evofeat.evaluation.scores.metrics import Answers, Metrics, Yardstick
 from evofeat.evaluation.scores.wording import is_loss
-from evofeat.fitness.folds import assign_folds
 from evofeat.formula.evaluate import Evaluator
-from evofeat.learners.linear import Linear
+from evofeat.jit.compiled import working_seconds
 from evofeat.model.model import Model
+from evofeat.model.scorers.linear import Linear
+from evofeat.search.folds import assign_folds
 
 EQUIVALENT_CORRELATION = 0.99
 MOST_MEASURED = 20

@@ -11,7 +11,7 @@ from sklearn.utils import _safe_indexing, indexable
 from evofeat.arrays import Floats, Ints
 from evofeat.errors import EvofeatError
 from evofeat.estimators.training import Training, prepare
-from evofeat.fitness.folds import assign_folds, stratified_folds
+from evofeat.search.folds import assign_folds, stratified_folds
 from evofeat.table.levels import level_text
 
 _MOST_HELD_OUT = 50_000

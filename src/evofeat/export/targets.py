@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from evofeat.errors import EvofeatError, suggestion
-from evofeat.learners.foreign import Foreign
-from evofeat.learners.knn import Knn
 from evofeat.model.model import Model
+from evofeat.model.scorers.foreign import Foreign
+from evofeat.model.scorers.knn import Knn
 
 TARGETS = ("python", "sql", "latex", "dot")
 
@@ -20,16 +20,16 @@ def export(
     """`dialect`, `table` and the columns to `keep` beside the prediction shape the SQL."""
     _check_target(model, to)
     if to == "sql":
-        from evofeat.export.sql.query import to_sql
+        from evofeat.export.code.sql.query import to_sql
 
         return to_sql(model, dialect, table, [keep] if isinstance(keep, str) else keep or ())
     if dialect is not None or table != "data" or keep:
         raise EvofeatError(
             f"A dialect, a table and columns to keep apply to SQL only. Leave them out for {to}."
         )
-    from evofeat.export.dot import to_dot
-    from evofeat.export.latex import to_latex
-    from evofeat.export.python.module import to_python
+    from evofeat.export.code.python.module import to_python
+    from evofeat.export.documents.dot import to_dot
+    from evofeat.export.documents.latex import to_latex
 
     return {"python": to_python, "latex": to_latex, "dot": to_dot}[to](model)
 

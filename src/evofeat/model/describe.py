@@ -3,16 +3,16 @@
 from evofeat.escaping import printable
 from evofeat.formula.formula import Formula
 from evofeat.formula.printing import number_text, quote_name
-from evofeat.learners.bayes import Bayes
-from evofeat.learners.foreign import Foreign
-from evofeat.learners.knn import Knn
-from evofeat.learners.linear import Linear
-from evofeat.learners.tree import Tree
 from evofeat.model.describe_bayes import describe_bayes
 from evofeat.model.describe_knn import describe_knn
 from evofeat.model.describe_linear import describe_linear
 from evofeat.model.describe_tree import describe_tree
 from evofeat.model.model import Model
+from evofeat.model.scorers.bayes import Bayes
+from evofeat.model.scorers.foreign import Foreign
+from evofeat.model.scorers.knn import Knn
+from evofeat.model.scorers.linear import Linear
+from evofeat.model.scorers.tree import Tree
 from evofeat.model.wording import feature_names, wrapped
 
 _COMPARISON_NOTE = "A comparison is 1 where it holds, else 0."

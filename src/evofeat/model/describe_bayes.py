@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from evofeat.formula.printing import number_text, quote_level
-from evofeat.learners.bayes import Bayes, Normal
 from evofeat.model.model import Model
+from evofeat.model.scorers.bayes import Bayes, Normal
 from evofeat.model.wording import aligned, feature_names
 from evofeat.rounding import significant
 

@@ -1,8 +1,8 @@
 """Nearest neighbour as its rule and its scales. The stored rows are left to the model file."""
 
 from evofeat.formula.printing import number_text
-from evofeat.learners.knn import Knn
 from evofeat.model.model import Model
+from evofeat.model.scorers.knn import Knn
 from evofeat.model.wording import aligned, feature_names
 from evofeat.rounding import significant
 

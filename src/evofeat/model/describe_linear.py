@@ -2,8 +2,8 @@
 
 from evofeat.formula.operators import Binding
 from evofeat.formula.printing import binding, number_text
-from evofeat.learners.linear import Linear, Term
 from evofeat.model.model import Model
+from evofeat.model.scorers.linear import Linear, Term
 from evofeat.model.wording import aligned
 
 

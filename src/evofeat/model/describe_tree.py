@@ -1,9 +1,9 @@
 """A tree as indented text."""
 
-from evofeat.learners.tree import Node, Tree
 from evofeat.model.gaps import gap_notes, spreads_gaps
 from evofeat.model.model import Model
 from evofeat.model.outline import Branch, branches
+from evofeat.model.scorers.tree import Node, Tree
 from evofeat.model.wording import feature_names, leaf_class, leaf_support, wrapped
 
 _HEADING = "Tree (at each leaf: the class, and how many of the leaf's training rows have it)"

@@ -9,12 +9,12 @@ import pandas as pd
 from evofeat.arrays import Bools, Floats, Ints
 from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.printing import quote_name
-from evofeat.learners.bayes import Bayes
-from evofeat.learners.knn import Knn
-from evofeat.learners.linear import Linear
-from evofeat.learners.tree import Node, Rule, Tree
 from evofeat.model.model import Model
 from evofeat.model.outline import clauses_of, joiner_of
+from evofeat.model.scorers.bayes import Bayes
+from evofeat.model.scorers.knn import Knn
+from evofeat.model.scorers.linear import Linear
+from evofeat.model.scorers.tree import Node, Rule, Tree
 from evofeat.model.wording import compares
 
 Columns = dict[str, Any]

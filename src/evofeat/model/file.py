@@ -9,14 +9,14 @@ import numpy as np
 from evofeat import __version__
 from evofeat.errors import EvofeatError
 from evofeat.formula.parsing import parse
-from evofeat.learners.base import require
-from evofeat.learners.bayes import Bayes
-from evofeat.learners.foreign import Foreign
-from evofeat.learners.knn import Knn
-from evofeat.learners.linear import Linear
-from evofeat.learners.tree import Tree
 from evofeat.limits import MAX_MODEL_BYTES
 from evofeat.model.model import Model, OperatingPoint, Solution, vocabulary_of
+from evofeat.model.scorers.base import require
+from evofeat.model.scorers.bayes import Bayes
+from evofeat.model.scorers.foreign import Foreign
+from evofeat.model.scorers.knn import Knn
+from evofeat.model.scorers.linear import Linear
+from evofeat.model.scorers.tree import Tree
 from evofeat.model.wording import HOLDS_ROWS
 from evofeat.storage import PathLike, read_bytes, write_atomically
 from evofeat.table.schema import Schema

@@ -1,7 +1,7 @@
 """Where a row's gaps can reach a learner, and what a reader must know of them."""
 
-from evofeat.learners.tree import Cut, Groups, Node, Rule, Tree
 from evofeat.model.model import Model
+from evofeat.model.scorers.tree import Cut, Groups, Node, Rule, Tree
 
 _ONE_WAY = "* also takes a row whose value is missing, or is a level that is not listed."
 _SPREAD = (

@@ -15,9 +15,9 @@ from evofeat.errors import EvofeatError, suggestion
 from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import Formula, constant
 from evofeat.formula.printing import Vocabulary, to_text
-from evofeat.learners.base import Learner
-from evofeat.learners.linear import Linear
-from evofeat.learners.tree import Tree
+from evofeat.model.scorers.base import Learner
+from evofeat.model.scorers.linear import Linear
+from evofeat.model.scorers.tree import Tree
 from evofeat.table.levels import level_text
 from evofeat.table.schema import Schema
 

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from evofeat.formula.printing import number_text, quote_level
-from evofeat.learners.tree import Condition, Cut, Node, Rule, Tree
 from evofeat.model.gaps import can_be_missing
 from evofeat.model.model import Model
+from evofeat.model.scorers.tree import Condition, Cut, Node, Rule, Tree
 
 _KNOWN = "is not missing"
 _IN_WORDS = {"<=": "≤", "==": "is", "!=": "is not", "in": "is one of", "not in": "is none of"}

@@ -9,10 +9,10 @@ from evofeat.escaping import printable
 from evofeat.formula.formula import Formula
 from evofeat.formula.operators import Binding
 from evofeat.formula.printing import binding, number_text
-from evofeat.learners.bayes import Normal
-from evofeat.learners.linear import Linear
-from evofeat.learners.tree import Node
 from evofeat.model.model import Model
+from evofeat.model.scorers.bayes import Normal
+from evofeat.model.scorers.linear import Linear
+from evofeat.model.scorers.tree import Node
 from evofeat.rounding import significant
 
 HOLDS_ROWS = "This nearest-neighbour model holds its training rows. Guard it like the data."

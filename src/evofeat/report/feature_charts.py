@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from evofeat.arrays import Floats
-from evofeat.export.palette import class_colour
+from evofeat.export.documents.palette import class_colour
 from evofeat.report.drawing import FAINT, FULL_WIDTH, GREY, HALF_WIDTH, INK, chart, short
 from evofeat.report.features import Axis, Boxes, Histogram, Scatter, plotted_range
 

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import xlogy
 
 from evofeat.arrays import Floats, Ints
-from evofeat.learners.linear import Linear
-from evofeat.learners.tree import Cut, Tree
 from evofeat.model.model import Model
+from evofeat.model.scorers.linear import Linear
+from evofeat.model.scorers.tree import Cut, Tree
 from evofeat.model.wording import feature_label, is_yes_or_no
 from evofeat.report.rows import Rows, sample_by_class
 

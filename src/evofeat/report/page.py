@@ -7,8 +7,8 @@ from markupsafe import Markup
 from evofeat.estimators.base import ModelClassifier
 from evofeat.evaluation.estimate import Estimate
 from evofeat.evaluation.scores import wording
-from evofeat.export.html import formula_html, model_html
-from evofeat.export.templating import render
+from evofeat.export.documents.html import formula_html, model_html
+from evofeat.export.documents.templating import render
 from evofeat.model.wording import abbreviations
 from evofeat.report import feature_charts, score_charts
 from evofeat.report.features import Boxes, Histogram, Profile
@@ -38,7 +38,7 @@ def report_html(
     evidence = estimate.evidence if estimate else []
     return render(
         "report.html",
-        ("evofeat.report", "evofeat.export"),
+        ("evofeat.report", "evofeat.export.documents"),
         summary=summary,
         model=model,
         estimate=estimate,

@@ -9,8 +9,8 @@ from evofeat import __version__
 from evofeat.estimators.base import ModelClassifier, model_of
 from evofeat.estimators.settings import saved_settings
 from evofeat.evaluation.estimate import Estimate
-from evofeat.learners.linear import Linear
 from evofeat.model.model import Model
+from evofeat.model.scorers.linear import Linear
 from evofeat.report.features import (
     Profile,
     Scatter,

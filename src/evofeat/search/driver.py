@@ -6,7 +6,7 @@ from typing import Generic, Literal, Protocol, TypeVar
 import msgspec
 import numpy as np
 
-from evofeat.compiled import working_seconds
+from evofeat.jit.compiled import working_seconds
 from evofeat.search.checkpoint import Checkpoint, Snapshot
 from evofeat.search.progress import Observer, Record
 from evofeat.search.run import Run, Stopped

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import count
 from typing import Any, TypeVar
 
-from evofeat.compiled import working_seconds
+from evofeat.jit.compiled import working_seconds
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

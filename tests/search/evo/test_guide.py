@@ -4,13 +4,17 @@ import numpy as np
 import pytest
 from sklearn.kernel_ridge import KernelRidge
 
-from evofeat.fitness.problem import Problem
-from evofeat.search.evo import kernel_adviser
 from evofeat.search.evo.atoms import find_atoms
-from evofeat.search.evo.guide import consult
-from evofeat.search.evo.kernel_adviser import _block_distances, _Regression, squared_distances
 from evofeat.search.evo.space import Space
+from evofeat.search.evo.teacher import kernel_adviser
+from evofeat.search.evo.teacher.guide import consult
+from evofeat.search.evo.teacher.kernel_adviser import (
+    _block_distances,
+    _Regression,
+    squared_distances,
+)
 from evofeat.search.evo.workbench import Prices, Workbench
+from evofeat.search.problem import Problem
 from evofeat.search.run import Run
 
 

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from evofeat.fitness.problem import Problem
 from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import apply, column
 from evofeat.formula.operators import OPERATORS
@@ -12,6 +11,7 @@ from evofeat.search.evo.scaling import standardise
 from evofeat.search.evo.screening import Screen
 from evofeat.search.evo.space import Space
 from evofeat.search.evo.workbench import Prices, Workbench
+from evofeat.search.problem import Problem
 
 A, B, C = map(column, range(3))
 

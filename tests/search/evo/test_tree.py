@@ -9,7 +9,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from benchmarks import planted
 from evofeat import EvoClassifier, EvofeatWarning, load
-from evofeat.search.evo import tree
+from evofeat.search.evo.tree import search as tree
 from evofeat.search.progress import watching
 from tests.estimators.test_evo import RANDOMISED, patients
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from evofeat.search.evo.tree_scan import binned_gains, ordered_gains
+from evofeat.search.evo.tree.scan import binned_gains, ordered_gains
 from tests.naive import cuts
 
 KINDS = ["two classes", "five classes", "probabilities", "leanings"]

@@ -1,14 +1,14 @@
 import numpy as np
 from scipy.special import expit
 
-from evofeat.fitness.problem import Problem
+from evofeat.fitting.logistic import Targets
 from evofeat.formula.formula import apply, column, constant
-from evofeat.learners.logistic import Targets
 from evofeat.search.evo.atoms import find_atoms
 from evofeat.search.evo.pruning import prune
 from evofeat.search.evo.space import Space
 from evofeat.search.evo.twins import without_twins
 from evofeat.search.evo.workbench import Prices, Workbench
+from evofeat.search.problem import Problem
 
 DOSE = column(0)
 LOG_DOSE = apply("log", DOSE)

@@ -17,7 +17,7 @@ from sklearn.exceptions import ConvergenceWarning
 from evofeat.arrays import Floats, Ints
 from evofeat.estimators.training import prepare
 from evofeat.evaluation.rows import prepare_labels
-from evofeat.fitness.problem import Problem
+from evofeat.search.problem import Problem
 from evofeat.table.frames import as_frame
 
 LOGISTIC = "logistic regression"

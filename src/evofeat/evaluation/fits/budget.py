@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass, replace
 from typing import Any
 
-from evofeat.compiled import working_seconds
+from evofeat.jit.compiled import working_seconds
 
 _LEAST_SECONDS_FOR_SEARCHES = 5.0
 _BASELINES_SHARE = 0.25

@@ -9,8 +9,8 @@ from evofeat.arrays import Floats, Ints
 from evofeat.evaluation.scores.metrics import Answers
 from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import Formula
-from evofeat.learners.linear import Linear
 from evofeat.model.model import Model
+from evofeat.model.scorers.linear import Linear
 from evofeat.table.frames import as_frame
 from evofeat.table.schema import Schema
 

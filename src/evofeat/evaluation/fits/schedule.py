@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from evofeat.compiled import working_seconds
 from evofeat.estimators.searching import SearchClassifier
 from evofeat.evaluation.fits.baselines import CHEAPEST_FIRST, MAJORITY, Baseline
 from evofeat.evaluation.fits.budget import Budget, Slot
@@ -14,6 +13,7 @@ from evofeat.evaluation.fits.checkpoint_folder import CheckpointFolder
 from evofeat.evaluation.fits.job import Job
 from evofeat.evaluation.fits.result import Result
 from evofeat.evaluation.fits.workers import Workers
+from evofeat.jit.compiled import working_seconds
 
 OnFit = Callable[[int, int], None]
 """Told how many jobs are done, and how many there are."""

@@ -8,8 +8,8 @@ from evofeat.arrays import Floats
 from evofeat.estimators.c45 import C45Classifier
 from evofeat.estimators.training import Training, prepare
 from evofeat.evaluation.rows import Rows, widened
-from evofeat.fitness.problem import Problem
 from evofeat.model.model import Solution
+from evofeat.search.problem import Problem
 from evofeat.table.frames import as_frame
 
 WITHOUT_EVOLUTION = "without evolution"

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from evofeat.arrays import Floats
-from evofeat.fitness.problem import Problem
 from evofeat.formula.formula import Formula, apply, column, constant
 from evofeat.rounding import significant
+from evofeat.search.problem import Problem
 
 _LEAST_SUPPORT = 3
 _MOST_LEVELS = 50

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from evofeat.fitness.problem import Problem
+from evofeat.fitting.logistic import Targets
 from evofeat.formula.formula import Formula
-from evofeat.learners.logistic import Targets
-from evofeat.search.evo import guide
 from evofeat.search.evo.space import Space
+from evofeat.search.evo.teacher import guide
 from evofeat.search.evo.workbench import Fitted, Prices, Workbench
+from evofeat.search.problem import Problem
 from evofeat.search.run import Run
 
 SOFTENING = 1.2

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from evofeat.arrays import Floats
+from evofeat.fitting.logistic import Targets, likelihood
 from evofeat.formula.formula import Formula
-from evofeat.learners.linear import Linear, Term
-from evofeat.learners.logistic import Targets, likelihood
 from evofeat.model.model import Solution
+from evofeat.model.scorers.linear import Linear, Term
 from evofeat.rounding import shortest_near, significant
 from evofeat.search.evo.pruning import Elimination
 from evofeat.search.evo.scaling import Scaling

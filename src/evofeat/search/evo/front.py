@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from evofeat.arrays import Floats, Ints
-from evofeat.fitness.problem import Problem
 from evofeat.formula.evaluate import Evaluator
 from evofeat.model.model import Solution
+from evofeat.search.problem import Problem
 
 _BLOCK_ROWS = 16384
 _LEAST_PROBABILITY = np.finfo(np.float64).eps

@@ -14,7 +14,6 @@ import numpy as np
 from msgspec.structs import replace
 
 from evofeat.arrays import Floats
-from evofeat.fitness.problem import Problem
 from evofeat.formula.formula import Formula
 from evofeat.model.model import Solution
 from evofeat.search.evo.atoms import is_atom
@@ -30,6 +29,7 @@ from evofeat.search.evo.trials import regrow, try_moves
 from evofeat.search.evo.tuning import toggle_floor, tune
 from evofeat.search.evo.twins import without_twins
 from evofeat.search.evo.workbench import Draft, Fitted, Prices, Workbench
+from evofeat.search.problem import Problem
 from evofeat.search.progress import Record
 from evofeat.search.run import Run
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evofeat.arrays import Bools, Floats, Ints
-from evofeat.compiled import kernel
+from evofeat.jit.compiled import kernel
 
 N_BINS = 256
 

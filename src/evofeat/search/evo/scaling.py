@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evofeat.arrays import Floats
-from evofeat.compiled import kernel
+from evofeat.jit.compiled import kernel
 
 _TAIL = 0.01
 _LEAST_SCALE = 0.15

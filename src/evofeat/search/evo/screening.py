@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evofeat.arrays import Floats
-from evofeat.learners.logistic import Posterior, class_blocks, factorise, inverse
+from evofeat.fitting.logistic import Posterior, class_blocks, factorise, inverse
 
 
 class Estimates(NamedTuple):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evofeat.learners.logistic import Posterior, Prior
+from evofeat.fitting.logistic import Posterior, Prior
 from evofeat.search.evo.workbench import Fitted, Workbench
 
 _PRECISIONS = (1e-5, 100.0)

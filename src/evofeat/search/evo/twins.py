@@ -6,8 +6,8 @@ They are therefore judged by how well the rest can imitate the model, with hardl
 
 import numpy as np
 
+from evofeat.fitting.logistic import Prior
 from evofeat.formula.formula import Formula
-from evofeat.learners.logistic import Prior
 from evofeat.search.evo.workbench import Draft, Fitted, Workbench
 
 _TWIN_CORRELATION = 0.9

@@ -9,13 +9,13 @@ import msgspec
 import numpy as np
 
 from evofeat.arrays import Bools, Floats
-from evofeat.fitness.problem import Problem
+from evofeat.fitting.logistic import Posterior, Prior, Targets, fit_logistic
 from evofeat.formula.evaluate import CACHE_BYTES, Evaluator
 from evofeat.formula.formula import Formula
-from evofeat.learners.logistic import Posterior, Prior, Targets, fit_logistic
 from evofeat.search.evo.conditions import Conditions
 from evofeat.search.evo.scaling import Scaling, standardise
 from evofeat.search.evo.space import Space
+from evofeat.search.problem import Problem
 
 SAME_FEATURE = 0.9999
 """Two features that correlate more than this are copies."""

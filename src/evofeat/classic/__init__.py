@@ -1,0 +1,1 @@
+"""The published methods, each with the learners that only it needs."""

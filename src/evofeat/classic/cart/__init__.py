@@ -1,0 +1,1 @@
+"""CART, after Breiman, Friedman, Olshen and Stone."""

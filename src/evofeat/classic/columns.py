@@ -1,0 +1,162 @@
+"""Columns sorted once, from which any set of rows can be listed in order in linear time."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numpy.typing import NDArray
+
+from evofeat.arrays import Bools, Floats, Ints
+from evofeat.jit.inlined import entry, inlined
+
+Rows = NDArray[np.uint32]
+"""Indices that are unsigned, which spares kernels the check for a negative one."""
+
+Words = NDArray[np.uint64]
+
+BYTES_OF_A_CELL = 16
+CELLS_TO_SORT_AT_ONCE = 1 << 19
+
+
+class Columns(NamedTuple):
+    """Numbered slots, each holding one column.
+
+    values: shape (slots, rows). NaN is a gap.
+    order: shape (slots, rows). The rows by ascending value, gaps last.
+    ranks: shape (slots, rows). The position of each row in `order`.
+    n_levels, has_gaps: shape (slots,). 0 levels marks a numeric column.
+    serials: shape (slots,). A number that no other column in these slots has had, for caches.
+    """
+
+    values: Floats
+    order: Rows
+    ranks: Rows
+    n_levels: Ints
+    has_gaps: Bools
+    serials: Words
+
+
+class Fold(NamedTuple):
+    """Rows to fit on and rows to predict.
+
+    train, weights: shape (training rows,). Each row comes once, and those of a class together.
+    test: shape (test rows,).
+    is_training: shape (rows,).
+    """
+
+    train: Rows
+    weights: Floats
+    test: Rows
+    is_training: Bools
+
+
+class Sorter(NamedTuple):
+    """One thread's room for `sort_rows`: a bit for each rank, a bit for each word of those."""
+
+    marks: Words
+    marked_words: Words
+    rows: Rows
+
+
+def empty_columns(n_slots: int, n_rows: int) -> Columns:
+    return Columns(
+        np.empty((n_slots, n_rows)),
+        np.empty((n_slots, n_rows), np.uint32),
+        np.empty((n_slots, n_rows), np.uint32),
+        np.zeros(n_slots, np.int64),
+        np.zeros(n_slots, np.bool_),
+        np.zeros(n_slots, np.uint64),
+    )
+
+
+def store_columns(
+    columns: Columns, slots: Ints, values: Floats, n_levels: Ints, first_serial: int
+) -> None:
+    """Sort the columns of `values`, shape (rows, len(slots)), into those slots."""
+    columns.values[slots] = values.T
+    columns.order[slots] = np.argsort(values.T, axis=1)
+    columns.n_levels[slots] = n_levels
+    _index_columns(columns, slots, first_serial)
+
+
+@entry
+def _index_columns(columns: Columns, slots: Ints, first_serial: int) -> None:
+    for position, slot in enumerate(slots):
+        order, ranks = columns.order[slot], columns.ranks[slot]
+        for rank in range(len(order)):
+            ranks[order[rank]] = rank
+        columns.has_gaps[slot] = np.isnan(columns.values[slot, order[-1]])
+        columns.serials[slot] = first_serial + position
+
+
+def sorted_columns(values: Floats, n_levels: Ints) -> Columns:
+    """Each column of `values`, shape (rows, features), in the slot of its own number."""
+    columns = empty_columns(values.shape[1], len(values))
+    slots, step = np.arange(values.shape[1]), max(1, CELLS_TO_SORT_AT_ONCE // len(values))
+    for start in range(0, len(slots), step):
+        part = slice(start, start + step)
+        store_columns(columns, slots[part], values[:, part], n_levels[part], start)
+    return columns
+
+
+def make_fold(train: Ints, test: Ints, labels: Ints, weights: Floats) -> Fold:
+    """`labels` and `weights` have shape (rows,). A training row given twice weighs double."""
+    repeats = np.bincount(train, minlength=len(labels))
+    (rows,) = repeats.nonzero()
+    rows = rows[labels[rows].argsort(kind="stable")]
+    return Fold(
+        rows.astype(np.uint32), (weights * repeats)[rows], test.astype(np.uint32), repeats > 0
+    )
+
+
+def whole_fold(labels: Ints, weights: Floats) -> Fold:
+    """Every row to fit on, and none to predict."""
+    return make_fold(np.arange(len(labels)), np.arange(0), labels, weights)
+
+
+def make_sorter(n_rows: int) -> Sorter:
+    n_words = n_rows // 64 + 1
+    return Sorter(
+        np.zeros(n_words, np.uint64),
+        np.zeros(n_words // 64 + 1, np.uint64),
+        np.empty(n_rows, np.uint32),
+    )
+
+
+@inlined
+def sort_rows(sorter: Sorter, columns: Columns, slot: int, rows: Rows) -> None:
+    """List distinct `rows` at the start of `sorter.rows` by their value in a column, gaps last.
+
+    Marking each row's rank and reading the marks off needs no sorted list for each node and
+    column, so a scan that a cache makes needless costs nothing at all.
+    """
+    ranks, order = columns.ranks[slot], columns.order[slot]
+    for position in range(len(rows)):
+        mark(sorter.marks, ranks[rows[position]])
+    count = 0
+    if len(rows) >= len(sorter.marks):
+        for word in range(len(sorter.marks)):
+            count = _read_word(sorter, order, word, count)
+        return
+    for row in rows:
+        mark(sorter.marked_words, ranks[row] >> 6)
+    for group in range(len(sorter.marked_words)):
+        bits, sorter.marked_words[group] = sorter.marked_words[group], 0
+        while bits:
+            count = _read_word(sorter, order, 64 * group + np.intp(trailing_zeros(bits)), count)
+            bits &= bits - np.uint64(1)
+
+
+@inlined
+def mark(words: Words, position: int) -> None:
+    words[np.uint64(position >> 6)] |= np.uint64(1) << np.uint64(position & 63)
+
+
+@inlined
+def _read_word(sorter: Sorter, order: Rows, word: int | np.intp, count: int) -> int:
+    bits, sorter.marks[word] = sorter.marks[word], 0
+    while bits:
+        sorter.rows[np.uint64(count)] = order[np.uint64(64 * word) + trailing_zeros(bits)]
+        bits &= bits - np.uint64(1)
+        count += 1
+    return count

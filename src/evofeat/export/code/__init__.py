@@ -1,0 +1,1 @@
+"""The model as code that predicts: Python and SQL."""

@@ -1,0 +1,101 @@
+"""The exported function that reads a row and works out the formulas."""
+
+import builtins
+import keyword
+
+from evofeat.export.code.python.source import (
+    Code,
+    call,
+    comment,
+    function,
+    helpers,
+    lines,
+    literal,
+    prefixed,
+)
+from evofeat.export.names import Names
+from evofeat.formula.formula import Formula
+from evofeat.formula.printing import tested_level
+from evofeat.model.model import Model
+
+_HELPER_OF = {
+    **{name: name for name in ["add", "square", "cube", "log", "sqrt", "hypot", "sigmoid"]},
+    **{name: name for name in ["sin", "cos", "tan", "tanh"]},
+    "sub": "subtract",
+    "mul": "multiply",
+    "div": "divide",
+    "mod": "remainder",
+    "neg": "negate",
+    "pow": "power",
+    "gt": "above",
+    "ge": "at_least",
+    "lt": "below",
+    "le": "at_most",
+    "eq": "equal",
+    "abs": "absolute",
+    "slog": "signed_log",
+    "max": "larger",
+    "min": "smaller",
+    "mean2": "mean_of_two",
+    "mean3": "mean_of_three",
+}
+
+
+class Features:
+    """Writes `features(row)`, and says how the rest of the module reads its result `x`."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        names = Names([*keyword.kwlist, *dir(builtins), *helpers(), "row"])
+        self._columns = {c: names.new(model.schema.names[c]) for c in model.needed_columns()}
+        self._variables = {}
+        self._formulas = []
+        for feature in model.learner.used_features():
+            formula = model.features[feature]
+            if formula.is_column:
+                self._variables[feature] = self._columns[formula.index]
+            else:
+                self._formulas.append(feature)
+                self._variables[feature] = names.new(f"f{len(self._formulas)}")
+
+    def value(self, feature: int) -> str:
+        return f'x["{self._variables[feature]}"]'
+
+    def levels(self) -> dict[str, tuple[str, ...]]:
+        columns = [self._model.schema.columns[c] for c in self._columns]
+        return {column.name: column.levels for column in columns if column.levels}
+
+    def source(self) -> str:
+        body = []
+        for column, variable in self._columns.items():
+            body += lines(prefixed(f"{variable} = ", self._filled(column)), 1)
+        for feature in self._formulas:
+            code = self._code(self._model.features[feature])
+            body += ["", *comment(self._model.text(feature), 1)]
+            body += lines(prefixed(f"{self._variables[feature]} = ", code), 1)
+        entries = [f"{name}={name}" for name in dict.fromkeys(self._variables.values())]
+        body += [""] * bool(body) + lines(prefixed("return ", call("dict", *entries)), 1)
+        return function("features(row)", "The columns and formulas that the model uses.", body)
+
+    def _read(self, column: int) -> Code:
+        name = literal(self._model.schema.names[column])
+        if self._model.schema.columns[column].levels is None:
+            return call("read_number", "row", name)
+        return call("read_level", "row", name, f"LEVELS[{name}]")
+
+    def _filled(self, column: int) -> Code:
+        if column not in self._model.fills:
+            return self._read(column)
+        return call("filled", self._read(column), literal(self._model.fills[column]))
+
+    def _code(self, formula: Formula) -> Code:
+        if formula.is_column:
+            return self._columns[formula.index]
+        if formula.is_constant:
+            return literal(formula.value)
+        if formula.op == "missing":
+            return call("is_missing", self._read(formula.args[0].index))
+        operands = [self._code(operand) for operand in formula.args]
+        if (level := tested_level(formula, self._model.vocabulary)) is not None:
+            operands[1] = literal(level)
+        return call(_HELPER_OF[formula.op], *operands)

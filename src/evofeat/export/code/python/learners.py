@@ -1,0 +1,111 @@
+"""Each learner as the exported function `probabilities(x)`, and what that needs."""
+
+from evofeat.export.code.python.features import Features
+from evofeat.export.code.python.source import (
+    INDENT,
+    Code,
+    Group,
+    call,
+    comment,
+    function,
+    lines,
+    listed,
+    literal,
+    prefixed,
+)
+from evofeat.export.code.python.tree import TreeWriter
+from evofeat.export.names import plain_labels
+from evofeat.model.model import Model
+from evofeat.model.scorers.bayes import Bayes, Normal
+from evofeat.model.scorers.knn import Knn
+from evofeat.model.scorers.linear import Linear
+from evofeat.model.scorers.tree import Tree
+
+
+def learner_source(model: Model, features: Features) -> list[str]:
+    """Top-level blocks of source."""
+    learner = model.learner
+    if isinstance(learner, Tree):
+        body = [f"{INDENT}return list(add_up(tree(x), dict.fromkeys(CLASSES, 0.0)).values())"]
+        tree = TreeWriter(model, learner, features).functions()
+        return [_probabilities("A decision tree", body), *tree]
+    if isinstance(learner, Linear):
+        return [_probabilities("A logistic model", _linear(model, learner, features))]
+    if isinstance(learner, Bayes):
+        return [_probabilities("Naive Bayes", _bayes(model, learner, features))]
+    assert isinstance(learner, Knn)
+    values = listed(map(features.value, learner.used_features()))
+    votes = call("return nearest_votes", values, "TRAINING_ROWS", "RANGES", "CLASSES")
+    return [_probabilities("Nearest neighbour", lines(votes, 1)), _stored_rows(model, learner)]
+
+
+def _probabilities(kind: str, body: list[str]) -> str:
+    return function("probabilities(x)", f"{kind}. The result is in the order of CLASSES.", body)
+
+
+def _linear(model: Model, linear: Linear, features: Features) -> list[str]:
+    body = []
+    if any(term.lower is None or term.upper is None for term in linear.terms):
+        body += comment("The huge bounds only keep the scores finite.", 1)
+    for number, term in enumerate(linear.terms, 1):
+        bounds = map(literal, term.bounds())
+        body += lines(call(f"t{number} = clip", features.value(term.feature), *bounds), 1)
+    body.append(f"{INDENT}scores = [")
+    for label, name in enumerate(model.class_names):
+        body += comment(name, 2) + _score(linear, label)
+    body.append(f"{INDENT}]")
+    if not linear.floor:
+        return [*body, f"{INDENT}return softmax(scores)"]
+    mixed = f"{literal(linear.floor)} + {literal(linear.span)} * p"
+    body += comment("Every class keeps a little probability, which allows for wrong labels.", 1)
+    return [*body, f"{INDENT}return [{mixed} for p in softmax(scores)]"]
+
+
+def _score(linear: Linear, label: int) -> list[str]:
+    parts = [str(literal(float(linear.intercepts[label])))]
+    for number, term in enumerate(linear.terms, 1):
+        if weight := term.coefficients[label]:
+            parts.append(f"{'-' if weight < 0 else '+'} {literal(abs(weight))} * t{number}")
+    parts[-1] += ","
+    if sum(map(len, parts)) + len(parts) < 90:
+        parts = [" ".join(parts)]
+    return [2 * INDENT + part for part in parts]
+
+
+def _bayes(model: Model, bayes: Bayes, features: Features) -> list[str]:
+    likelihoods: list[Code] = []
+    for feature, part in enumerate(bayes.features):
+        value = features.value(feature)
+        if isinstance(part, Normal):
+            fields = {"precision": part.precision, "means": part.means}
+            fields["deviations"] = part.deviations
+            settings = [prefixed(f"{name}=", literal(field)) for name, field in fields.items()]
+            likelihoods.append(call("normal_likelihoods", value, *settings))
+        else:
+            table = literal(dict(zip(model.levels(feature) or (), part.likelihoods, strict=True)))
+            assert isinstance(table, Group)
+            likelihoods.append(Group("{", table.items, f"}}.get({value})"))
+    return [
+        *lines(prefixed("priors = ", literal(bayes.priors)), 1),
+        *lines(prefixed("likelihoods = ", listed(likelihoods)), 1),
+        f"{INDENT}return naive_bayes(priors, likelihoods)",
+    ]
+
+
+def _stored_rows(model: Model, knn: Knn) -> str:
+    labels = plain_labels(model)
+    levels = [model.levels(feature) for feature in knn.used_features()]
+    rows = []
+    for row, label, weight in zip(knn.rows, knn.labels, knn.weights, strict=True):
+        cells = zip(row, levels, strict=True)
+        values = [names[int(v)] if names and v is not None else v for v, names in cells]
+        rows.append(Group("(", [literal(values), literal(labels[label]), literal(weight)], ")"))
+    return "\n".join(
+        [
+            *comment("Each feature's lowest and highest training value; None if it has levels."),
+            *lines(prefixed("RANGES = ", literal(knn.ranges))),
+            "",
+            *comment("The features, the class and the weight of each training row."),
+            *lines(prefixed("TRAINING_ROWS = ", listed(rows))),
+        ]
+    )

@@ -1,0 +1,138 @@
+"""The steps that read the table's columns and work out the formulas."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from evofeat.export.code.sql import syntax as sql
+from evofeat.export.code.sql.dialects import LOG_OF_LARGEST, Dialect, log_size
+from evofeat.export.code.sql.levels import level_in
+from evofeat.export.code.sql.steps import Steps
+from evofeat.export.code.sql.syntax import Sql, case, fn
+from evofeat.formula.evaluate import Evaluator
+from evofeat.formula.formula import Formula, constant
+from evofeat.formula.printing import tested_level, to_text
+from evofeat.model.model import Model
+
+_COMPARISONS = {"gt": sql.gt, "ge": sql.ge, "lt": sql.lt, "le": sql.le, "eq": sql.eq}
+
+
+def feature_values(model: Model, dialect: Dialect, steps: Steps) -> dict[int, Sql]:
+    """A name for each used feature. It is NULL for a gap, and a level is its text."""
+    formulas = _Formulas(model, dialect, steps)
+    steps.begin("formulas")
+    return {f: formulas.named(model.features[f], "formula") for f in model.learner.used_features()}
+
+
+class _Formulas:
+    def __init__(self, model: Model, dialect: Dialect, steps: Steps) -> None:
+        self._model, self._dialect, self._steps = model, dialect, steps
+        self._unfilled = {column: self._read(column) for column in model.needed_columns()}
+        self._columns = {column: self._filled(column) for column in self._unfilled}
+        self._known: dict[Formula, Sql] = {}
+
+    def named(self, formula: Formula, kind: str = "part") -> Sql:
+        if formula.is_column:
+            return self._columns[formula.index]
+        if formula not in self._known:
+            text = to_text(formula, self._model.vocabulary)
+            remark = text if len(text) < 200 or kind != "part" else None
+            self._known[formula] = self._steps.part(kind, self._value(formula), remark)
+        return self._known[formula]
+
+    def _read(self, column: int) -> Sql:
+        name, levels = self._model.schema.names[column], self._model.schema.columns[column].levels
+        cell = self._steps.source(sql.quoted(name))
+        if levels is not None:
+            return self._steps.define(f"x_{name}", level_in(self._dialect.read_text(cell), levels))
+        prefix = "given" if column in self._model.fills else "x"
+        return self._steps.define(f"{prefix}_{name}", self._dialect.read_number(cell))
+
+    def _filled(self, column: int) -> Sql:
+        if column not in self._model.fills:
+            return self._unfilled[column]
+        fill = self._dialect.number(self._model.fills[column])
+        name = self._model.schema.names[column]
+        return self._steps.define(f"x_{name}", fn("COALESCE", self._unfilled[column], fill))
+
+    def _value(self, formula: Formula) -> Sql:
+        if not formula.columns():
+            return self._operand(formula)
+        if formula.op == "missing":
+            return self._indicator(sql.is_null(self._unfilled[formula.args[0].index]))
+        if (level := tested_level(formula, self._model.vocabulary)) is not None:
+            return self._indicator(sql.eq(self.named(formula.args[0]), level))
+        operands = [self._operand(operand) for operand in formula.args]
+        if formula.op in _COMPARISONS:
+            return self._indicator(_COMPARISONS[formula.op](*operands))
+        return self._or_zero(self._operation(formula.op)(*operands))
+
+    def _operand(self, formula: Formula) -> Sql:
+        if formula.columns():
+            return self.named(formula)
+        # Engines work out constant parts early, where no CASE guards them.
+        folded = constant(Evaluator(np.empty((1, 0))).values(formula)[0])
+        return self._dialect.typed(self._dialect.number(folded.value))
+
+    def _indicator(self, condition: Sql) -> Sql:
+        number = self._dialect.number
+        return self._dialect.typed(case((condition, number(1)), otherwise=number(0)))
+
+    def _or_zero(self, value: Sql) -> Sql:
+        return fn("COALESCE", value, self._dialect.number(0))
+
+    def _part(self, value: Sql) -> Sql:
+        return self._steps.part("part", value)
+
+    def _operation(self, op: str) -> Callable[..., Sql]:
+        """What gives the operator's value, or NULL where it has none."""
+        d, part = self._dialect, self._part
+        operations: dict[str, Callable[..., Sql]] = {
+            "add": d.add,
+            "sub": d.sub,
+            "mul": d.mul,
+            "div": d.div,
+            "pow": d.pow,
+            "mod": lambda a, b: d.mod(a, b, self._steps),
+            "neg": sql.neg,
+            "square": lambda a: d.mul(a, a),
+            "cube": lambda a: d.mul(part(d.mul(a, a)), a),
+            "log": log_size,
+            "slog": lambda a: sql.mul(fn("SIGN", a), fn("LN", sql.add(1, fn("ABS", a)))),
+            "sqrt": lambda a: case((sql.ge(a, 0), fn("SQRT", a))),
+            "sigmoid": self._sigmoid,
+            "hypot": self._hypot,
+            "max": _larger,
+            "min": lambda a, b: case((sql.le(a, b), a), (sql.gt(a, b), b)),
+            "mean2": lambda a, b: d.div(part(d.add(a, b)), d.number(2)),
+            "mean3": lambda a, b, c: d.div(part(d.add(part(d.add(a, b)), c)), d.number(3)),
+            **{name: _function(name) for name in ["abs", "sin", "cos", "tan", "tanh"]},
+        }
+        return operations[op]
+
+    def _sigmoid(self, a: Sql) -> Sql:
+        odds_against = fn("EXP", sql.neg(fn(self._dialect.least, a, 700)))
+        return case((sql.ge(a, -LOG_OF_LARGEST), sql.div(1, sql.add(1, odds_against))))
+
+    def _hypot(self, a: Sql, b: Sql) -> Sql:
+        """Very large and very small operands are scaled first, so that their squares exist."""
+        d, part = self._dialect, self._part
+        size = part(_larger(fn("ABS", a), fn("ABS", b)))
+        scale = case(
+            (sql.gt(size, 1e150), d.number(2.0**-700)),
+            (sql.lt(size, 1e-140), d.number(2.0**700)),
+            (sql.gt(size, 0), d.number(1)),
+        )
+        scale = part(d.typed(scale))
+        scaled = [part(d.mul(side, scale)) for side in (a, b)]
+        squares = [self._or_zero(d.mul(side, side)) for side in scaled]
+        return d.div(part(fn("SQRT", sql.add(*squares))), scale)
+
+
+def _larger(a: Sql, b: Sql) -> Sql:
+    """GREATEST would pass over a NULL."""
+    return case((sql.ge(a, b), a), (sql.lt(a, b), b))
+
+
+def _function(name: str) -> Callable[[Sql], Sql]:
+    return lambda a: fn(name.upper(), a)

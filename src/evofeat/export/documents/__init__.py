@@ -1,0 +1,1 @@
+"""The model for people to read: text, HTML, LaTeX and DOT."""

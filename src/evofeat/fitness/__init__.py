@@ -1,1 +1,0 @@
-"""The training rows, their folds, and cross-validated scores."""

@@ -1,0 +1,1 @@
+"""Penalised likelihood for any family: the fit, its evidence and its intervals."""

@@ -1,0 +1,1 @@
+"""Compiling kernels, and their cache: the only package that knows numba."""

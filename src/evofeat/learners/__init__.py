@@ -1,1 +1,0 @@
-"""Classifiers on a matrix of feature values."""

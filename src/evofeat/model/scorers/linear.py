@@ -1,0 +1,109 @@
+"""The fitted logistic model."""
+
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from evofeat.arrays import Floats
+from evofeat.model.scorers.base import Learner, require
+
+LARGEST_CONTRIBUTION = 1e290
+"""No term adds more than this to a score, so that sums and differences of scores are finite."""
+
+
+class Term(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A feature, held between `lower` and `upper` where given, and its weight for each class."""
+
+    feature: int
+    coefficients: tuple[float, ...]
+    lower: float | None = None
+    upper: float | None = None
+
+    def bounds(self) -> tuple[float, float]:
+        """The clipping in force: the term's own, and beyond it the guard against overflow."""
+        guard = LARGEST_CONTRIBUTION / max(1.0, *map(abs, self.coefficients))
+        return (
+            -guard if self.lower is None else max(self.lower, -guard),
+            guard if self.upper is None else min(self.upper, guard),
+        )
+
+    def clipped(self, values: Floats) -> Floats:
+        return np.clip(values[:, self.feature], *self.bounds())
+
+
+class Linear(Learner, frozen=True, tag="linear"):
+    """A score for each class, turned into probabilities by the softmax.
+
+    Terms are in order of importance, and their features have no gaps. With two classes, one's
+    score is 0, so that the other's is the log odds. `floor` allows for wrong labels: each class
+    gets that much probability, and the softmax shares out the rest.
+    """
+
+    intercepts: tuple[float, ...]
+    terms: tuple[Term, ...]
+    floor: float = 0.0
+
+    @property
+    def span(self) -> float:
+        """The probability that the softmax shares out."""
+        return round(1 - len(self.intercepts) * self.floor, 12)
+
+    @property
+    def log_odds_class(self) -> int | None:
+        """The class whose score is the log odds, if there are two and the other's score is 0."""
+        if len(self.intercepts) != 2:
+            return None
+        return 1 if self.is_blank(0) else 0 if self.is_blank(1) else None
+
+    def is_blank(self, label: int) -> bool:
+        return not self.intercepts[label] and not any(t.coefficients[label] for t in self.terms)
+
+    def speaking_of(self, label: int) -> "Linear":
+        """The same probabilities, from the log odds of that one of two classes."""
+        if self.log_odds_class != 1 - label:
+            return self
+        terms = tuple(replace(t, coefficients=_mirrored(t.coefficients)) for t in self.terms)
+        return Linear(_mirrored(self.intercepts), terms, self.floor)
+
+    def scores(self, values: Floats) -> Floats:
+        """Shape (rows, classes). Summed term by term, so that no BLAS changes the result."""
+        scores = np.empty((len(values), len(self.intercepts)), order="F")
+        scores[:] = self.intercepts
+        for term in self.terms:
+            clipped = term.clipped(values)
+            for label, coefficient in enumerate(term.coefficients):
+                if coefficient:
+                    scores[:, label] += coefficient * clipped
+        return scores
+
+    def predict_proba(self, values: Floats) -> Floats:
+        with np.errstate(under="ignore"):
+            scores = self.scores(values)
+            odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+            return self.floor + self.span * (odds / odds.sum(axis=1, keepdims=True))
+
+    def used_features(self) -> list[int]:
+        return sorted({term.feature for term in self.terms})
+
+    def count_numbers(self) -> int:
+        coefficients = [c for term in self.terms for c in term.coefficients]
+        weights = [self.floor, *self.intercepts, *coefficients]
+        bounds = [bound for term in self.terms for bound in (term.lower, term.upper)]
+        return sum(weight != 0 for weight in weights) + sum(b is not None for b in bounds)
+
+    def check(self, n_levels: Sequence[int], n_classes: int) -> None:
+        require(len(self.intercepts) == n_classes, "the intercepts do not match the classes")
+        require(max(map(abs, self.intercepts)) <= LARGEST_CONTRIBUTION, "an intercept is too large")
+        require(0 <= self.floor <= 1 / n_classes, "the floor of the probabilities is not valid")
+        for term in self.terms:
+            require(0 <= term.feature < len(n_levels), "a term names an unknown feature")
+            require(n_levels[term.feature] == 0, "a term is a categorical column")
+            require(len(term.coefficients) == n_classes, "a term does not match the classes")
+            lower, upper = term.bounds()
+            require(lower <= upper, "a term's bounds are crossed")
+
+
+def _mirrored(weights: tuple[float, ...]) -> tuple[float, ...]:
+    return 0.0 - weights[1], 0.0 - weights[0]
