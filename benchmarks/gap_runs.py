@@ -91,7 +91,7 @@ def search(variant, X, y, X_test, seed, population):
         "features": len(model.features),
         "constructed": sum(not formula.is_column for formula in model.features),
         "nodes": sum(formula.size for formula in model.features),
-        "learner": type(model.learner).__name__,
+        "learner": type(model.scorer).__name__,
         "size": estimator.size_,
         "seconds": seconds,
     }

@@ -68,7 +68,7 @@ def test_short_thresholds_move_no_training_row():
     model = quick(init="ramped").fit(X, y)
     values = model.transform(X)
     assert (model.predict_proba(X) == C45Classifier().fit(values, y).predict_proba(values)).all()
-    thresholds = [node.test.threshold for node in model._model.learner.nodes if node.test]
+    thresholds = [node.test.threshold for node in model._model.scorer.nodes if node.test]
     assert max(len(repr(threshold)) for threshold in thresholds) < 10
 
 
@@ -113,7 +113,7 @@ def test_without_any_time_the_model_is_the_plain_tree():
 
 def test_a_sampled_search_ends_in_a_fit_on_all_rows():
     model = quick(sample_size=100, population_size=40).fit(*planted(1000))
-    assert sum(model._model.learner.nodes[0].counts) == 1000
+    assert sum(model._model.scorer.nodes[0].counts) == 1000
     assert model.score(*planted(1000, seed=1)) > 0.95
 
 

@@ -24,7 +24,7 @@ def quick(schedule="steady", **parameters):
 
 
 def nodes_of(model):
-    return model_of(model).learner.nodes
+    return model_of(model).scorer.nodes
 
 
 def depth_of(nodes, index=0):

@@ -111,7 +111,7 @@ def test_stronger_pruning_gives_smaller_trees():
     X, y = planted(600)
     y = X.c + X.d + np.random.default_rng(1).normal(size=600) > 0
     fits = [quick(cycles=2, prune=prune).fit(X, y) for prune in ("one-se", True, False)]
-    one_se, best, unpruned = (model_of(fit).learner.count_nodes() for fit in fits)
+    one_se, best, unpruned = (model_of(fit).scorer.count_nodes() for fit in fits)
     assert 1 < one_se <= best < unpruned
 
 
@@ -163,7 +163,7 @@ def test_an_interrupted_search_resumes_to_the_unbroken_model(tmp_path, rescore, 
 
 def test_a_search_on_samples_ends_in_a_tree_on_all_rows():
     model = quick(cycles=60, sample_size=200).fit(*planted(5000))
-    assert sum(model_of(model).learner.nodes[0].counts) == 5000
+    assert sum(model_of(model).scorer.nodes[0].counts) == 5000
     assert model.score(*planted(seed=1)) > 0.98
 
 

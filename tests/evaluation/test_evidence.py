@@ -37,7 +37,7 @@ def test_a_categorical_column_matches_only_itself():
 
 def evidence_from(found_by_fold):
     estimator, rows = C45Classifier().fit(X, Y), checked_rows(X, Y, None, None)[0]
-    assert model_of(estimator).learner.used_features() == [0, 1]
+    assert model_of(estimator).scorer.used_features() == [0, 1]
     folds, yardstick = draw_folds(rows, 3, 0), Yardstick(rows.classes)
     return gather_evidence(estimator, folds, found_by_fold, yardstick, "accuracy", Workers())
 

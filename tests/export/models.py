@@ -83,10 +83,10 @@ def random_formula(rng, depth, ops=ARITHMETIC):
     return apply(op, *operands)
 
 
-def model_from(features, learner, n_classes=2, fills=None, schema=SCHEMA, classes=CLASSES):
-    solution = Solution(tuple(features), learner, fills or {})
+def model_from(features, scorer, n_classes=2, fills=None, schema=SCHEMA, classes=CLASSES):
+    solution = Solution(tuple(features), scorer, fills or {})
     n_levels = [schema.n_levels[f.index] if f.is_column else 0 for f in features]
-    learner.check(n_levels, n_classes)
+    scorer.check(n_levels, n_classes)
     ranges = training_ranges(
         solution, np.array([[-2.0], [2.0]]).repeat(len(schema.columns), 1), schema
     )
@@ -191,20 +191,20 @@ def random_model(kind, seed):
     if kind != "linear":
         features += map(column, CATEGORICAL)
     if kind == "linear":
-        learner = _random_linear(rng, len(features), n_classes)
+        scorer = _random_linear(rng, len(features), n_classes)
     elif kind == "bayes":
-        learner = _random_bayes(rng, features, n_classes)
+        scorer = _random_bayes(rng, features, n_classes)
     elif kind == "knn":
-        learner = _random_knn(rng, features, n_classes, fills)
+        scorer = _random_knn(rng, features, n_classes, fills)
     else:
-        learner = random_tree(rng, features, n_classes, 16, spread=kind == "spreading tree")
-    model = model_from(features, learner, n_classes, fills)
+        scorer = random_tree(rng, features, n_classes, 16, spread=kind == "spreading tree")
+    model = model_from(features, scorer, n_classes, fills)
     return model.with_operating_point(CLASSES[1], 0.25) if seed % 3 == 1 else model
 
 
-def clinic_model(learner, texts, classes=("well", "ill"), fills=None):
+def clinic_model(scorer, texts, classes=("well", "ill"), fills=None):
     """A model over `weight`, `height` and `smoker`, for tests that read its views."""
     columns = Column("weight"), Column("height"), Column("smoker", ("no", "yes"))
     schema = Schema(columns, tuple(c.name for c in columns))
     features = [parse(text, vocabulary_of(schema)) for text in texts]
-    return model_from(features, learner, len(classes), fills, schema, classes)
+    return model_from(features, scorer, len(classes), fills, schema, classes)

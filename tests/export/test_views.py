@@ -132,7 +132,7 @@ def test_graphviz_draws_every_kind_of_model(kind):
     graph = drawn(model)
     assert any(model.class_names[1] in label_of(node) for node in graph["objects"])
     if "tree" in kind:
-        assert len(graph["objects"]) == len(graph["edges"]) + 1 == len(model.learner.nodes)
+        assert len(graph["objects"]) == len(graph["edges"]) + 1 == len(model.scorer.nodes)
 
 
 def test_graphviz_shows_names_as_they_are():

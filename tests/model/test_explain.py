@@ -27,7 +27,7 @@ def test_it_gives_the_prediction_and_each_formulas_value(kind, n_rows):
     model, rows = random_model(kind, 1), hard_rows(np.random.default_rng(0)).head(n_rows)
     explained = explain(model, rows)
     assert explained["prediction"].tolist() == model.predict(rows).tolist()
-    numeric = [f for f in model.learner.used_features() if not model.levels(f)]
+    numeric = [f for f in model.scorer.used_features() if not model.levels(f)]
     values = explained[[model.text(feature) for feature in numeric]]
     np.testing.assert_array_equal(values, model.transform(rows)[:, numeric])
 

@@ -28,7 +28,7 @@ def estimate_for(model, X, y, verdict="better"):
         differences={"without evolution": {"accuracy": Difference(0.1, 0.02, 0.18, 0.01)}},
         evidence=[
             Evidence(f, model.text(f), 4 * (f == 0), 0.032, is_optimistic=f > 0)
-            for f in model.learner.used_features()
+            for f in model.scorer.used_features()
         ],
         classes=model.class_names,
         positive=1 if n_classes == 2 else None,

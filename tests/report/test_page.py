@@ -95,7 +95,7 @@ def test_forty_classes_with_weights_and_a_foreign_learner_on_a_constant_feature(
 
 
 def test_a_comparison_is_yes_or_no_and_nearly_all_is_not_all():
-    model = clinic_model(MODEL.learner, ["height > 0", "weight > 9"])
+    model = clinic_model(MODEL.scorer, ["height > 0", "weight > 9"])
     X = pd.DataFrame({"height": np.arange(1000.0), "weight": 0.0})
     text = Fragment(report_on(model, X)).text
     assert "no<1% yes>99%100%" in text

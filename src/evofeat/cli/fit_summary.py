@@ -53,7 +53,7 @@ def fit_json(model: Model, estimate: Estimate | None) -> dict[str, Any]:
         "classes": model.classes.tolist(),
         "positive": None if positive is None else model.classes.tolist()[positive],
         "threshold": point.threshold if point else None,
-        "formulas": [model.text(feature) for feature in model.learner.used_features()],
+        "formulas": [model.text(feature) for feature in model.scorer.used_features()],
         "size": model.solution.size,
         "n_numbers": model.count_numbers(),
         **{name: getattr(estimate, name, None) for name in _FROM_THE_ESTIMATE},

@@ -79,7 +79,7 @@ class ModelClassifier(ClassifierMixin, BaseEstimator):
     def _adopt(self, model: Model) -> Self:
         self._model = model
         self.classes_ = model.classes
-        self.formulas_ = [model.text(feature) for feature in model.learner.used_features()]
+        self.formulas_ = [model.text(feature) for feature in model.scorer.used_features()]
         self.size_ = model.solution.size
         self.n_numbers_ = model.count_numbers()
         self.n_features_in_ = len(model.schema.inputs)

@@ -198,7 +198,7 @@ class EvoClassifier(FeatureTransformer, SearchClassifier):
 
 
 def _warn_of_unused(given: tuple[Formula, ...], model: Model) -> None:
-    used = model.learner.used_features()
+    used = model.scorer.used_features()
     for index, formula in enumerate(model.solution.features):
         if formula in given and index not in used:
             warn(
@@ -231,5 +231,5 @@ def _entry(model: Model, score: float) -> dict[str, Any]:
         "size": model.solution.size,
         "n_numbers": model.count_numbers(),
         "score": score,
-        "formulas": [model.text(feature) for feature in model.learner.used_features()],
+        "formulas": [model.text(feature) for feature in model.scorer.used_features()],
     }

@@ -170,7 +170,7 @@ class GAPClassifier(FeatureTransformer, SearchClassifier):
         if not isinstance(self.learner, str):
             kind = ForeignKind(self.learner, int(rng.integers(2**32)))
             return fit_features(columns, kind.fit, problem, kind.fills(problem))
-        name = _AUTO[type(self._model.learner)] if self.learner == "auto" else self.learner
+        name = _AUTO[type(self._model.scorer)] if self.learner == "auto" else self.learner
         return fit_features(columns, LEARNERS[name].fit, problem, {})
 
     def _judging(self, fit: Fit) -> Any:

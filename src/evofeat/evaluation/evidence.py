@@ -73,7 +73,7 @@ class Removal:
             if kept.any():
                 solution = solve_plainly(self.estimator, problem)
                 inputs = Evaluator(new_values[:, kept], solution.fills).matrix(solution.features)
-                proba = solution.learner.predict_proba(inputs)
+                proba = solution.scorer.predict_proba(inputs)
             else:
                 proba = np.tile(problem.class_totals() / problem.weights.sum(), (len(test), 1))
             proba = widened(proba, training.classes, test.classes)
@@ -95,7 +95,7 @@ def gather_evidence(
 ) -> list[Evidence]:
     """`found` holds each fold's own features, or is None where the test rows are all new."""
     model = model_of(estimator)
-    final, used = Found.of(model), model.learner.used_features()
+    final, used = Found.of(model), model.scorer.used_features()
     probe = _sampled(Part.whole(folds[0].train.source)).X
     searched = [(fold, own) for fold, own in zip(folds, found or [], strict=False) if own]
     matches = [equivalents(final, own, probe) for _, own in searched]
@@ -144,8 +144,8 @@ def _standard_ranks(values: Floats) -> Floats:
 
 def _most_telling(model: Model) -> list[int]:
     """Positions among the used features: built formulas first, then by importance if known."""
-    used = model.learner.used_features()
-    ranked = [t.feature for t in model.learner.terms] if isinstance(model.learner, Linear) else used
+    used = model.scorer.used_features()
+    ranked = [t.feature for t in model.scorer.terms] if isinstance(model.scorer, Linear) else used
     ranked = sorted(dict.fromkeys(ranked), key=lambda feature: model.features[feature].is_column)
     return [used.index(feature) for feature in ranked[:MOST_MEASURED]]
 

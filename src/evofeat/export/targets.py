@@ -40,12 +40,12 @@ def _check_target(model: Model, to: str) -> None:
             f"Cannot export to {to!r}. Choose python, sql, latex or dot."
             f"{suggestion(str(to), TARGETS)}"
         )
-    if isinstance(model.learner, Foreign):
+    if isinstance(model.scorer, Foreign):
         raise EvofeatError(
-            f"A model round {type(model.learner.estimator).__name__} cannot be exported. Its "
+            f"A model round {type(model.scorer.estimator).__name__} cannot be exported. Its "
             "formulas are text in `formulas_`; to export a whole model, use a built-in learner."
         )
-    if isinstance(model.learner, Knn) and to != "python":
+    if isinstance(model.scorer, Knn) and to != "python":
         raise EvofeatError(
             "A nearest-neighbour model is its training rows, and exports to Python only. "
             f"For {to}, fit with another learner."

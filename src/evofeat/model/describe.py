@@ -29,7 +29,7 @@ _UNDEFINED_SOMEWHERE = {"div", "mod", "log", "sqrt", "pow"}
 
 
 def describe(model: Model) -> str:
-    sections = [_formula_lines(model), _learner_lines(model), wrapped(notes(model))]
+    sections = [_formula_lines(model), _scorer_lines(model), wrapped(notes(model))]
     return "\n\n".join("\n".join(map(printable, lines)) for lines in sections if lines)
 
 
@@ -39,7 +39,7 @@ def notes(model: Model) -> list[str]:
 
 
 def _formula_lines(model: Model) -> list[str]:
-    if isinstance(model.learner, Linear):
+    if isinstance(model.scorer, Linear):
         return []
     lines = []
     for feature, name in feature_names(model).items():
@@ -49,18 +49,18 @@ def _formula_lines(model: Model) -> list[str]:
     return ["Formulas", *lines] if lines else []
 
 
-def _learner_lines(model: Model) -> list[str]:
-    learner = model.learner
-    if isinstance(learner, Tree):
-        return describe_tree(model, learner)
-    if isinstance(learner, Linear):
-        return describe_linear(model, learner)
-    if isinstance(learner, Bayes):
-        return describe_bayes(model, learner)
-    if isinstance(learner, Knn):
-        return describe_knn(model, learner)
-    assert isinstance(learner, Foreign)
-    heading = f"{type(learner.estimator).__name__}, fitted on"
+def _scorer_lines(model: Model) -> list[str]:
+    scorer = model.scorer
+    if isinstance(scorer, Tree):
+        return describe_tree(model, scorer)
+    if isinstance(scorer, Linear):
+        return describe_linear(model, scorer)
+    if isinstance(scorer, Bayes):
+        return describe_bayes(model, scorer)
+    if isinstance(scorer, Knn):
+        return describe_knn(model, scorer)
+    assert isinstance(scorer, Foreign)
+    heading = f"{type(scorer.estimator).__name__}, fitted on"
     return [heading, *(f"  {name}" for name in feature_names(model).values())]
 
 
@@ -74,7 +74,7 @@ def _fill_notes(model: Model) -> list[str]:
 
 
 def _operator_notes(model: Model) -> list[str]:
-    used = [model.features[feature] for feature in model.learner.used_features()]
+    used = [model.features[feature] for feature in model.scorer.used_features()]
     parts = [part for formula in used for part in formula.walk() if part.args]
     ops = {part.op for part in parts}
     notes = list(dict.fromkeys(note for op, note in _OPERATOR_NOTES.items() if op in ops))

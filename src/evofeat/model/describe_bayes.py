@@ -19,18 +19,18 @@ _NORMAL_RULE = [
 ]
 
 
-def describe_bayes(model: Model, learner: Bayes) -> list[str]:
-    rows = [["", *model.class_names], ["prior", *_numbers(learner.priors)]]
+def describe_bayes(model: Model, scorer: Bayes) -> list[str]:
+    rows = [["", *model.class_names], ["prior", *_numbers(scorer.priors)]]
     for feature, name in feature_names(model).items():
-        rows += _feature_rows(model, learner, feature, name)
-    table = aligned(rows, "<" + ">" * len(learner.priors))
-    has_normal = any(isinstance(feature, Normal) for feature in learner.features)
+        rows += _feature_rows(model, scorer, feature, name)
+    table = aligned(rows, "<" + ">" * len(scorer.priors))
+    has_normal = any(isinstance(feature, Normal) for feature in scorer.features)
     rules = [*_RULE, *(_NORMAL_RULE if has_normal else [])]
     return ["Naive Bayes", *(f"  {line}" for line in table), "", *rules]
 
 
-def _feature_rows(model: Model, learner: Bayes, feature: int, name: str) -> list[list[str]]:
-    fitted, blanks = learner.features[feature], [""] * len(learner.priors)
+def _feature_rows(model: Model, scorer: Bayes, feature: int, name: str) -> list[list[str]]:
+    fitted, blanks = scorer.features[feature], [""] * len(scorer.priors)
     if isinstance(fitted, Normal):
         return [
             [name, *blanks],

@@ -17,13 +17,13 @@ _RULE = [
 ]
 
 
-def describe_knn(model: Model, learner: Knn) -> list[str]:
+def describe_knn(model: Model, scorer: Knn) -> list[str]:
     rows = [["feature", "lowest", "highest"]]
     for feature, name in feature_names(model).items():
-        bounds = learner.ranges[feature]
+        bounds = scorer.ranges[feature]
         cells = (
             ["", ""] if bounds is None else [number_text(significant(b, _DIGITS)) for b in bounds]
         )
         rows.append([name, *cells])
-    heading = f"Nearest neighbour among {len(learner.rows)} training rows"
+    heading = f"Nearest neighbour among {len(scorer.rows)} training rows"
     return [heading, *(f"  {line}" for line in aligned(rows, "<>>")), "", *_RULE]

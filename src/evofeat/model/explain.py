@@ -31,7 +31,7 @@ def explain(model: Model, frame: pd.DataFrame) -> pd.DataFrame:
     """One row for each row of `frame`: its prediction, formula values, reasons and cautions."""
     data = model.encode(frame)
     values = model.feature_values(data)
-    proba = model.learner.predict_proba(values)
+    proba = model.scorer.predict_proba(values)
     decided = model.decide(proba)
     columns = {
         "prediction": model.classes[decided],
@@ -45,7 +45,7 @@ def explain(model: Model, frame: pd.DataFrame) -> pd.DataFrame:
 
 def _value_columns(model: Model, values: Floats) -> Columns:
     columns = {}
-    for feature in model.learner.used_features():
+    for feature in model.scorer.used_features():
         text, column = model.text(feature), values[:, feature]
         if levels := model.levels(feature):
             codes = np.nan_to_num(column, nan=-1).astype(np.int64)
@@ -56,18 +56,18 @@ def _value_columns(model: Model, values: Floats) -> Columns:
 
 
 def _reasons(model: Model, values: Floats, decided: Ints) -> Columns:
-    learner = model.learner
-    if isinstance(learner, Tree):
-        return {"path": _paths(model, learner, values)}
-    if isinstance(learner, Linear):
-        terms = ((t.feature, np.outer(t.clipped(values), t.coefficients)) for t in learner.terms)
-        sides = _sides(model, learner.scores(values), decided)
-        return _contributions(model, np.array(learner.intercepts), terms, *sides)
-    if isinstance(learner, Bayes):
-        terms = ((f, learner.log_likelihoods(values, f)) for f in learner.used_features())
-        sides = _sides(model, learner.predict_proba(values), decided)
-        return _contributions(model, np.log(learner.priors), terms, *sides)
-    return _neighbours(learner, values) if isinstance(learner, Knn) else {}
+    scorer = model.scorer
+    if isinstance(scorer, Tree):
+        return {"path": _paths(model, scorer, values)}
+    if isinstance(scorer, Linear):
+        terms = ((t.feature, np.outer(t.clipped(values), t.coefficients)) for t in scorer.terms)
+        sides = _sides(model, scorer.scores(values), decided)
+        return _contributions(model, np.array(scorer.intercepts), terms, *sides)
+    if isinstance(scorer, Bayes):
+        terms = ((f, scorer.log_likelihoods(values, f)) for f in scorer.used_features())
+        sides = _sides(model, scorer.predict_proba(values), decided)
+        return _contributions(model, np.log(scorer.priors), terms, *sides)
+    return _neighbours(scorer, values) if isinstance(scorer, Knn) else {}
 
 
 def _sides(model: Model, scores: Floats, decided: Ints) -> tuple[Ints, Ints]:
@@ -154,7 +154,7 @@ def _cautions(model: Model, frame: pd.DataFrame, data: Floats) -> Columns:
             outside.append((f"{quote_name(name)} has a new level", unseen))
         missing.append((quote_name(name), unread))
     evaluator = Evaluator(data, model.fills)
-    used = {model.text(f): model.features[f] for f in model.learner.used_features()}
+    used = {model.text(f): model.features[f] for f in model.scorer.used_features()}
     fell_back = [(text, evaluator.fell_back(formula)) for text, formula in used.items()]
     return {
         "outside_range": _listed(outside, len(data)),

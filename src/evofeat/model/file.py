@@ -101,9 +101,9 @@ def _damaged(path: PathLike, cause: Exception) -> EvofeatError:
 
 
 def _to_file(model: Model, settings: dict[str, Any]) -> _File:
-    if isinstance(model.learner, Foreign):
+    if isinstance(model.scorer, Foreign):
         raise EvofeatError(
-            f"A model round {type(model.learner.estimator).__name__} cannot be saved as JSON, "
+            f"A model round {type(model.scorer.estimator).__name__} cannot be saved as JSON, "
             "which holds no code. Keep its formulas alone, which are text in `formulas_`, or "
             "pickle the estimator yourself."
         )
@@ -112,7 +112,7 @@ def _to_file(model: Model, settings: dict[str, Any]) -> _File:
         format=FORMAT,
         version=VERSION,
         written_by=f"evofeat {__version__}",
-        notice=HOLDS_ROWS if isinstance(model.learner, Knn) else "",
+        notice=HOLDS_ROWS if isinstance(model.scorer, Knn) else "",
         method=model.method,
         settings=settings,
         target=model.target,
@@ -122,7 +122,7 @@ def _to_file(model: Model, settings: dict[str, Any]) -> _File:
         features=[model.text(feature) for feature in range(len(model.features))],
         fills={names[column]: value for column, value in sorted(model.fills.items())},
         ranges={names[column]: bounds for column, bounds in model.ranges.items()},
-        learner=model.learner,  # type: ignore[arg-type]
+        learner=model.scorer,  # type: ignore[arg-type]
         schema=model.schema,
     )
 
@@ -164,13 +164,13 @@ def _from_file(file: _File) -> Model:
 def _check_learner(solution: Solution, file: _File) -> None:
     n_levels = file.schema.n_levels.tolist()
     levels = [n_levels[formula.index] if formula.is_column else 0 for formula in solution.features]
-    solution.learner.check(levels, len(file.classes))
-    if isinstance(solution.learner, Linear):
-        used = [solution.features[f] for f in solution.learner.used_features()]
+    solution.scorer.check(levels, len(file.classes))
+    if isinstance(solution.scorer, Linear):
+        used = [solution.features[f] for f in solution.scorer.used_features()]
         filled = all(formula.index in solution.fills for formula in used if formula.is_column)
         require(filled, "a term's column has no value for its gaps")
-    if isinstance(solution.learner, Tree):
-        counts = [count for node in solution.learner.nodes for count in node.counts]
+    if isinstance(solution.scorer, Tree):
+        counts = [count for node in solution.scorer.nodes for count in node.counts]
         require(min(counts) >= 0, "a node's counts are negative")
 
 

@@ -1,4 +1,4 @@
-"""Where a row's gaps can reach a learner, and what a reader must know of them."""
+"""Where a row's gaps can reach a scorer, and what a reader must know of them."""
 
 from evofeat.model.model import Model
 from evofeat.model.scorers.tree import Cut, Groups, Node, Rule, Tree

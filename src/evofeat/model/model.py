@@ -1,4 +1,4 @@
-"""The fitted model: a schema, formulas over its columns, and a learner on their values."""
+"""The fitted model: a schema, formulas over its columns, and a scorer on their values."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -15,7 +15,7 @@ from evofeat.errors import EvofeatError, suggestion
 from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import Formula, constant
 from evofeat.formula.printing import Vocabulary, to_text
-from evofeat.model.scorers.base import Learner
+from evofeat.model.scorers.base import Scorer
 from evofeat.model.scorers.linear import Linear
 from evofeat.model.scorers.tree import Tree
 from evofeat.table.levels import level_text
@@ -29,16 +29,16 @@ class Solution:
     """What a method finds. `fills` replaces columns' gaps before the features are evaluated."""
 
     features: tuple[Formula, ...]
-    learner: Learner
+    scorer: Scorer
     fills: dict[int, float] = field(default_factory=dict)
 
     @property
     def size(self) -> int:
-        used = [self.features[feature] for feature in self.learner.used_features()]
-        if isinstance(self.learner, Tree):
+        used = [self.features[feature] for feature in self.scorer.used_features()]
+        if isinstance(self.scorer, Tree):
             # A node that tests a plain column already names it.
             used = [formula for formula in used if not formula.is_column]
-        return sum(formula.size for formula in used) + self.learner.count_nodes()
+        return sum(formula.size for formula in used) + self.scorer.count_nodes()
 
 
 @dataclass(frozen=True)
@@ -66,12 +66,14 @@ class Model:
 
     @property
     def features(self) -> tuple[Formula, ...]:
-        """The search's whole selection; the learner may use only some."""
+        """The search's whole selection; the scorer may use only some."""
         return self.solution.features
 
     @property
-    def learner(self) -> Learner:
-        return self.solution.learner
+    def scorer(self) -> Scorer:
+        return self.solution.scorer
+
+    learner = scorer  # Its name in the model file.
 
     @property
     def fills(self) -> dict[int, float]:
@@ -98,9 +100,9 @@ class Model:
         return sorted({c for formula in self._formulas(all_features) for c in formula.columns()})
 
     def count_numbers(self) -> int:
-        constants = sum(self.features[f].count_numbers() for f in self.learner.used_features())
+        constants = sum(self.features[f].count_numbers() for f in self.scorer.used_features())
         fills = len(self.fills.keys() & self.needed_columns())
-        return constants + fills + self.learner.count_numbers()
+        return constants + fills + self.scorer.count_numbers()
 
     def encode(self, frame: pd.DataFrame, all_features: bool = False) -> Floats:
         return self.schema.encode(frame, self.needed_columns(all_features))
@@ -117,7 +119,7 @@ class Model:
         proba = np.empty((len(data), len(self.classes)))
         for start in range(0, len(data), _BLOCK_ROWS):
             rows = slice(start, start + _BLOCK_ROWS)
-            proba[rows] = self.learner.predict_proba(self.feature_values(data[rows]))
+            proba[rows] = self.scorer.predict_proba(self.feature_values(data[rows]))
         return proba
 
     def decide(self, proba: Floats) -> Ints:
@@ -141,9 +143,9 @@ class Model:
             return replace(self, operating_point=None)
         point = OperatingPoint(class_index(self.classes, positive), threshold)
         solution = self.solution
-        if isinstance(self.learner, Linear):
+        if isinstance(self.scorer, Linear):
             # Else every sign in its description would be about the other class.
-            solution = replace(solution, learner=self.learner.speaking_of(point.positive))
+            solution = replace(solution, scorer=self.scorer.speaking_of(point.positive))
         return replace(self, solution=solution, operating_point=point)
 
     def renamed(self, inputs: Sequence[str]) -> "Model":
@@ -154,7 +156,7 @@ class Model:
         return replace(self, schema=schema)
 
     def _formulas(self, all_features: bool) -> list[Formula]:
-        used = set(self.learner.used_features())
+        used = set(self.scorer.used_features())
         return [
             formula if all_features or feature in used else constant(0)
             for feature, formula in enumerate(self.features)

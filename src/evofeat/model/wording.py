@@ -24,14 +24,12 @@ _WORD = re.compile(r"(?:`[^`]*`|[^ ])+")
 
 def abbreviations(model: Model) -> dict[int, str]:
     """f1, f2, ... for the used formulas that are too long to repeat, or would confuse a test."""
-    if isinstance(model.learner, Linear):  # It names each term once.
+    if isinstance(model.scorer, Linear):  # It names each term once.
         return {}
     prefix = "f"
     while any(n.startswith(prefix) and n[len(prefix) :].isdigit() for n in model.schema.names):
         prefix += "_"
-    unwieldy = [
-        feature for feature in model.learner.used_features() if _is_unwieldy(model, feature)
-    ]
+    unwieldy = [feature for feature in model.scorer.used_features() if _is_unwieldy(model, feature)]
     return {feature: f"{prefix}{count}" for count, feature in enumerate(unwieldy, 1)}
 
 
@@ -50,7 +48,7 @@ def is_yes_or_no(formula: Formula) -> bool:
 
 def feature_names(model: Model) -> dict[int, str]:
     """What plain text calls each used feature."""
-    return {f: model.text(f) for f in model.learner.used_features()} | abbreviations(model)
+    return {f: model.text(f) for f in model.scorer.used_features()} | abbreviations(model)
 
 
 def feature_label(model: Model, feature: int) -> str:
@@ -61,7 +59,7 @@ def feature_label(model: Model, feature: int) -> str:
 
 def feature_labels(model: Model) -> dict[int, str]:
     """What a drawing calls each used feature."""
-    labels = {feature: feature_label(model, feature) for feature in model.learner.used_features()}
+    labels = {feature: feature_label(model, feature) for feature in model.scorer.used_features()}
     return labels | abbreviations(model)
 
 

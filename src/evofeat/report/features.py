@@ -75,7 +75,7 @@ class Scatter:
 
 
 def strongest_first(model: Model, rows: Rows) -> list[int]:
-    learner = model.learner
+    learner = model.scorer
     if isinstance(learner, Linear):
         return list(dict.fromkeys(term.feature for term in learner.terms))
     if isinstance(learner, Tree):
@@ -107,7 +107,7 @@ def _entropy(counts: Floats) -> float:
 
 
 def profile(model: Model, rows: Rows, feature: int) -> Profile:
-    nodes = model.learner.nodes if isinstance(model.learner, Tree) else ()
+    nodes = model.scorer.nodes if isinstance(model.scorer, Tree) else ()
     tests = [test for node in nodes for test in node.stated_tests() if test.feature == feature]
     cuts = list(dict.fromkeys(test.threshold for test in tests if isinstance(test, Cut)))
     return Profile(

@@ -65,7 +65,7 @@ def _count_troubles(
     model: Model, frame: pd.DataFrame, kept: Ints
 ) -> tuple[dict[int, int], dict[int, int]]:
     """By feature: the rows where it fell back to 0, and those that lack one of its columns."""
-    used = model.learner.used_features()
+    used = model.scorer.used_features()
     fell_back, n_missing = dict.fromkeys(used, 0), dict.fromkeys(used, 0)
     for start in range(0, len(kept), _BLOCK_ROWS):
         data = model.encode(frame.iloc[kept[start : start + _BLOCK_ROWS]])

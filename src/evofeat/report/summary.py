@@ -59,7 +59,7 @@ def summarise(
     model = model_of(estimator)
     rows = read_rows(model, as_frame(X), y, weights)
     features = strongest_first(model, rows)
-    has_terms = isinstance(model.learner, Linear)
+    has_terms = isinstance(model.scorer, Linear)
     return Summary(
         model=model,
         class_counts=rows.class_counts.tolist(),

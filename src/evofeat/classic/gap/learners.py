@@ -11,10 +11,10 @@ from evofeat.classic.columns import Columns, Fold
 from evofeat.classic.gap.bayes import BayesPredictor, fit_bayes
 from evofeat.classic.gap.knn import KnnPredictor, fit_knn
 from evofeat.classic.workload import Workload
-from evofeat.model.scorers.base import Learner
+from evofeat.model.scorers.base import Scorer
 from evofeat.search.problem import Problem
 
-Fitter = Callable[[Floats, Ints, Ints, int, Floats], Learner]
+Fitter = Callable[[Floats, Ints, Ints, int, Floats], Scorer]
 """Takes values of shape (rows, features), their levels, labels, the classes' number, weights."""
 
 _SPLIT_BYTES_A_CELL = 8 * 1024

@@ -26,8 +26,8 @@ class Found(msgspec.Struct, frozen=True):
 
     @classmethod
     def of(cls, model: Model) -> "Found":
-        used = [model.features[feature] for feature in model.learner.used_features()]
-        is_linear = isinstance(model.learner, Linear)
+        used = [model.features[feature] for feature in model.scorer.used_features()]
+        is_linear = isinstance(model.scorer, Linear)
         return cls(model.schema, used, model.fills, model.solution.size, is_linear)
 
     @property

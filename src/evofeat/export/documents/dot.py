@@ -32,16 +32,16 @@ _STYLE = [
 
 
 def to_dot(model: Model) -> str:
-    learner = model.learner
-    if isinstance(learner, Tree):
-        statements = _tree(model, learner)
+    scorer = model.scorer
+    if isinstance(scorer, Tree):
+        statements = _tree(model, scorer)
         caption = [f"{name} = {model.text(f)}" for f, name in abbreviations(model).items()]
-        caption += gap_notes(model, learner)
-    elif isinstance(learner, Linear):
-        statements, caption = _flow(model) + _linear(model, learner), [_softmax_note(learner)]
+        caption += gap_notes(model, scorer)
+    elif isinstance(scorer, Linear):
+        statements, caption = _flow(model) + _linear(model, scorer), [_softmax_note(scorer)]
     else:
-        assert isinstance(learner, Bayes)
-        statements = _flow(model) + _bayes(model, learner)
+        assert isinstance(scorer, Bayes)
+        statements = _flow(model) + _bayes(model, scorer)
         caption = ["Naive Bayes: a class's prior is multiplied by each feature's likelihood."]
     label = _quoted(*caption, *notes(model), width=_CAPTION_WIDTH, ending=_FLUSH_LEFT)
     body = "".join(f"  {statement}\n" for statement in [*_STYLE, f"label={label}", *statements])
@@ -94,7 +94,7 @@ def _flow(model: Model) -> list[str]:
     for column in model.needed_columns():
         label = _quoted(model.schema.names[column])
         statements.append(f'c{column} [label={label}, style=filled, fillcolor="white"]')
-    for feature in model.learner.used_features():
+    for feature in model.scorer.used_features():
         if not model.features[feature].is_column:
             statements.append(f"f{feature} [label={_quoted(model.text(feature))}]")
             statements += [f"c{c} -> f{feature}" for c in model.features[feature].columns()]

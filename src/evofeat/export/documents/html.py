@@ -32,7 +32,7 @@ _LETTERS_ROUND_A_CELL = 3
 def model_html(model: Model, spans: Mapping[int, Span] | None = None) -> str:
     """`spans` gives a low and a high value of each feature, by which to size terms' effects."""
     room, has_class_columns = _layout(model)
-    typeset = {f: formula_html(model, f, room) for f in model.learner.used_features()}
+    typeset = {f: formula_html(model, f, room) for f in model.scorer.used_features()}
     return render(
         "model.html",
         ("evofeat.export.documents",),
@@ -44,18 +44,18 @@ def model_html(model: Model, spans: Mapping[int, Span] | None = None) -> str:
         size=model.solution.size,
         n_numbers=model.count_numbers(),
         notes=notes(model),
-        **_learner_view(model, spans or {}),
+        **_scorer_view(model, spans or {}),
     )
 
 
 def _layout(model: Model) -> tuple[int, bool]:
     """The letters left for a formula, and whether there is room for a column for each class."""
-    learner = model.learner
-    if not isinstance(learner, Linear | Bayes):
+    scorer = model.scorer
+    if not isinstance(scorer, Linear | Bayes):
         return _ROOM, False
     widths = [max(longest_word([name]), _LEAST_LETTERS_OF_A_CELL) for name in model.class_names]
     room = _ROOM - sum(width + _LETTERS_ROUND_A_CELL for width in widths)
-    is_log_odds = isinstance(learner, Linear) and learner.log_odds_class is not None
+    is_log_odds = isinstance(scorer, Linear) and scorer.log_odds_class is not None
     if is_log_odds or room < _LEAST_ROOM_BESIDE_CLASSES:
         return _ROOM_IN_A_TABLE, False
     return min(room, _ROOM_IN_A_TABLE), True
@@ -78,15 +78,15 @@ def _typeset_width(formula: Formula, vocabulary: Vocabulary) -> int:
     return sum(widths) + len(OPERATORS[formula.op].symbol) + 2
 
 
-def _learner_view(model: Model, spans: Mapping[int, Span]) -> dict[str, Any]:
-    learner = model.learner
-    if isinstance(learner, Tree):
-        return {"kind": "tree", **tree_view(model, learner)}
-    if isinstance(learner, Linear):
-        return {"kind": "linear", **linear_view(model, learner, spans)}
-    if isinstance(learner, Bayes):
-        return {"kind": "bayes", **bayes_view(model, learner)}
-    if isinstance(learner, Knn):
-        return {"kind": "knn", "n_rows": len(learner.rows)}
-    assert isinstance(learner, Foreign)
-    return {"kind": "foreign", "title": type(learner.estimator).__name__}
+def _scorer_view(model: Model, spans: Mapping[int, Span]) -> dict[str, Any]:
+    scorer = model.scorer
+    if isinstance(scorer, Tree):
+        return {"kind": "tree", **tree_view(model, scorer)}
+    if isinstance(scorer, Linear):
+        return {"kind": "linear", **linear_view(model, scorer, spans)}
+    if isinstance(scorer, Bayes):
+        return {"kind": "bayes", **bayes_view(model, scorer)}
+    if isinstance(scorer, Knn):
+        return {"kind": "knn", "n_rows": len(scorer.rows)}
+    assert isinstance(scorer, Foreign)
+    return {"kind": "foreign", "title": type(scorer.estimator).__name__}

@@ -77,18 +77,18 @@ class Latex(Notation):
 
 
 def to_latex(model: Model) -> str:
-    learner, latex = model.learner, Latex(model.vocabulary)
-    if isinstance(learner, Linear):
-        blocks = _linear(model, learner, latex)
+    scorer, latex = model.scorer, Latex(model.vocabulary)
+    if isinstance(scorer, Linear):
+        blocks = _linear(model, scorer, latex)
     else:
         short = {f: rf"f_{{{name.lstrip('f_')}}}" for f, name in abbreviations(model).items()}
-        names = {f: latex.formula(model.features[f]) for f in learner.used_features()}
+        names = {f: latex.formula(model.features[f]) for f in scorer.used_features()}
         blocks = [_aligned([f"{short[f]} &= {names[f]}" for f in short])] if short else []
-        if isinstance(learner, Tree):
-            blocks += _tree(model, learner, latex, names | short)
+        if isinstance(scorer, Tree):
+            blocks += _tree(model, scorer, latex, names | short)
         else:
-            assert isinstance(learner, Bayes)
-            blocks += _bayes(model, learner, latex, names | short)
+            assert isinstance(scorer, Bayes)
+            blocks += _bayes(model, scorer, latex, names | short)
     heading = rf"% {origin()}. Needs \usepackage{{amsmath}}."
     return "\n\n".join([heading, *blocks, *map(_paragraph, notes(model))]) + "\n"
 

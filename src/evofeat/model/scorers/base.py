@@ -1,4 +1,4 @@
-"""What every fitted learner offers."""
+"""What every fitted scorer offers."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ import msgspec
 from evofeat.arrays import Floats
 
 
-class Learner(msgspec.Struct, frozen=True, tag_field="kind"):
+class Scorer(msgspec.Struct, frozen=True, tag_field="kind"):
     """A fitted classifier as plain data: its fields are its part of the model file.
 
     It reads a matrix of feature values, shape (rows, features). NaN is a gap, and a categorical
@@ -23,17 +23,17 @@ class Learner(msgspec.Struct, frozen=True, tag_field="kind"):
         raise NotImplementedError
 
     def count_numbers(self) -> int:
-        """How many fitted numbers a person needs to apply the learner."""
+        """How many fitted numbers a person needs to apply the scorer."""
         raise NotImplementedError
 
     def count_nodes(self) -> int:
-        """What the learner adds to the size of its formulas."""
+        """What the scorer adds to the size of its formulas."""
         return 0
 
     def check(self, n_levels: Sequence[int], n_classes: int) -> None:
         """Raise `ValueError` unless this fits features with those numbers of levels (0: numeric).
 
-        A learner that was read from a file and passes this must predict without an error.
+        A scorer that was read from a file and passes this must predict without an error.
         """
         raise NotImplementedError
 

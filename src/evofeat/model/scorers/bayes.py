@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from evofeat.arrays import Floats
-from evofeat.model.scorers.base import Learner, require
+from evofeat.model.scorers.base import Scorer, require
 
 LEAST_LIKELIHOOD = 1e-75
 """No single feature can rule a class out."""
@@ -25,7 +25,7 @@ class Normal(msgspec.Struct, frozen=True, tag="normal", tag_field="kind"):
 
     def log_likelihoods(self, known: Floats) -> Floats:
         """Shape (rows, classes)."""
-        from scipy.special import ndtr  # Slow to import, and no other learner needs it.
+        from scipy.special import ndtr  # Slow to import, and no other scorer needs it.
 
         with np.errstate(over="ignore", under="ignore"):
             rounded = np.rint(known / self.precision) * self.precision
@@ -63,7 +63,7 @@ class Frequencies(msgspec.Struct, frozen=True, tag="frequencies", tag_field="kin
         require(valid, "a level's probabilities are not valid")
 
 
-class Bayes(Learner, frozen=True, tag="bayes"):
+class Bayes(Scorer, frozen=True, tag="bayes"):
     """A class's score is the log of its prior plus each feature's log-likelihood.
 
     A gap adds nothing. The probabilities are the softmax of the scores.

@@ -1,14 +1,14 @@
-"""Any scikit-learn classifier as the learner of a model."""
+"""Any scikit-learn classifier as the scorer of a model."""
 
 from typing import Any
 
 import numpy as np
 
 from evofeat.arrays import Floats
-from evofeat.model.scorers.base import Learner
+from evofeat.model.scorers.base import Scorer
 
 
-class Foreign(Learner, frozen=True, tag="foreign"):
+class Foreign(Scorer, frozen=True, tag="foreign"):
     """An estimator fitted on all the features and on class indices. It cannot be saved."""
 
     estimator: Any

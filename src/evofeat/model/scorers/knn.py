@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from evofeat.arrays import Floats
-from evofeat.model.scorers.base import Learner, require
+from evofeat.model.scorers.base import Scorer, require
 
 FARTHEST = 1e100
 """Scaled values are held within this distance of 0, so that they stay finite."""
@@ -13,7 +13,7 @@ FARTHEST = 1e100
 _BLOCK_CELLS = 1 << 16
 
 
-class Knn(Learner, frozen=True, tag="knn"):
+class Knn(Scorer, frozen=True, tag="knn"):
     """The training rows. Those nearest to a new row, all of them on a tie, vote by their weights.
 
     rows: shape (training rows, features), as given. None is a gap.

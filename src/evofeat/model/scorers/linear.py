@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from evofeat.arrays import Floats
-from evofeat.model.scorers.base import Learner, require
+from evofeat.model.scorers.base import Scorer, require
 
 LARGEST_CONTRIBUTION = 1e290
 """No term adds more than this to a score, so that sums and differences of scores are finite."""
@@ -33,7 +33,7 @@ class Term(msgspec.Struct, frozen=True, omit_defaults=True):
         return np.clip(values[:, self.feature], *self.bounds())
 
 
-class Linear(Learner, frozen=True, tag="linear"):
+class Linear(Scorer, frozen=True, tag="linear"):
     """A score for each class, turned into probabilities by the softmax.
 
     Terms are in order of importance, and their features have no gaps. With two classes, one's

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from evofeat.arrays import Bools, Floats, Ints
-from evofeat.model.scorers.base import Learner, require
+from evofeat.model.scorers.base import Scorer, require
 
 GAP = -1
 """The branch of a row whose value is missing."""
@@ -123,7 +123,7 @@ class Node(msgspec.Struct, frozen=True, omit_defaults=True):
         return self.simple_tests() if self.presence_tested() is None else []
 
 
-class Tree(Learner, frozen=True, tag="tree"):
+class Tree(Scorer, frozen=True, tag="tree"):
     """Nodes in a flat list: the root first, and each child after its parent."""
 
     nodes: tuple[Node, ...]

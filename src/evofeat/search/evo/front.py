@@ -38,7 +38,7 @@ def front_of(solutions: Iterable[Solution], problem: Problem, row_score: RowScor
         rows = slice(start, start + _BLOCK_ROWS)
         evaluator = Evaluator(problem.data[rows], fills)
         for index, solution in enumerate(solutions):
-            proba = solution.learner.predict_proba(evaluator.matrix(solution.features))
+            proba = solution.scorer.predict_proba(evaluator.matrix(solution.features))
             totals[index] += row_score(proba, problem.labels[rows]) @ problem.weights[rows]
     points = map(Point, solutions, (totals / problem.weights.sum()).tolist())
     front: list[Point] = []

@@ -50,7 +50,7 @@ class Features:
         self._columns = {c: names.new(model.schema.names[c]) for c in model.needed_columns()}
         self._variables = {}
         self._formulas = []
-        for feature in model.learner.used_features():
+        for feature in model.scorer.used_features():
             formula = model.features[feature]
             if formula.is_column:
                 self._variables[feature] = self._columns[formula.index]

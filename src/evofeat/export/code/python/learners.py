@@ -24,7 +24,7 @@ from evofeat.model.scorers.tree import Tree
 
 def learner_source(model: Model, features: Features) -> list[str]:
     """Top-level blocks of source."""
-    learner = model.learner
+    learner = model.scorer
     if isinstance(learner, Tree):
         body = [f"{INDENT}return list(add_up(tree(x), dict.fromkeys(CLASSES, 0.0)).values())"]
         tree = TreeWriter(model, learner, features).functions()

@@ -44,7 +44,7 @@ def to_python(model: Model) -> str:
     ]
     needed = helpers_for("\n".join(blocks))
     imports = [text for text in needed if text.startswith("import ")]
-    notice = f"\n{HOLDS_ROWS}\n" if isinstance(model.learner, Knn) else ""
+    notice = f"\n{HOLDS_ROWS}\n" if isinstance(model.scorer, Knn) else ""
     assignments = [prefixed(f"{name} = ", literal(value)) for name, value in constants.items()]
     head = [
         _DOCSTRING.format(origin=origin(), notice=notice),

@@ -21,7 +21,7 @@ def feature_values(model: Model, dialect: Dialect, steps: Steps) -> dict[int, Sq
     """A name for each used feature. It is NULL for a gap, and a level is its text."""
     formulas = _Formulas(model, dialect, steps)
     steps.begin("formulas")
-    return {f: formulas.named(model.features[f], "formula") for f in model.learner.used_features()}
+    return {f: formulas.named(model.features[f], "formula") for f in model.scorer.used_features()}
 
 
 class _Formulas:

@@ -47,13 +47,13 @@ def to_sql(model: Model, dialect_name: str | None, table: str, keep: Sequence[st
 def _probabilities(
     model: Model, values: dict[int, Sql], dialect: Dialect, steps: Steps
 ) -> list[Sql]:
-    learner = model.learner
-    if isinstance(learner, Tree):
-        return tree_probabilities(model, learner, values, dialect, steps)
-    if isinstance(learner, Linear):
-        return linear_probabilities(model, learner, values, dialect, steps)
-    assert isinstance(learner, Bayes)
-    return bayes_probabilities(model, learner, values, dialect, steps)
+    scorer = model.scorer
+    if isinstance(scorer, Tree):
+        return tree_probabilities(model, scorer, values, dialect, steps)
+    if isinstance(scorer, Linear):
+        return linear_probabilities(model, scorer, values, dialect, steps)
+    assert isinstance(scorer, Bayes)
+    return bayes_probabilities(model, scorer, values, dialect, steps)
 
 
 def _prediction(model: Model, probabilities: list[Sql], dialect: Dialect, steps: Steps) -> Sql:
