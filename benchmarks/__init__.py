@@ -1,1 +1,1 @@
-"""Benchmarks: run each as `python -m benchmarks.NAME`."""
+"""Benchmarks: run each as `python -m benchmarks.PACKAGE.NAME`."""

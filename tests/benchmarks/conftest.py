@@ -2,7 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks import accuracy, datasets, gap_runs, store
+from benchmarks import datasets, store
+from benchmarks.accuracy import suites
+from benchmarks.classic import gap_runs
 
 
 @pytest.fixture(autouse=True)
@@ -20,5 +22,5 @@ def data_folder(tmp_path, monkeypatch):
         table["class"] = table.a > table.b
         table.to_csv(tmp_path / "data" / "paper" / f"{name}.csv", index=False)
     yield str(tmp_path / "data")
-    accuracy.task_of.cache_clear()
+    suites.task_of.cache_clear()
     gap_runs.task_of.cache_clear()

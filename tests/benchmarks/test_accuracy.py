@@ -2,16 +2,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks import accuracy, accuracy_chart, peers, store
-from benchmarks.accuracy_results import by_model, key_of, on_common_splits, stored_fits, summary
-from benchmarks.isolation import Unfinished, isolated
+from benchmarks import store
+from benchmarks.accuracy import chart, suites
+from benchmarks.accuracy.results import by_model, key_of, on_common_splits, stored_fits, summary
+from benchmarks.peers import models
+from benchmarks.peers.isolation import Unfinished, isolated
 
 
 @pytest.fixture
 def command(data_folder, monkeypatch, capsys):
     def run(*arguments):
         monkeypatch.setattr("sys.argv", ["accuracy", "paper", *arguments, "--data", data_folder])
-        accuracy.main()
+        suites.main()
         return capsys.readouterr().out
 
     return run
@@ -26,10 +28,10 @@ def calls(monkeypatch):
         seeds.append(seed)
         if seed == 1:
             raise Unfinished("was stopped after 5 s")
-        return peers.logistic(X, y, X_test, seed)
+        return models.logistic(X, y, X_test, seed)
 
-    monkeypatch.setitem(accuracy.CONTENDERS, "slow", slow)
-    monkeypatch.setitem(accuracy.ISOLATED, "slow", slow)
+    monkeypatch.setitem(suites.CONTENDERS, "slow", slow)
+    monkeypatch.setitem(suites.ISOLATED, "slow", slow)
     return seeds
 
 
@@ -84,7 +86,7 @@ def test_models_meet_only_on_the_splits_that_all_finished(uneven_fits):
 
 
 def test_the_chart_shows_the_tables_means(uneven_fits):
-    (axes,) = accuracy_chart.chart(on_common_splits(uneven_fits)).axes
+    (axes,) = chart.chart(on_common_splits(uneven_fits)).axes
     assert [line.get_xydata().tolist() for line in axes.lines] == [[[5, 77.5]], [[5, 62.5]]]
     assert [t.get_text() for t in axes.texts if t.get_visible()] == ["evofeat's default", "EBM"]
     assert axes.get_title() == "Means over 2 data sets, 3 splits in all"
@@ -93,7 +95,7 @@ def test_the_chart_shows_the_tables_means(uneven_fits):
 def test_a_peer_answers_the_same_from_its_own_process():
     X = pd.DataFrame({"a": [0, 1, np.nan, 3, 4, 9], "b": [*"xyxyxx"]})
     y = np.array([0, 0, 0, 1, 1, 1])
-    apart, here = isolated("logistic", X, y, X, 0), peers.logistic(X, y, X, 0)
+    apart, here = isolated("logistic", X, y, X, 0), models.logistic(X, y, X, 0)
     np.testing.assert_allclose(apart.proba, here.proba)
     assert (apart.size, apart.numbers) == (here.size, here.numbers)
 

@@ -2,7 +2,8 @@ from itertools import product
 
 import pytest
 
-from benchmarks import gap_paper, gap_runs, gap_tables, store
+from benchmarks import store
+from benchmarks.classic import gap_paper, gap_runs, gap_tables
 
 
 @pytest.mark.parametrize(("variant", "mean"), gap_paper.MEANS.items())

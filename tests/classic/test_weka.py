@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks import datasets, weka
-from benchmarks.gap_agreement import ARFF_SETS, agreement, problem_and_splits
+from benchmarks import datasets
+from benchmarks.classic.gap_agreement import ARFF_SETS, agreement, problem_and_splits
+from benchmarks.peers import weka
 from evofeat.classic.c45.fit import C45Settings, fit_c45
 from evofeat.search.problem import Problem
 from tests.classic.tables import arguments, halves, random_problem

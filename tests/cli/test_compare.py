@@ -5,7 +5,7 @@ import pytest
 from sklearn.datasets import load_iris
 
 import evofeat
-from benchmarks.cluster import loopback_cluster
+from benchmarks.speed.cluster import loopback_cluster
 from evofeat.cli.progress import Display
 from tests.cli.program import QUICK_GAP, patients, run, written
 

@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from benchmarks import planted
+from benchmarks.accuracy import planted
 from evofeat import EvoClassifier, EvofeatError, EvofeatWarning, load
 from evofeat.search.evo import linear
 from evofeat.search.progress import watching

@@ -5,7 +5,7 @@ from scipy import sparse
 from sklearn.datasets import load_wine
 from sklearn.utils.estimator_checks import check_estimator
 
-from benchmarks.genetic_trees import chessboard, multiplexer, noisy_disc
+from benchmarks.classic.genetic_trees import chessboard, multiplexer, noisy_disc
 from evofeat import EvofeatError, EvofeatWarning, GeneticTreeClassifier, load
 from evofeat.classic.genetic_tree import arena
 from evofeat.estimators.base import model_of

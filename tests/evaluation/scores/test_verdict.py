@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import evofeat
-from benchmarks.verdict import judged, random_table
+from benchmarks.accuracy.verdict import judged, random_table
 from evofeat.evaluation.scores.statistics import Difference, Interval
 from evofeat.evaluation.scores.verdict import judge
 

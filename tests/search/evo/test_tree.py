@@ -7,7 +7,7 @@ from sklearn.datasets import load_wine
 from sklearn.metrics import log_loss, recall_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from benchmarks import planted
+from benchmarks.accuracy import planted
 from evofeat import EvoClassifier, EvofeatWarning, load
 from evofeat.search.evo.tree import search as tree
 from evofeat.search.progress import watching

@@ -1,6 +1,6 @@
 """How often the verdict is `better` on random labels, and what it is on balance_scale.
 
-python -m benchmarks.verdict [--method M] [--seeds N] [--rows N] [--columns N]
+python -m benchmarks.accuracy.verdict [--method M] [--seeds N] [--rows N] [--columns N]
 """
 
 import argparse

@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks import peers
+from benchmarks.peers import models
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 LIMIT_SECONDS = 150
 FAILED = 3
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
@@ -39,12 +39,12 @@ def own_python(peer, requirements):
 
 
 def isolated(peer, X, y, X_test, seed, requirements=(), limit=LIMIT_SECONDS):
-    """The `Outcome` of a function of `peers`, or `Unfinished`. `limit` is in CPU seconds."""
+    """The `Outcome` of a function of `models`, or `Unfinished`. `limit` is in CPU seconds."""
     python = own_python(peer, requirements) if requirements else sys.executable
-    encoder = peers.encoder().fit(X)
+    encoder = models.encoder().fit(X)
     rows = [encoder.transform(X).tolist(), y.tolist(), encoder.transform(X_test).tolist()]
     child = subprocess.run(
-        [python, "-m", "benchmarks.isolation"],
+        [python, "-m", "benchmarks.peers.isolation"],
         input=json.dumps([peer, *rows, seed, limit]),
         stdout=subprocess.PIPE,
         text=True,
@@ -57,7 +57,7 @@ def isolated(peer, X, y, X_test, seed, requirements=(), limit=LIMIT_SECONDS):
         raise Unfinished("raised an error")
     child.check_returncode()
     classes, proba, *figures = json.loads(child.stdout.splitlines()[-1])
-    return peers.Outcome(np.array(classes), np.array(proba), *figures)
+    return models.Outcome(np.array(classes), np.array(proba), *figures)
 
 
 def main():
@@ -66,7 +66,7 @@ def main():
     resource.setrlimit(resource.RLIMIT_CPU, (limit, limit + 10))
     warnings.simplefilter("ignore")
     try:
-        outcome = getattr(peers, peer)(pd.DataFrame(X), np.array(y), pd.DataFrame(X_test), seed)
+        outcome = getattr(models, peer)(pd.DataFrame(X), np.array(y), pd.DataFrame(X_test), seed)
     except (ArithmeticError, ValueError):
         traceback.print_exc()
         sys.exit(FAILED)

@@ -1,6 +1,6 @@
 """A whole Kaizen cycle against scikit-learn doing only that cycle's tree fits, on one thread.
 
-    python -m benchmarks.kaizen_speed [cycle|threads|memory|large]
+    python -m benchmarks.classic.kaizen_speed [cycle|threads|memory|large]
 
 `threads` and `large` measure wall time, and so need a quiet machine.
 """

@@ -1,6 +1,6 @@
 """How often C4.5, kNN and Naive Bayes differ from Weka's J48, IBk and NaiveBayes.
 
-python -m benchmarks.gap_agreement
+python -m benchmarks.classic.gap_agreement
 """
 
 import warnings
@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import KFold
 
-from benchmarks import datasets, weka
+from benchmarks import datasets
+from benchmarks.peers import weka
 from evofeat.classic.gap.learners import LEARNERS
 
 ARFF_SETS = [

@@ -1,6 +1,6 @@
 """`evofeat compare` on a Dask cluster of one worker process, and of two.
 
-    python -m benchmarks.cluster [--repeats R]
+    python -m benchmarks.speed.cluster [--repeats R]
 
 The job is Kaizen and the baselines on ten folds of diabetes. The time is that of the whole
 command, on workers that have run a short job before. It is wall time, so it needs two idle cores.

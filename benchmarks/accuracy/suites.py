@@ -1,6 +1,7 @@
 """Accuracy, log loss, size and time of our methods and their peers, on the same splits.
 
-    python -m benchmarks.accuracy SUITE [MODEL...] [--splits N] [--jobs N] [--fresh | --stored]
+    python -m benchmarks.accuracy.suites SUITE [MODEL...] [--splits N] [--jobs N]
+        [--fresh | --stored]
 
 Every finished fit is kept in benchmarks/results/accuracy, so a run resumes where it ended.
 `--fresh` first forgets those of the named models. `--stored` fits nothing, and compares the
@@ -18,9 +19,9 @@ from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
 from benchmarks import datasets, store
-from benchmarks.accuracy_results import key_of, stored_fits, summary
-from benchmarks.contenders import CONTENDERS, ISOLATED
-from benchmarks.isolation import Unfinished
+from benchmarks.accuracy.contenders import CONTENDERS, ISOLATED
+from benchmarks.accuracy.results import key_of, stored_fits, summary
+from benchmarks.peers.isolation import Unfinished
 
 DEFAULT_MODELS = ["evo", "logistic", "forest", "lightgbm"]
 LEAST_PROBABILITY = np.finfo(float).eps

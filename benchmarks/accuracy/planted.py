@@ -1,6 +1,6 @@
 """Whether the default search finds planted rules, and finds none in random labels.
 
-Usage: python -m benchmarks.planted [--seeds 10] [--learner linear] [--show]
+Usage: python -m benchmarks.accuracy.planted [--seeds 10] [--learner linear] [--show]
 """
 
 import argparse

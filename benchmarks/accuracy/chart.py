@@ -1,6 +1,6 @@
 """Accuracy against size, from the accuracy benchmark's stored fits.
 
-    python -m benchmarks.accuracy_chart SUITE MODEL... [--out PATH]
+    python -m benchmarks.accuracy.chart SUITE MODEL... [--out PATH]
 
 The models are shown on the splits that all of them have.
 """
@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
 
 from benchmarks import datasets, store
-from benchmarks.accuracy_results import by_model, on_common_splits, stored_fits
+from benchmarks.accuracy.results import by_model, on_common_splits, stored_fits
 
 OURS = {
     "evo": "evofeat's default",

@@ -1,6 +1,6 @@
 """Remakes docs/images/report.png from a real run on the balance scale data. Needs Chromium.
 
-python -m benchmarks.screenshot
+python -m benchmarks.outputs.screenshot
 """
 
 import io
@@ -16,7 +16,7 @@ from playwright.sync_api import sync_playwright
 from benchmarks.datasets import find
 from tests.report.test_browser import QUIET
 
-PICTURE = Path(__file__).parents[1] / "docs" / "images" / "report.png"
+PICTURE = Path(__file__).parents[2] / "docs" / "images" / "report.png"
 WIDTH = 1000
 
 

@@ -1,7 +1,7 @@
 """How closely exports agree with `predict` on held-out rows of real tables, and how small the
 report stays on many rows.
 
-    python -m benchmarks.exports [agreement] [report]
+    python -m benchmarks.outputs.exports [agreement] [report]
 
 PostgreSQL joins in where EVOFEAT_TEST_POSTGRES holds a throwaway server's address.
 """

@@ -6,7 +6,7 @@ import weka.classifiers.Classifier;
 import weka.classifiers.trees.J48;
 import weka.core.*;
 
-/** Runs Weka's classifiers on the tables and splits that benchmarks/weka.py sends it. */
+/** Runs Weka's classifiers on the tables and splits that weka.py sends it. */
 public class Oracle {
     static final DataInputStream in = new DataInputStream(new BufferedInputStream(System.in));
     static final DataOutputStream out = new DataOutputStream(new BufferedOutputStream(System.out));

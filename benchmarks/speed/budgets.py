@@ -1,6 +1,6 @@
 """Whether time budgets hold, and how soon Ctrl-C is obeyed.
 
-    python -m benchmarks.budgets library|command|interrupt [--method M]... [--table T]...
+    python -m benchmarks.speed.budgets library|command|interrupt [--method M]... [--table T]...
                                  [--seconds S]
 
 It measures wall time on all cores, so it wants a quiet machine.
@@ -20,7 +20,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
-from benchmarks.scale import make, planted
+from benchmarks.speed.scale import make, planted
 from evofeat.jit.compiled import working_seconds
 from evofeat.search.run import Run
 

@@ -10,16 +10,16 @@ import numpy as np
 import pandas as pd
 
 import evofeat
-from benchmarks import peers
-from benchmarks.isolation import isolated
-from benchmarks.weka import Weka, encode
+from benchmarks.peers import models
+from benchmarks.peers.isolation import isolated
+from benchmarks.peers.weka import Weka, encode
 
 
 def ours(name, X, y, X_test, seed, **settings):
     if name != "C45Classifier":
         settings = {"random_state": seed, "n_jobs": 1, **settings}
     model = getattr(evofeat, name)(**settings)
-    return peers.timed(model, X, y, X_test, lambda model: (model.size_, model.n_numbers_))
+    return models.timed(model, X, y, X_test, lambda model: (model.size_, model.n_numbers_))
 
 
 @cache
@@ -33,7 +33,7 @@ def j48(X, y, X_test, seed):
     problem = encode(pd.concat([X, X_test]), np.concatenate([y, np.full(len(X_test), y[0])]))
     split = [tuple(np.split(np.arange(problem.n_rows), [len(y)]))]
     (fit,) = _weka().fits("c45", problem, split)
-    return peers.Outcome(
+    return models.Outcome(
         np.unique(y), fit.proba, _weka().seconds("c45", problem, split, 0.02), fit.tree_size
     )
 
@@ -50,6 +50,6 @@ CONTENDERS = {
     "genetic-tree": partial(ours, "GeneticTreeClassifier"),
     "c45": partial(ours, "C45Classifier"),
     "j48": j48,
-    **{name: getattr(peers, name) for name in ("logistic", "forest", "lightgbm", "gplearn")},
+    **{name: getattr(models, name) for name in ("logistic", "forest", "lightgbm", "gplearn")},
     **ISOLATED,
 }

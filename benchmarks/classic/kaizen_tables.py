@@ -1,7 +1,7 @@
 """Kaizen's original (O), new (N) and joined (NO) features under six CARTs, on four data sets.
 
-    python -m benchmarks.kaizen_tables [--data FOLDER] [--quick] [--runs N] [--nested-runs N]
-        [--readings]
+    python -m benchmarks.classic.kaizen_tables [--data FOLDER] [--quick] [--runs N]
+        [--nested-runs N] [--readings]
 
 Under the source's protocol the search sees all rows, and the trees are then cross-validated on
 those same rows. Under the nested one, each outer fold has a search of its own on its training

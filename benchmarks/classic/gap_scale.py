@@ -1,6 +1,6 @@
 """GAP on two threads, on large tables and at start-up. Each fit runs in a process of its own.
 
-python -m benchmarks.gap_scale threads|memory|large|starting
+python -m benchmarks.classic.gap_scale threads|memory|large|starting
 """
 
 import argparse
@@ -15,8 +15,9 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 
-from benchmarks import datasets, weka
-from benchmarks.scale import fit_apart, make, peak_megabytes, planted
+from benchmarks import datasets
+from benchmarks.peers import weka
+from benchmarks.speed.scale import fit_apart, make, peak_megabytes, planted
 from evofeat.classic.c45.fit import C45Predictor
 from evofeat.classic.columns import sorted_columns, whole_fold
 from evofeat.classic.workload import make_workload, pack_folds

@@ -1,6 +1,6 @@
 """The tables of Smith and Bull's GAP paper: its figure, ours, and the paired test.
 
-    python -m benchmarks.gap_tables [--data FOLDER] [--quick] [--splits N] [--jobs N]
+    python -m benchmarks.classic.gap_tables [--data FOLDER] [--quick] [--splits N] [--jobs N]
 
 Each finished fit is kept in benchmarks/results/gap, so a run resumes where it ended.
 """
@@ -10,8 +10,9 @@ import argparse
 import numpy as np
 import pandas as pd
 
-from benchmarks import datasets, gap_paper, gap_runs
-from benchmarks.gap_paper import CONTRASTS, SETS
+from benchmarks import datasets
+from benchmarks.classic import gap_paper, gap_runs
+from benchmarks.classic.gap_paper import CONTRASTS, SETS
 from benchmarks.markdown import print_table
 from benchmarks.significance import across_sets, is_significant, paired_t
 

@@ -1,6 +1,6 @@
 """Time and memory on large tables. Each fit runs in a process of its own.
 
-    python -m benchmarks.scale large|growth|predicting [--method M]...
+    python -m benchmarks.speed.scale large|growth|predicting [--method M]...
 
 `large` gives wall time, so it wants a quiet machine.
 """

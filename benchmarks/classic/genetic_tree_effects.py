@@ -1,6 +1,7 @@
 """The shrinking pool on the 1,555 binary columns of Internet Ads, one setting varied at a time.
 
-    python -m benchmarks.genetic_tree_effects [--data FOLDER] [--quick] [--runs N] [--plot PATH]
+    python -m benchmarks.classic.genetic_tree_effects [--data FOLDER] [--quick] [--runs N]
+        [--plot PATH]
 
 Each run holds out a fifth of the rows for testing. The search divides the rest into training
 and validation rows, which are the source's two figures. Each finished fit is kept in

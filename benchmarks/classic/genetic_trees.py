@@ -1,6 +1,6 @@
 """Evolved trees beside C4.5 and `gatree`: accuracy, size and CPU time on one thread.
 
-    python -m benchmarks.genetic_trees ads|paper|wider|mixed|puzzles|gatree|scaling|budget
+    python -m benchmarks.classic.genetic_trees ads|paper|wider|mixed|puzzles|gatree|scaling|budget
         [--data FOLDER] [--quick]
 
 `gatree` pins old releases of NumPy and pandas but runs on the present ones:

@@ -1,6 +1,6 @@
 """C4.5 and GAP beside a warmed-up J48, in CPU time on one thread, on the paper's ten sets.
 
-python -m benchmarks.gap_speed [--seeds N]
+python -m benchmarks.classic.gap_speed [--seeds N]
 """
 
 import argparse
@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import StratifiedKFold
 
-from benchmarks import datasets, weka
+from benchmarks import datasets
+from benchmarks.peers import weka
 from evofeat import GAPClassifier
 from evofeat.classic.c45.fit import C45Predictor
 from evofeat.classic.columns import make_fold, sorted_columns

@@ -1,0 +1,1 @@
+"""How well the methods predict, beside their peers and on planted rules."""

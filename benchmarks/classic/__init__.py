@@ -1,0 +1,1 @@
+"""The published methods: their papers' tables, and their speed."""
