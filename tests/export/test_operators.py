@@ -12,7 +12,7 @@ from evofeat.export.code.sql import syntax
 from evofeat.export.code.sql.dialects import dialect_named
 from evofeat.export.code.sql.features import feature_values
 from evofeat.export.code.sql.query import query_text, table_named
-from evofeat.export.code.sql.steps import Steps
+from evofeat.export.code.sql.steps import QuerySteps
 from evofeat.formula.formula import apply, column, constant
 from evofeat.formula.operators import OPERATORS
 from evofeat.model.scorers.linear import Linear, Term
@@ -43,10 +43,10 @@ def assert_same_values(op, values, model, frame):
 
 
 def values_in_sql(database, model, frame):
-    dialect, steps = dialect_named(database.dialect), Steps(table_named("data"))
+    dialect, steps = dialect_named(database.dialect), QuerySteps(table_named("data"))
     steps.begin("columns")
     row = steps.define("row_1", steps.source(syntax.quoted(ROW)))
-    query = steps.query([row, *feature_values(model, dialect, steps).values()], dialect)
+    query = steps.query([row, *feature_values(model, dialect, steps).values()], dialect.keep_apart)
     database.load(frame.assign(**{ROW: np.arange(len(frame))}))
     return database.run(query_text(query, dialect)).set_index("row_1").sort_index().to_numpy()
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from evofeat.export.documents.text import describe
 from evofeat.formula.formula import column
-from evofeat.model.describe import describe
 from evofeat.model.scorers.tree import Cut, Node, Tree
 from evofeat.table.schema import Column, Schema
 from tests.export.models import CATEGORICAL, SCHEMA, hard_rows, model_from, random_tree

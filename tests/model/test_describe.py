@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from evofeat.export.documents.html import model_html
+from evofeat.export.documents.text import describe
 from evofeat.export.targets import export
 from evofeat.formula.formula import apply, column
-from evofeat.model.describe import describe
 from evofeat.model.explain import explain
 from evofeat.model.model import Model, Solution
 from evofeat.model.scorers.tree import Condition, Cut, Groups, Node, Rule, Tree

@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 
 from evofeat.escaping import printable
-from evofeat.model.describe import describe
+from evofeat.export.documents.text import describe
 from evofeat.model.model import Model
 
 _MOST_LINES_OF_A_MODEL = 40

@@ -13,7 +13,7 @@ from sklearn.utils import Tags
 from evofeat.arrays import Floats
 from evofeat.errors import EvofeatError
 from evofeat.estimators.settings import saved_settings
-from evofeat.model.describe import describe
+from evofeat.export.documents.text import describe
 from evofeat.model.file import save_model
 from evofeat.model.model import Model
 from evofeat.storage import PathLike

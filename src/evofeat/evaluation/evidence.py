@@ -23,10 +23,8 @@ from evofeat.evaluation.fits.workers import Workers
 from evofeat.evaluation.rows import Fold, Part, Rows, widened
 from evofeat.evaluation.scores.metrics import Answers, Metrics, Yardstick
 from evofeat.evaluation.scores.wording import is_loss
-from evofeat.formula.evaluate import Evaluator
 from evofeat.jit.compiled import working_seconds
 from evofeat.model.model import Model
-from evofeat.model.scorers.linear import Linear
 from evofeat.search.folds import assign_folds
 
 EQUIVALENT_CORRELATION = 0.99
@@ -72,8 +70,7 @@ class Removal:
             problem = replace(training.problem, data=data, n_levels=n_levels)
             if kept.any():
                 solution = solve_plainly(self.estimator, problem)
-                inputs = Evaluator(new_values[:, kept], solution.fills).matrix(solution.features)
-                proba = solution.scorer.predict_proba(inputs)
+                proba = solution.predict_proba(new_values[:, kept])
             else:
                 proba = np.tile(problem.class_totals() / problem.weights.sum(), (len(test), 1))
             proba = widened(proba, training.classes, test.classes)
@@ -145,8 +142,8 @@ def _standard_ranks(values: Floats) -> Floats:
 def _most_telling(model: Model) -> list[int]:
     """Positions among the used features: built formulas first, then by importance if known."""
     used = model.scorer.used_features()
-    ranked = [t.feature for t in model.scorer.terms] if isinstance(model.scorer, Linear) else used
-    ranked = sorted(dict.fromkeys(ranked), key=lambda feature: model.features[feature].is_column)
+    ranked = (model.scorer.is_sum and model.scorer.strongest_first()) or used
+    ranked = sorted(ranked, key=lambda feature: model.features[feature].is_column)
     return [used.index(feature) for feature in ranked[:MOST_MEASURED]]
 
 

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 
 from evofeat.errors import EvofeatError, suggestion
 from evofeat.model.model import Model
-from evofeat.model.scorers.foreign import Foreign
-from evofeat.model.scorers.knn import Knn
 
 TARGETS = ("python", "sql", "latex", "dot")
 
@@ -40,13 +38,4 @@ def _check_target(model: Model, to: str) -> None:
             f"Cannot export to {to!r}. Choose python, sql, latex or dot."
             f"{suggestion(str(to), TARGETS)}"
         )
-    if isinstance(model.scorer, Foreign):
-        raise EvofeatError(
-            f"A model round {type(model.scorer.estimator).__name__} cannot be exported. Its "
-            "formulas are text in `formulas_`; to export a whole model, use a built-in learner."
-        )
-    if isinstance(model.scorer, Knn) and to != "python":
-        raise EvofeatError(
-            "A nearest-neighbour model is its training rows, and exports to Python only. "
-            f"For {to}, fit with another learner."
-        )
+    model.scorer.check_target(to)

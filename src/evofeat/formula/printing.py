@@ -65,6 +65,10 @@ def binding(formula: Formula) -> Binding:
     return Binding.SIGN if formula.value < 0 else Binding.ATOM
 
 
+def compares(formula: Formula) -> bool:
+    return any(binding(part) == Binding.COMPARISON for part in formula.walk())
+
+
 def quote_name(name: str) -> str:
     return name if re.fullmatch(PLAIN_NAME, name) else "`" + name.replace("`", "``") + "`"
 

@@ -13,11 +13,9 @@ from evofeat.limits import MAX_MODEL_BYTES
 from evofeat.model.model import Model, OperatingPoint, Solution, vocabulary_of
 from evofeat.model.scorers.base import require
 from evofeat.model.scorers.bayes import Bayes
-from evofeat.model.scorers.foreign import Foreign
 from evofeat.model.scorers.knn import Knn
 from evofeat.model.scorers.linear import Linear
 from evofeat.model.scorers.tree import Tree
-from evofeat.model.wording import HOLDS_ROWS
 from evofeat.storage import PathLike, read_bytes, write_atomically
 from evofeat.table.schema import Schema
 
@@ -28,7 +26,7 @@ _LABEL_TYPE = re.compile(r"bool|str|object|(u?int|float)\d+|(datetime|timedelta)
 _FAULTS = (ValueError, TypeError, OverflowError, RecursionError, msgspec.DecodeError)
 
 
-class _Header(msgspec.Struct):
+class _Stamp(msgspec.Struct):
     format: str = ""
     version: int = 0
 
@@ -78,7 +76,7 @@ def load_model(path: PathLike) -> tuple[Model, dict[str, Any]]:
 def _check_header(content: bytes, path: PathLike) -> None:
     """Reads no other key, since a later version may give any of them another form."""
     try:
-        header = msgspec.json.decode(content, type=_Header)
+        header = msgspec.json.decode(content, type=_Stamp)
     except _FAULTS as error:
         is_ours = FORMAT.encode() in content[:200]
         raise (_damaged(path, error) if is_ours else _foreign(path)) from error
@@ -101,18 +99,13 @@ def _damaged(path: PathLike, cause: Exception) -> EvofeatError:
 
 
 def _to_file(model: Model, settings: dict[str, Any]) -> _File:
-    if isinstance(model.scorer, Foreign):
-        raise EvofeatError(
-            f"A model round {type(model.scorer.estimator).__name__} cannot be saved as JSON, "
-            "which holds no code. Keep its formulas alone, which are text in `formulas_`, or "
-            "pickle the estimator yourself."
-        )
+    model.scorer.check_target("file")
     names = model.schema.names
     return _File(
         format=FORMAT,
         version=VERSION,
         written_by=f"evofeat {__version__}",
-        notice=HOLDS_ROWS if isinstance(model.scorer, Knn) else "",
+        notice=model.scorer.notice,
         method=model.method,
         settings=settings,
         target=model.target,
@@ -154,24 +147,21 @@ def _from_file(file: _File) -> Model:
     vocabulary = vocabulary_of(file.schema)
     features = tuple(parse(text, vocabulary) for text in file.features)
     solution = Solution(features, file.learner, _by_position(file.fills, file.schema))
-    _check_learner(solution, file)
+    _check_scorer(solution, file)
     classes = np.array(file.classes, dtype=file.class_type)
     require(_plain_labels(classes) == file.classes, "its classes do not match their type")
     ranges = _by_position(file.ranges, file.schema)
     return Model(file.method, file.schema, classes, solution, ranges, file.target, point)
 
 
-def _check_learner(solution: Solution, file: _File) -> None:
+def _check_scorer(solution: Solution, file: _File) -> None:
     n_levels = file.schema.n_levels.tolist()
     levels = [n_levels[formula.index] if formula.is_column else 0 for formula in solution.features]
     solution.scorer.check(levels, len(file.classes))
-    if isinstance(solution.scorer, Linear):
+    if solution.scorer.is_sum:
         used = [solution.features[f] for f in solution.scorer.used_features()]
         filled = all(formula.index in solution.fills for formula in used if formula.is_column)
         require(filled, "a term's column has no value for its gaps")
-    if isinstance(solution.scorer, Tree):
-        counts = [count for node in solution.scorer.nodes for count in node.counts]
-        require(min(counts) >= 0, "a node's counts are negative")
 
 
 def _by_position(by_name: dict[str, Any], schema: Schema) -> dict[int, Any]:

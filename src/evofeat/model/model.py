@@ -16,8 +16,6 @@ from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import Formula, constant
 from evofeat.formula.printing import Vocabulary, to_text
 from evofeat.model.scorers.base import Scorer
-from evofeat.model.scorers.linear import Linear
-from evofeat.model.scorers.tree import Tree
 from evofeat.table.levels import level_text
 from evofeat.table.schema import Schema
 
@@ -26,7 +24,7 @@ _BLOCK_ROWS = 16384
 
 @dataclass(frozen=True)
 class Solution:
-    """What a method finds. `fills` replaces columns' gaps before the features are evaluated."""
+    """What a method finds. `fills` stands in for columns' missing values in the features."""
 
     features: tuple[Formula, ...]
     scorer: Scorer
@@ -34,11 +32,11 @@ class Solution:
 
     @property
     def size(self) -> int:
-        used = [self.features[feature] for feature in self.scorer.used_features()]
-        if isinstance(self.scorer, Tree):
-            # A node that tests a plain column already names it.
-            used = [formula for formula in used if not formula.is_column]
-        return sum(formula.size for formula in used) + self.scorer.count_nodes()
+        return self.scorer.size([self.features[f] for f in self.scorer.used_features()])
+
+    def predict_proba(self, data: Floats) -> Floats:
+        """Shape (rows, classes), from encoded rows."""
+        return self.scorer.predict_proba(Evaluator(data, self.fills).matrix(self.features))
 
 
 @dataclass(frozen=True)
@@ -86,6 +84,15 @@ class Model:
     @property
     def class_names(self) -> list[str]:
         return [str(label) for label in self.classes]
+
+    @property
+    def positive(self) -> int:
+        """The class that matters, of two."""
+        return self.operating_point.positive if self.operating_point else 1
+
+    def can_be_missing(self, feature: int) -> bool:
+        formula = self.features[feature]
+        return formula.is_column and formula.index not in self.fills
 
     def text(self, feature: int) -> str:
         return to_text(self.features[feature], self.vocabulary)
@@ -142,10 +149,7 @@ class Model:
         if positive is None and threshold is None:
             return replace(self, operating_point=None)
         point = OperatingPoint(class_index(self.classes, positive), threshold)
-        solution = self.solution
-        if isinstance(self.scorer, Linear):
-            # Else every sign in its description would be about the other class.
-            solution = replace(solution, scorer=self.scorer.speaking_of(point.positive))
+        solution = replace(self.solution, scorer=self.scorer.speaking_of(point.positive))
         return replace(self, solution=solution, operating_point=point)
 
     def renamed(self, inputs: Sequence[str]) -> "Model":

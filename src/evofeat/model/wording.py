@@ -1,30 +1,39 @@
-"""Names and phrases that every view of a model shares."""
+"""The view of a whole model: its scorer's part, the names of its features, and the notes."""
 
-import re
-from collections.abc import Sequence
-
-import numpy as np
-
-from evofeat.escaping import printable
 from evofeat.formula.formula import Formula
 from evofeat.formula.operators import Binding
-from evofeat.formula.printing import binding, number_text
+from evofeat.formula.printing import binding, compares, number_text, quote_name
 from evofeat.model.model import Model
-from evofeat.model.scorers.bayes import Normal
-from evofeat.model.scorers.linear import Linear
-from evofeat.model.scorers.tree import Node
-from evofeat.rounding import significant
-
-HOLDS_ROWS = "This nearest-neighbour model holds its training rows. Guard it like the data."
+from evofeat.model.view import View
 
 _LONGEST_INLINE = 32
-_WIDTH = 80
-_WORD = re.compile(r"(?:`[^`]*`|[^ ])+")
+_COMPARISON_NOTE = "A comparison is 1 where it holds, else 0."
+_OPERATOR_NOTES = {
+    "mod": "a % b is the remainder, with the sign of a.",
+    "log": "log(a) is the natural logarithm of |a|.",
+    "slog": "slog(a) is ln(1 + |a|), with the sign of a.",
+    "sigmoid": "sigmoid(a) is 1 / (1 + exp(-a)).",
+    "hypot": "hypot(a, b) is sqrt(a^2 + b^2).",
+    **dict.fromkeys(["gt", "ge", "lt", "le", "eq"], _COMPARISON_NOTE),
+    **dict.fromkeys(["sin", "cos", "tan"], "Angles are in radians."),
+}
+_UNDEFINED_SOMEWHERE = {"div", "mod", "log", "sqrt", "pow"}
+
+
+def view_of(model: Model) -> View:
+    return View(
+        model.scorer.view(model),
+        model.class_names,
+        model.vocabulary,
+        {feature: model.features[feature] for feature in model.scorer.used_features()},
+        abbreviations(model),
+        [*_fill_notes(model), *_operator_notes(model), *_threshold_notes(model)],
+    )
 
 
 def abbreviations(model: Model) -> dict[int, str]:
     """f1, f2, ... for the used formulas that are too long to repeat, or would confuse a test."""
-    if isinstance(model.scorer, Linear):  # It names each term once.
+    if model.scorer.is_sum:
         return {}
     prefix = "f"
     while any(n.startswith(prefix) and n[len(prefix) :].isdigit() for n in model.schema.names):
@@ -38,17 +47,8 @@ def _is_unwieldy(model: Model, feature: int) -> bool:
     return is_long or compares(model.features[feature])
 
 
-def compares(formula: Formula) -> bool:
-    return any(binding(part) == Binding.COMPARISON for part in formula.walk())
-
-
 def is_yes_or_no(formula: Formula) -> bool:
     return binding(formula) == Binding.COMPARISON or formula.op == "missing"
-
-
-def feature_names(model: Model) -> dict[int, str]:
-    """What plain text calls each used feature."""
-    return {f: model.text(f) for f in model.scorer.used_features()} | abbreviations(model)
 
 
 def feature_label(model: Model, feature: int) -> str:
@@ -57,53 +57,42 @@ def feature_label(model: Model, feature: int) -> str:
     return model.schema.names[formula.index] if formula.is_column else model.text(feature)
 
 
-def feature_labels(model: Model) -> dict[int, str]:
-    """What a drawing calls each used feature."""
-    labels = {feature: feature_label(model, feature) for feature in model.scorer.used_features()}
-    return labels | abbreviations(model)
-
-
-def normal_text(normal: Normal, label: int) -> str:
-    mean, deviation = significant(normal.means[label], 4), significant(normal.deviations[label], 3)
-    return f"{mean:g} ± {deviation:g}"
-
-
-def leaf_class(model: Model, leaf: Node) -> int:
-    return int(model.decide(np.array([leaf.proba]))[0])
-
-
-def leaf_support(model: Model, leaf: Node) -> str:
-    """How many of a leaf's training rows have its class, and its probability if that differs."""
-    label, total = leaf_class(model, leaf), sum(leaf.counts)
-    text = f"{_weight_text(leaf.counts[label])} of {_weight_text(total)}" if total else "no rows"
-    if total and abs(leaf.proba[label] - leaf.counts[label] / total) <= 1e-6:
-        return text
-    return f"{text}, probability {leaf.proba[label]:.3g}"
-
-
-def _weight_text(weight: float) -> str:
-    return number_text(round(weight, 1 if weight >= 1 else 3))
-
-
-def aligned(rows: Sequence[Sequence[str]], alignments: str) -> list[str]:
-    """Lines of a table; `alignments` holds `<` or `>` for each column."""
-    rows = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-    return [
-        "  ".join(f"{c:{a}{w}}" for c, a, w in zip(row, alignments, widths, strict=True)).rstrip()
-        for row in rows
+def _fill_notes(model: Model) -> list[str]:
+    fills = [
+        f"{quote_name(model.schema.names[column])}={number_text(model.fills[column])}"
+        for column in model.needed_columns()
+        if column in model.fills
     ]
+    return [f"Where a value is missing, use: {', '.join(fills)}."] if fills else []
 
 
-def wrapped(sentences: Sequence[str]) -> list[str]:
-    """Lines that break between words, but never within a quoted name."""
-    lines = []
-    for sentence in sentences:
-        first, *words = _WORD.findall(sentence)
-        lines.append(first)
-        for word in words:
-            if len(lines[-1]) + len(word) < _WIDTH:
-                lines[-1] += f" {word}"
-            else:
-                lines.append(f"  {word}")
-    return lines
+def _operator_notes(model: Model) -> list[str]:
+    used = [model.features[feature] for feature in model.scorer.used_features()]
+    parts = [part for formula in used for part in formula.walk() if part.args]
+    ops = {part.op for part in parts}
+    notes = list(dict.fromkeys(note for op, note in _OPERATOR_NOTES.items() if op in ops))
+    if tested := [part.args[0].index for part in parts if part.op == "missing"]:
+        has_levels = any(model.schema.columns[column].levels for column in tested)
+        unseen = " or is a level that training never saw" * has_levels
+        notes.append(f"missing(a) is 1 where a is missing in the row as given{unseen}, else 0.")
+    if any(_can_lack_an_operand(model, part) for part in parts):
+        notes.append("An operation with a missing operand gives 0.")
+    if ops & _UNDEFINED_SOMEWHERE:
+        notes.append("An operation with no finite result, such as dividing by 0, gives 0.")
+    return notes
+
+
+def _can_lack_an_operand(model: Model, formula: Formula) -> bool:
+    unfilled = (arg.is_column and arg.index not in model.fills for arg in formula.args)
+    return formula.op != "missing" and any(unfilled)
+
+
+def _threshold_notes(model: Model) -> list[str]:
+    point, names = model.operating_point, model.class_names
+    if point is None or point.threshold is None:
+        return []
+    other = names[1 - point.positive] if len(names) == 2 else "the likeliest other class"
+    return [
+        f"Predict {names[point.positive]} where its probability is at least "
+        f"{number_text(point.threshold)}, else {other}."
+    ]

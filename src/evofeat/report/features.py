@@ -3,12 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import xlogy
 
 from evofeat.arrays import Floats, Ints
 from evofeat.model.model import Model
-from evofeat.model.scorers.linear import Linear
-from evofeat.model.scorers.tree import Cut, Tree
+from evofeat.model.scorers.tree import entropy
 from evofeat.model.wording import feature_label, is_yes_or_no
 from evofeat.report.rows import Rows, sample_by_class
 
@@ -75,46 +73,23 @@ class Scatter:
 
 
 def strongest_first(model: Model, rows: Rows) -> list[int]:
-    learner = model.scorer
-    if isinstance(learner, Linear):
-        return list(dict.fromkeys(term.feature for term in learner.terms))
-    if isinstance(learner, Tree):
-        strengths = _tree_gains(learner)
-    else:
-        strengths = {feature: _information(rows, feature) for feature in learner.used_features()}
-    return sorted(strengths, key=lambda feature: -strengths[feature])
-
-
-def _tree_gains(tree: Tree) -> dict[int, float]:
-    gains = dict.fromkeys(tree.used_features(), 0.0)
-    for node in tree.nodes:
-        after = sum(_entropy(np.array(tree.nodes[child].counts)) for child in node.children)
-        for test in (tests := node.simple_tests()):
-            gains[test.feature] += (_entropy(np.array(node.counts)) - after) / len(tests)
-    return gains
+    used = model.scorer.used_features()
+    return model.scorer.strongest_first() or sorted(used, key=lambda f: -_information(rows, f))
 
 
 def _information(rows: Rows, feature: int) -> float:
     """How well the feature's octiles alone tell the classes apart."""
     values = np.nan_to_num(rows.values[:, feature], nan=-np.inf)
     edges = np.quantile(values, np.arange(1, 8) / 8, method="lower")
-    return -sum(map(_entropy, rows.by_class(np.searchsorted(edges, values), 8).T))
-
-
-def _entropy(counts: Floats) -> float:
-    """Summed over the rows."""
-    return float(xlogy(counts.sum(), counts.sum()) - xlogy(counts, counts).sum())
+    return -sum(map(entropy, rows.by_class(np.searchsorted(edges, values), 8).T))
 
 
 def profile(model: Model, rows: Rows, feature: int) -> Profile:
-    nodes = model.scorer.nodes if isinstance(model.scorer, Tree) else ()
-    tests = [test for node in nodes for test in node.stated_tests() if test.feature == feature]
-    cuts = list(dict.fromkeys(test.threshold for test in tests if isinstance(test, Cut)))
     return Profile(
         feature,
         model.features[feature].is_column,
         _distribution(rows, rows.values[:, feature], _levels(model, feature)),
-        cuts[:_MOST_CUTS],
+        model.scorer.thresholds(feature)[:_MOST_CUTS],
         rows.fell_back[feature],
         rows.n_missing[feature],
     )

@@ -10,7 +10,6 @@ from evofeat.estimators.base import ModelClassifier, model_of
 from evofeat.estimators.settings import saved_settings
 from evofeat.evaluation.estimate import Estimate
 from evofeat.model.model import Model
-from evofeat.model.scorers.linear import Linear
 from evofeat.report.features import (
     Profile,
     Scatter,
@@ -59,7 +58,6 @@ def summarise(
     model = model_of(estimator)
     rows = read_rows(model, as_frame(X), y, weights)
     features = strongest_first(model, rows)
-    has_terms = isinstance(model.scorer, Linear)
     return Summary(
         model=model,
         class_counts=rows.class_counts.tolist(),
@@ -67,7 +65,7 @@ def summarise(
         is_weighted=weights is not None,
         profiles=[profile(model, rows, feature) for feature in _profiled(model, features)],
         fell_back={feature: count for feature, count in rows.fell_back.items() if count},
-        spans={feature: typical_span(rows, feature) for feature in features if has_terms},
+        spans={feature: typical_span(rows, feature) for feature in features if model.scorer.is_sum},
         scatter=scatter(model, rows, features),
         estimate=estimate,
         mistakes=None if estimate is None else _mistakes(model, estimate),

@@ -10,7 +10,6 @@ from evofeat.evaluation.scores.metrics import Answers
 from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import Formula
 from evofeat.model.model import Model
-from evofeat.model.scorers.linear import Linear
 from evofeat.table.frames import as_frame
 from evofeat.table.schema import Schema
 
@@ -27,8 +26,7 @@ class Found(msgspec.Struct, frozen=True):
     @classmethod
     def of(cls, model: Model) -> "Found":
         used = [model.features[feature] for feature in model.scorer.used_features()]
-        is_linear = isinstance(model.scorer, Linear)
-        return cls(model.schema, used, model.fills, model.solution.size, is_linear)
+        return cls(model.schema, used, model.fills, model.solution.size, model.scorer.is_sum)
 
     @property
     def n_levels(self) -> Ints:

@@ -7,7 +7,7 @@ from typing import Any
 from evofeat.escaping import printable
 from evofeat.evaluation.scores.statistics import Difference, Interval
 from evofeat.evaluation.scores.wording import change_text, metric_title, score_text
-from evofeat.model.wording import aligned
+from evofeat.export.documents.lines import aligned
 
 OVERALL_METRICS = ("accuracy", "balanced_accuracy", "auc", "log_loss")
 CLASS_METRICS = ("sensitivity", "specificity", "precision", "average_precision")

@@ -1,25 +1,15 @@
 """A model as a Graphviz graph: a tree as itself, another as the flow from columns to scores."""
 
 import textwrap
+from collections.abc import Callable
 
 from evofeat.escaping import printable
 from evofeat.export.documents.palette import class_colour
 from evofeat.export.names import origin
 from evofeat.formula.printing import number_text
-from evofeat.model.describe import notes
-from evofeat.model.gaps import gap_notes
 from evofeat.model.model import Model
-from evofeat.model.outline import Branch, branches
-from evofeat.model.scorers.bayes import Bayes, Normal
-from evofeat.model.scorers.linear import Linear, Term
-from evofeat.model.scorers.tree import Rule, Tree
-from evofeat.model.wording import (
-    abbreviations,
-    feature_labels,
-    leaf_class,
-    leaf_support,
-    normal_text,
-)
+from evofeat.model.view import Addend, Bells, Branch, Likelihoods, Outline, Sums, View
+from evofeat.model.wording import view_of
 
 _LABEL_WIDTH = 40
 _CAPTION_WIDTH = 100
@@ -30,20 +20,14 @@ _STYLE = [
     'edge [fontname="Helvetica", fontsize=10]',
 ]
 
+Graph = tuple[list[str], list[str]]
+"""Statements, and the paragraphs of a caption."""
+
 
 def to_dot(model: Model) -> str:
-    scorer = model.scorer
-    if isinstance(scorer, Tree):
-        statements = _tree(model, scorer)
-        caption = [f"{name} = {model.text(f)}" for f, name in abbreviations(model).items()]
-        caption += gap_notes(model, scorer)
-    elif isinstance(scorer, Linear):
-        statements, caption = _flow(model) + _linear(model, scorer), [_softmax_note(scorer)]
-    else:
-        assert isinstance(scorer, Bayes)
-        statements = _flow(model) + _bayes(model, scorer)
-        caption = ["Naive Bayes: a class's prior is multiplied by each feature's likelihood."]
-    label = _quoted(*caption, *notes(model), width=_CAPTION_WIDTH, ending=_FLUSH_LEFT)
+    view = view_of(model)
+    statements, caption = _LAYOUTS[type(view.body)](view, view.body)
+    label = _quoted(*caption, *view.notes, width=_CAPTION_WIDTH, ending=_FLUSH_LEFT)
     body = "".join(f"  {statement}\n" for statement in [*_STYLE, f"label={label}", *statements])
     return f"// {origin()}.\ndigraph model {{\n{body}}}\n"
 
@@ -63,83 +47,84 @@ def _class_node(name: str, label: int, *paragraphs: str) -> str:
     return f'{name} [label={_quoted(*paragraphs)}, color="{colour}", fillcolor="{colour}30"]'
 
 
-def _tree(model: Model, tree: Tree) -> list[str]:
-    labels, statements = feature_labels(model), ["ordering=out"]
-    outline = list(branches(model, tree))
-    by_index = {branch.index: branch for branch in outline}
-    for branch in outline:
-        node, name = branch.node, f"n{branch.index}"
-        if node.test is None:
-            label = leaf_class(model, node)
-            text = model.class_names[label], leaf_support(model, node)
-            statements.append(_class_node(name, label, *text))
-        elif isinstance(node.test, Rule):
-            statements.append(f"{name} [label={_rule(by_index[node.children[0]], labels)}]")
+def _outline(view: View, outline: Outline) -> Graph:
+    statements = ["ordering=out"]
+    # A rule is a question in its node. A simple test has its answers on the edges.
+    rules = {branch.parent for branch in outline.branches.values() if not branch.clauses}
+    for index, branch in outline.branches.items():
+        if leaf := branch.leaf:
+            texts = [view.classes[leaf.label], leaf.support]
+            statements.append(_class_node(f"n{index}", leaf.label, *texts))
         else:
-            statements.append(f"{name} [label={_quoted(labels[node.test.feature])}]")
+            first = outline.branches[branch.children[0]]
+            texts = _rule(view, first) if index in rules else [view.label(first.clauses[0].feature)]
+            statements.append(f"n{index} [label={_quoted(*texts)}]")
         if branch.parent is not None:
-            is_rule = isinstance(tree.nodes[branch.parent].test, Rule)
+            is_rule = branch.parent in rules
             answer = ("yes" if branch.clauses else "no") if is_rule else branch.clauses[0].text
-            statements.append(f"n{branch.parent} -> {name} [label={_quoted(answer)}]")
-    return statements
+            statements.append(f"n{branch.parent} -> n{index} [label={_quoted(answer)}]")
+    caption = [f"{name} = {view.text(feature)}" for feature, name in view.short_names.items()]
+    return statements, caption + outline.notes
 
 
-def _rule(branch: Branch, labels: dict[int, str]) -> str:
-    first, *others = (f"{labels[clause.feature]} {clause.text}" for clause in branch.clauses)
-    return _quoted(first, *(f"{branch.joiner} {text}" for text in others))
+def _rule(view: View, branch: Branch) -> list[str]:
+    first, *others = (f"{view.label(clause.feature)} {clause.text}" for clause in branch.clauses)
+    return [first, *(f"{branch.joiner} {text}" for text in others)]
 
 
-def _flow(model: Model) -> list[str]:
+def _flow(view: View) -> list[str]:
+    """From the columns to the features."""
     statements = ["rankdir=LR"]
-    for column in model.needed_columns():
-        label = _quoted(model.schema.names[column])
+    for column in sorted({c for formula in view.features.values() for c in formula.columns()}):
+        label = _quoted(view.vocabulary.names[column])
         statements.append(f'c{column} [label={label}, style=filled, fillcolor="white"]')
-    for feature in model.scorer.used_features():
-        if not model.features[feature].is_column:
-            statements.append(f"f{feature} [label={_quoted(model.text(feature))}]")
-            statements += [f"c{c} -> f{feature}" for c in model.features[feature].columns()]
+    for feature, formula in view.features.items():
+        if not formula.is_column:
+            statements.append(f"f{feature} [label={_quoted(view.text(feature))}]")
+            statements += [f"c{c} -> f{feature}" for c in formula.columns()]
     return statements
 
 
-def _feature_node(model: Model, feature: int) -> str:
-    formula = model.features[feature]
-    return f"c{formula.index}" if formula.is_column else f"f{feature}"
+def _edge(view: View, feature: int, label: int, *paragraphs: str) -> str:
+    formula = view.features[feature]
+    start = f"c{formula.index}" if formula.is_column else f"f{feature}"
+    return f"{start} -> s{label} [label={_quoted(*paragraphs)}]"
 
 
-def _linear(model: Model, linear: Linear) -> list[str]:
-    statements = []
-    for label, name in enumerate(model.class_names):
-        start = f"starts at {number_text(linear.intercepts[label])}"
+def _sums(view: View, sums: Sums) -> Graph:
+    statements = _flow(view)
+    for label, name in enumerate(view.classes):
+        start = f"starts at {number_text(sums.intercepts[label])}"
         statements.append(_class_node(f"s{label}", label, f"score of {name}", start))
-        for term in linear.terms:
-            if weight := term.coefficients[label]:
-                text = _quoted(f"× {number_text(weight)}", *_bounds(term))
-                statements.append(
-                    f"{_feature_node(model, term.feature)} -> s{label} [label={text}]"
-                )
-    return statements
+        for term in sums.terms:
+            if weight := term.weights[label]:
+                texts = f"× {number_text(weight)}", *_bounds(term)
+                statements.append(_edge(view, term.feature, label, *texts))
+    mixed = f"{number_text(sums.floor)} + {number_text(sums.span)} × " if sums.floor else ""
+    rule = f"Probability of a class = {mixed}exp(its score) / the sum of exp(score) of all classes."
+    return statements, [rule]
 
 
-def _bounds(term: Term) -> list[str]:
+def _bounds(term: Addend) -> list[str]:
     limits = (("at least", term.lower), ("at most", term.upper))
     return [f"taken as {side} {number_text(bound)}" for side, bound in limits if bound is not None]
 
 
-def _softmax_note(linear: Linear) -> str:
-    mixed = f"{number_text(linear.floor)} + {number_text(linear.span)} × " if linear.floor else ""
-    return f"Probability of a class = {mixed}exp(its score) / the sum of exp(score) of all classes."
-
-
-def _bayes(model: Model, bayes: Bayes) -> list[str]:
-    statements = []
-    for label, name in enumerate(model.class_names):
+def _likelihoods(view: View, bayes: Likelihoods) -> Graph:
+    statements = _flow(view)
+    for label, name in enumerate(view.classes):
         statements.append(_class_node(f"s{label}", label, name, f"prior {bayes.priors[label]:.3g}"))
-        for feature, part in enumerate(bayes.features):
-            if isinstance(part, Normal):
-                text = normal_text(part, label)
+        for feature, part in bayes.features.items():
+            if isinstance(part, Bells):
+                text = part.text(label)
             else:
-                shares = zip(model.levels(feature) or (), part.likelihoods, strict=True)
-                text = ", ".join(f"{level} {by_class[label]:.0%}" for level, by_class in shares)
-            edge = f"{_feature_node(model, feature)} -> s{label}"
-            statements.append(f"{edge} [label={_quoted(text)}]")
-    return statements
+                text = ", ".join(f"{level} {shares[label]:.0%}" for level, shares in part.items())
+            statements.append(_edge(view, feature, label, text))
+    return statements, ["Naive Bayes: a class's prior is multiplied by each feature's likelihood."]
+
+
+_LAYOUTS: dict[type, Callable[..., Graph]] = {
+    Outline: _outline,
+    Sums: _sums,
+    Likelihoods: _likelihoods,
+}

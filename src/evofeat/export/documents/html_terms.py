@@ -1,19 +1,25 @@
-"""What the model view shows of a linear model and of Naive Bayes."""
+"""Weighted sums and likelihoods, as the values of the template terms.html."""
 
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from evofeat.export.documents.templating import longest_word
 from evofeat.formula.printing import number_text
-from evofeat.model.model import Model
-from evofeat.model.scorers.bayes import Bayes, Frequencies, Normal
-from evofeat.model.scorers.linear import Linear, Term
-from evofeat.model.wording import is_yes_or_no, normal_text
+from evofeat.model.view import Addend, Bells, Likelihoods, Sums, View
+from evofeat.model.wording import is_yes_or_no
 from evofeat.rounding import significant
 
 Span = tuple[float, float]
 
+WIDTH = 105
+"""The letters in a line."""
+
+_ROOM_IN_A_TABLE = 58
+_LEAST_ROOM_BESIDE_CLASSES = 30
+_LEAST_LETTERS_OF_A_CELL = 8
+_LETTERS_ROUND_A_CELL = 3
 _LEVELS_SHOWN = 3
 _LARGEST_FACTOR = 1000
 
@@ -29,37 +35,40 @@ class _Row:
     effect: tuple[str, ...] = ()
 
 
-def linear_view(model: Model, linear: Linear, spans: Mapping[int, Span]) -> dict[str, Any]:
-    subject = linear.log_odds_class
-    within = [_within(term, spans.get(term.feature)) for term in linear.terms]
+def sums_values(view: View, sums: Sums, spans: Mapping[int, Span]) -> dict[str, Any]:
+    subject = sums.subject
+    within = [_within(term, spans.get(term.feature)) for term in sums.terms]
     swings = [
-        [weight * (span[1] - span[0]) if span else 0.0 for weight in term.coefficients]
-        for term, span in zip(linear.terms, within, strict=True)
+        [weight * (span[1] - span[0]) if span else 0.0 for weight in term.weights]
+        for term, span in zip(sums.terms, within, strict=True)
     ]
     largest = max((abs(swing) for by_class in swings for swing in by_class), default=0) or 1
     rows = [
         _Row(
             term.feature,
-            cells=list(map(_signed, term.coefficients)),
+            cells=list(map(_signed, term.weights)),
             pulls=[swing / largest for swing in by_class],
             remark=_bounds_text(term),
-            effect=() if subject is None else _effect(model, term, subject, span),
+            effect=() if subject is None else _effect(view, term, subject, span),
         )
-        for term, span, by_class in zip(linear.terms, within, swings, strict=True)
+        for term, span, by_class in zip(sums.terms, within, swings, strict=True)
     ]
-    constant = _Row(None, list(map(_signed, linear.intercepts)), [0.0] * len(model.classes))
+    constant = _Row(None, list(map(_signed, sums.intercepts)), [0.0] * len(view.classes))
     return {
+        "kind": "linear",
+        **_room(view, subject is not None),
         "rows": [*rows, constant],
         "is_log_odds": subject is not None,
         "subject": subject,
         "has_spans": bool(spans),
-        "floor": number_text(linear.floor) if linear.floor else None,
-        "span": number_text(linear.span),
+        "floor": number_text(sums.floor) if sums.floor else None,
+        "span": number_text(sums.span),
     }
 
 
-def _within(term: Term, span: Span | None) -> Span | None:
-    lower, upper = term.bounds()
+def _within(term: Addend, span: Span | None) -> Span | None:
+    lower = -math.inf if term.lower is None else term.lower
+    upper = math.inf if term.upper is None else term.upper
     return span and (min(max(span[0], lower), upper), min(max(span[1], lower), upper))
 
 
@@ -67,16 +76,16 @@ def _signed(weight: float) -> str:
     return f"{'−' if weight < 0 else '+'}{number_text(abs(weight))}" if weight else ""
 
 
-def _bounds_text(term: Term) -> str:
+def _bounds_text(term: Addend) -> str:
     lower, upper = (None if b is None else number_text(b) for b in (term.lower, term.upper))
     if lower and upper:
         return f"held between {lower} and {upper}"
     return f"held to at least {lower}" if lower else f"held to at most {upper}" if upper else ""
 
 
-def _effect(model: Model, term: Term, subject: int, span: Span | None) -> tuple[str, ...]:
+def _effect(view: View, term: Addend, subject: int, span: Span | None) -> tuple[str, ...]:
     """What happens to the odds, and when."""
-    weight, formula = term.coefficients[subject], model.features[term.feature]
+    weight, formula = term.weights[subject], view.features[term.feature]
     if is_yes_or_no(formula):
         return _odds_text(weight), "where it holds"
     if span and span[0] < span[1]:
@@ -104,19 +113,26 @@ def _odds_text(log_odds: float) -> str:
     return f"odds {sign} {math.exp(abs(log_odds)):.3g}"
 
 
-def bayes_view(model: Model, bayes: Bayes) -> dict[str, Any]:
-    labels = range(len(model.classes))
-    no_pulls = [0.0] * len(labels)
+def likelihoods_values(view: View, bayes: Likelihoods, spans: object) -> dict[str, Any]:
+    labels = range(len(view.classes))
+    cells = {f: [_typical(part, label) for label in labels] for f, part in bayes.features.items()}
+    priors = None, [f"{prior:.1%}" for prior in bayes.priors]
     rows = [
-        _Row(feature, [_typical(model, feature, part, label) for label in labels], no_pulls)
-        for feature, part in enumerate(bayes.features)
+        _Row(feature, texts, [0.0] * len(labels)) for feature, texts in [*cells.items(), priors]
     ]
-    return {"rows": [*rows, _Row(None, [f"{prior:.1%}" for prior in bayes.priors], no_pulls)]}
+    return {"kind": "bayes", "rows": rows, **_room(view, is_log_odds=False)}
 
 
-def _typical(model: Model, feature: int, part: Normal | Frequencies, label: int) -> str:
-    if isinstance(part, Normal):
-        return normal_text(part, label)
-    by_level = zip(model.levels(feature) or (), part.likelihoods, strict=True)
-    commonest = sorted(by_level, key=lambda level: -level[1][label])[:_LEVELS_SHOWN]
-    return ", ".join(f"{level} {by_class[label]:.0%}" for level, by_class in commonest)
+def _typical(part: Bells | dict[str, tuple[float, ...]], label: int) -> str:
+    if isinstance(part, Bells):
+        return part.text(label)
+    commonest = sorted(part, key=lambda level: -part[level][label])[:_LEVELS_SHOWN]
+    return ", ".join(f"{level} {part[level][label]:.0%}" for level in commonest)
+
+
+def _room(view: View, is_log_odds: bool) -> dict[str, Any]:
+    """The letters left for a formula, and whether there is room for a column for each class."""
+    widths = [max(longest_word([name]), _LEAST_LETTERS_OF_A_CELL) for name in view.classes]
+    room = WIDTH - sum(width + _LETTERS_ROUND_A_CELL for width in widths)
+    fits = not is_log_odds and room >= _LEAST_ROOM_BESIDE_CLASSES
+    return {"room": min(room if fits else WIDTH, _ROOM_IN_A_TABLE), "has_class_columns": fits}

@@ -1,20 +1,15 @@
 """A model as a piece of a LaTeX document. It needs the package amsmath."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from evofeat.escaping import printable
 from evofeat.export.documents.typeset import Notation
 from evofeat.export.names import origin
 from evofeat.formula.formula import Formula
-from evofeat.model.describe import notes
-from evofeat.model.gaps import gap_notes
 from evofeat.model.model import Model
-from evofeat.model.outline import Branch, Clause, branches
-from evofeat.model.scorers.bayes import LEAST_LIKELIHOOD, Bayes, Frequencies, Normal
-from evofeat.model.scorers.linear import Linear, Term
-from evofeat.model.scorers.tree import Tree
-from evofeat.model.wording import abbreviations, leaf_class, leaf_support
+from evofeat.model.view import Addend, Bells, Branch, Clause, Likelihoods, Outline, Sums, View
+from evofeat.model.wording import view_of
 
 _ESCAPES = str.maketrans(
     {
@@ -77,20 +72,14 @@ class Latex(Notation):
 
 
 def to_latex(model: Model) -> str:
-    scorer, latex = model.scorer, Latex(model.vocabulary)
-    if isinstance(scorer, Linear):
-        blocks = _linear(model, scorer, latex)
-    else:
-        short = {f: rf"f_{{{name.lstrip('f_')}}}" for f, name in abbreviations(model).items()}
-        names = {f: latex.formula(model.features[f]) for f in scorer.used_features()}
-        blocks = [_aligned([f"{short[f]} &= {names[f]}" for f in short])] if short else []
-        if isinstance(scorer, Tree):
-            blocks += _tree(model, scorer, latex, names | short)
-        else:
-            assert isinstance(scorer, Bayes)
-            blocks += _bayes(model, scorer, latex, names | short)
+    view = view_of(model)
+    latex = Latex(view.vocabulary)
+    names = {feature: latex.formula(formula) for feature, formula in view.features.items()}
+    short = {f: rf"f_{{{name.lstrip('f_')}}}" for f, name in view.short_names.items()}
+    blocks = [_aligned([f"{short[f]} &= {names[f]}" for f in short])] if short else []
+    blocks += _LAYOUTS[type(view.body)](view, view.body, latex, names | short)
     heading = rf"% {origin()}. Needs \usepackage{{amsmath}}."
-    return "\n\n".join([heading, *blocks, *map(_paragraph, notes(model))]) + "\n"
+    return "\n\n".join([heading, *blocks, *map(_paragraph, view.notes)]) + "\n"
 
 
 def _paragraph(text: str) -> str:
@@ -102,22 +91,22 @@ def _aligned(lines: Sequence[str]) -> str:
     return f"{{\\allowdisplaybreaks\\begin{{align*}}\n{body}\n\\end{{align*}}}}"
 
 
-def _linear(model: Model, linear: Linear, latex: Latex) -> list[str]:
+def _sums(view: View, sums: Sums, latex: Latex, names: dict[int, str]) -> list[str]:
     lines = []
-    for label, name in enumerate(model.class_names):
-        lines.append(f"s({latex.name(name)}) &= {latex.number(linear.intercepts[label])}")
-        for term in linear.terms:
-            if weight := term.coefficients[label]:
-                factor = _clipped(latex, model.features[term.feature], term)
+    for label, name in enumerate(view.classes):
+        lines.append(f"s({latex.name(name)}) &= {latex.number(sums.intercepts[label])}")
+        for term in sums.terms:
+            if weight := term.weights[label]:
+                factor = _clipped(latex, view.features[term.feature], term)
                 sign = "-" if weight < 0 else "+"
                 lines.append(rf"&\quad {sign} {latex.number(abs(weight))} \cdot {factor}")
     rule = r"\frac{e^{s(c)}}{\sum_k e^{s(k)}}"
-    if linear.floor:
-        rule = rf"{latex.number(linear.floor)} + {latex.number(linear.span)} \cdot {rule}"
+    if sums.floor:
+        rule = rf"{latex.number(sums.floor)} + {latex.number(sums.span)} \cdot {rule}"
     return [_aligned([*lines, f"P(c) &= {rule}"])]
 
 
-def _clipped(latex: Latex, formula: Formula, term: Term) -> str:
+def _clipped(latex: Latex, formula: Formula, term: Addend) -> str:
     """A linear model's feature within its bounds, ready to follow its weight."""
     if term.lower is None and term.upper is None:
         return latex.factor(formula)
@@ -127,21 +116,19 @@ def _clipped(latex: Latex, formula: Formula, term: Term) -> str:
     return text
 
 
-def _tree(model: Model, tree: Tree, latex: Latex, names: dict[int, str]) -> list[str]:
+def _outline(view: View, outline: Outline, latex: Latex, names: dict[int, str]) -> list[str]:
     lines = []
-    for branch in branches(model, tree):
-        if branch.parent is None and branch.node.children:
-            continue
+    for branch in outline.listed():
         indent = 1.5 * min(max(branch.depth - 1, 0), _DEEPEST_INDENT)
         margin = rf"\hangindent={indent + 3:g}em\hspace*{{{indent:g}em}}"
         line = margin + _condition(branch, latex, names)
-        if not branch.node.children:
-            label = escaped(model.class_names[leaf_class(model, branch.node)])
-            line += rf": \textbf{{{label}}} ({leaf_support(model, branch.node)})"
+        if branch.leaf:
+            label = escaped(view.classes[branch.leaf.label])
+            line += rf": \textbf{{{label}}} ({branch.leaf.support})"
         lines.append(line)
     listing = "\\begin{flushleft}\n" + " \\par\n".join(lines) + "\n\\end{flushleft}"
     legend = "Each leaf gives its class, and how many of the leaf's training rows have it."
-    return [listing, *map(_paragraph, [legend, *gap_notes(model, tree)])]
+    return [listing, *map(_paragraph, [legend, *outline.notes])]
 
 
 def _condition(branch: Branch, latex: Latex, names: dict[int, str]) -> str:
@@ -158,16 +145,16 @@ def _clause(clause: Clause, latex: Latex, names: dict[int, str]) -> str:
     return text + clause.star
 
 
-def _bayes(model: Model, bayes: Bayes, latex: Latex, names: dict[int, str]) -> list[str]:
-    classes = [latex.name(name) for name in model.class_names]
+def _likelihoods(view: View, bayes: Likelihoods, latex: Latex, names: dict[int, str]) -> list[str]:
+    classes = [latex.name(name) for name in view.classes]
     lines = [r"P(c \mid x) &\propto P(c) \prod_j P(x_j \mid c)"]
     lines += [f"P({c}) &= {latex.number(p)}" for c, p in zip(classes, bayes.priors, strict=True)]
-    for feature, part in enumerate(bayes.features):
+    for feature, part in bayes.features.items():
         name = names[feature]
-        if isinstance(part, Frequencies):
+        if isinstance(part, dict):
             lines += [
                 rf"P({name} = {latex.level(level)} \mid {c}) &= {latex.number(p)}"
-                for level, row in zip(model.levels(feature) or (), part.likelihoods, strict=True)
+                for level, row in part.items()
                 for c, p in zip(classes, row, strict=True)
             ]
         else:
@@ -175,14 +162,21 @@ def _bayes(model: Model, bayes: Bayes, latex: Latex, names: dict[int, str]) -> l
     rule = (
         r"\noindent A value is rounded to a multiple of its $\delta$, and its likelihood is the "
         r"probability within $\delta / 2$ of that multiple, but at least "
-        rf"${latex.number(LEAST_LIKELIHOOD)}$. A missing value is left out of the product."
+        rf"${latex.number(bayes.least)}$. A missing value is left out of the product."
     )
     return [_aligned(lines), rule]
 
 
-def _normal_lines(name: str, normal: Normal, classes: list[str], latex: Latex) -> list[str]:
+def _normal_lines(name: str, normal: Bells, classes: list[str], latex: Latex) -> list[str]:
     lines = [
         rf"{name} \mid {c} &\sim \mathcal{{N}}({latex.number(mean)},\ ({latex.number(spread)})^2)"
         for c, mean, spread in zip(classes, normal.means, normal.deviations, strict=True)
     ]
-    return [*lines, rf"\delta({name}) &= {latex.number(normal.precision)}"]
+    return [*lines, rf"\delta({name}) &= {latex.number(normal.step)}"]
+
+
+_LAYOUTS: dict[type, Callable[..., list[str]]] = {
+    Outline: _outline,
+    Sums: _sums,
+    Likelihoods: _likelihoods,
+}

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
-from evofeat.arrays import Floats
-from evofeat.model.scorers.base import Scorer, require
+from evofeat.arrays import Floats, Ints
+from evofeat.model.scorers.base import Columns, Context, Scorer, contributions, require
+from evofeat.model.view import Bells, Likelihoods
+from evofeat.outcomes.links import softmax
 
 LEAST_LIKELIHOOD = 1e-75
 """No single feature can rule a class out."""
@@ -35,6 +37,9 @@ class Normal(msgspec.Struct, frozen=True, tag="normal", tag_field="kind"):
             lower = ndtr((offsets - self.precision / 2) / self.deviations)
         return np.log(np.maximum(upper - lower, LEAST_LIKELIHOOD))
 
+    def view(self, levels: Sequence[str]) -> Bells:
+        return Bells(self.precision, self.means, self.deviations)
+
     def count_numbers(self) -> int:
         return 1 + len(self.means) + len(self.deviations)
 
@@ -54,6 +59,9 @@ class Frequencies(msgspec.Struct, frozen=True, tag="frequencies", tag_field="kin
         """Shape (rows, classes)."""
         return np.log(self.likelihoods)[known.astype(np.int64)]
 
+    def view(self, levels: Sequence[str]) -> dict[str, tuple[float, ...]]:
+        return dict(zip(levels, self.likelihoods, strict=True))
+
     def count_numbers(self) -> int:
         return sum(len(level) for level in self.likelihoods)
 
@@ -66,7 +74,7 @@ class Frequencies(msgspec.Struct, frozen=True, tag="frequencies", tag_field="kin
 class Bayes(Scorer, frozen=True, tag="bayes"):
     """A class's score is the log of its prior plus each feature's log-likelihood.
 
-    A gap adds nothing. The probabilities are the softmax of the scores.
+    A missing value adds nothing. The probabilities are the softmax of the scores.
     """
 
     priors: tuple[float, ...]
@@ -76,9 +84,15 @@ class Bayes(Scorer, frozen=True, tag="bayes"):
         scores = np.tile(np.log(self.priors), (len(values), 1))
         for feature in range(len(self.features)):
             scores += self.log_likelihoods(values, feature)
-        with np.errstate(under="ignore"):
-            odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-            return odds / odds.sum(axis=1, keepdims=True)
+        return softmax(scores)
+
+    def explain(self, model: Context, values: Floats, decided: Ints) -> Columns:
+        terms = ((f, self.log_likelihoods(values, f)) for f in self.used_features())
+        return contributions(model, np.log(self.priors), terms, self.predict_proba(values), decided)
+
+    def view(self, model: Context) -> Likelihoods:
+        parts = {f: part.view(model.levels(f) or ()) for f, part in enumerate(self.features)}
+        return Likelihoods(self.priors, parts, LEAST_LIKELIHOOD)
 
     def log_likelihoods(self, values: Floats, feature: int) -> Floats:
         """What one feature adds to each score, shape (rows, classes)."""

@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 
 from evofeat.arrays import Floats
-from evofeat.model.scorers.base import Scorer
+from evofeat.errors import EvofeatError
+from evofeat.model.scorers.base import Context, Scorer
+from evofeat.model.view import Opaque
 
 
 class Foreign(Scorer, frozen=True, tag="foreign"):
@@ -28,3 +30,16 @@ class Foreign(Scorer, frozen=True, tag="foreign"):
 
     def count_numbers(self) -> int:
         return 0
+
+    def view(self, model: Context) -> Opaque:
+        return Opaque(type(self.estimator).__name__)
+
+    def check_target(self, target: str) -> None:
+        subject = f"A model round {type(self.estimator).__name__}"
+        raise EvofeatError(
+            f"{subject} cannot be saved as JSON, which holds no code. Keep its formulas alone, "
+            "which are text in `formulas_`, or pickle the estimator yourself."
+            if target == "file"
+            else f"{subject} cannot be exported. Its formulas are text in `formulas_`; to export "
+            "a whole model, use a built-in learner."
+        )

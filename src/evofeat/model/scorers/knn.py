@@ -1,22 +1,26 @@
 """The fitted nearest-neighbour classifier."""
 
 from collections.abc import Iterator, Sequence
+from typing import ClassVar
 
 import numpy as np
 
-from evofeat.arrays import Floats
-from evofeat.model.scorers.base import Scorer, require
+from evofeat.arrays import Floats, Ints
+from evofeat.errors import EvofeatError
+from evofeat.model.scorers.base import Columns, Context, Scorer, require
+from evofeat.model.view import Neighbours
 
 FARTHEST = 1e100
 """Scaled values are held within this distance of 0, so that they stay finite."""
 
 _BLOCK_CELLS = 1 << 16
+_MOST_LISTED = 10
 
 
 class Knn(Scorer, frozen=True, tag="knn"):
     """The training rows. Those nearest to a new row, all of them on a tie, vote by their weights.
 
-    rows: shape (training rows, features), as given. None is a gap.
+    rows: shape (training rows, features), as given. None is a missing value.
     labels, weights: shape (training rows,).
     ranges: for each feature its lowest and highest training value, or None if it is categorical.
 
@@ -30,6 +34,10 @@ class Knn(Scorer, frozen=True, tag="knn"):
     ranges: tuple[tuple[float, float] | None, ...]
     n_classes: int
 
+    notice: ClassVar[str] = (
+        "This nearest-neighbour model holds its training rows. Guard it like the data."
+    )
+
     def predict_proba(self, values: Floats) -> Floats:
         labels, weights = np.array(self.labels), np.array(self.weights)
         votes, start = np.full((len(values), self.n_classes), 1 / len(labels)), 0
@@ -38,6 +46,25 @@ class Knn(Scorer, frozen=True, tag="knn"):
             np.add.at(votes, (start + asking, labels[nearest]), weights[nearest])
             start += len(distances)
         return votes / votes.sum(axis=1, keepdims=True)
+
+    def explain(self, model: Context, values: Floats, decided: Ints) -> Columns:
+        listed, least = [], []
+        for distances in (row for block in self.squared_distances(values) for row in block):
+            nearest = np.flatnonzero(distances == distances.min()) + 1
+            more = ", ..." if len(nearest) > _MOST_LISTED else ""
+            listed.append(", ".join(map(str, nearest[:_MOST_LISTED])) + more)
+            least.append(np.sqrt(distances.min()))
+        return {"nearest_rows": listed, "distance": least}
+
+    def view(self, model: Context) -> Neighbours:
+        return Neighbours(len(self.rows), self.ranges)
+
+    def check_target(self, target: str) -> None:
+        if target not in ("file", "python"):
+            raise EvofeatError(
+                "A nearest-neighbour model is its training rows, and exports to Python only. "
+                f"For {target}, fit with another learner."
+            )
 
     def squared_distances(self, values: Floats) -> Iterator[Floats]:
         """For one block of the new rows after another, shape (those rows, training rows)."""
@@ -85,7 +112,7 @@ class Knn(Scorer, frozen=True, tag="knn"):
 
 
 def scale(values: Floats, low: float, high: float) -> Floats:
-    """(value - low) / (high - low), or 0 where the range is empty. Gaps stay."""
+    """(value - low) / (high - low), or 0 where the range is empty. NaN stays."""
     # Halving first changes no quotient, and keeps both differences finite.
     half_width = high / 2 - low / 2
     if half_width == 0:
@@ -95,11 +122,11 @@ def scale(values: Floats, low: float, high: float) -> Floats:
 
 
 def differences(new: Floats, old: Floats, numeric: bool) -> Floats:
-    """How far apart scaled values lie. A gap is as far away as the range allows.
+    """How far apart scaled values lie. A missing one is as far away as the range allows.
 
     Levels differ by 0 if they are equal and known, else by 1. A number v lies max(v, 1 - v) from
-    a gap, and two gaps lie 1 apart. A new value v outside 0 to 1 widens the range for its own
-    row, so differences are divided by max(1, v, 1 - v).
+    a missing one, and two missing ones lie 1 apart. A new value v outside 0 to 1 widens the
+    range for its own row, so differences are divided by max(1, v, 1 - v).
     """
     if not numeric:
         return (new != old).astype(np.float64)
@@ -107,5 +134,5 @@ def differences(new: Floats, old: Floats, numeric: bool) -> Floats:
     if not (np.isnan(new).any() or np.isnan(old).any()):
         return (new - old) / widths
     known = np.fmax(new, old)
-    from_gap = np.where(np.isnan(known), 1.0, np.maximum(known, 1 - known))
-    return np.where(np.isnan(new - old), from_gap, new - old) / widths
+    from_missing = np.where(np.isnan(known), 1.0, np.maximum(known, 1 - known))
+    return np.where(np.isnan(new - old), from_missing, new - old) / widths

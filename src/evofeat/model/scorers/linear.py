@@ -1,13 +1,16 @@
 """The fitted logistic model."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from evofeat.arrays import Floats
-from evofeat.model.scorers.base import Scorer, require
+from evofeat.arrays import Floats, Ints
+from evofeat.model.scorers.base import Columns, Context, Scorer, contributions, require
+from evofeat.model.view import Addend, Sums
+from evofeat.outcomes.links import above_floor, softmax
 
 LARGEST_CONTRIBUTION = 1e290
 """No term adds more than this to a score, so that sums and differences of scores are finite."""
@@ -36,7 +39,7 @@ class Term(msgspec.Struct, frozen=True, omit_defaults=True):
 class Linear(Scorer, frozen=True, tag="linear"):
     """A score for each class, turned into probabilities by the softmax.
 
-    Terms are in order of importance, and their features have no gaps. With two classes, one's
+    Terms are in order of importance, and their features are never missing. With two classes, one's
     score is 0, so that the other's is the log odds. `floor` allows for wrong labels: each class
     gets that much probability, and the softmax shares out the rest.
     """
@@ -45,10 +48,7 @@ class Linear(Scorer, frozen=True, tag="linear"):
     terms: tuple[Term, ...]
     floor: float = 0.0
 
-    @property
-    def span(self) -> float:
-        """The probability that the softmax shares out."""
-        return round(1 - len(self.intercepts) * self.floor, 12)
+    is_sum: ClassVar[bool] = True
 
     @property
     def log_odds_class(self) -> int | None:
@@ -61,12 +61,12 @@ class Linear(Scorer, frozen=True, tag="linear"):
         return not self.intercepts[label] and not any(t.coefficients[label] for t in self.terms)
 
     def speaking_of(self, label: int) -> "Linear":
-        """The same probabilities, from the log odds of that one of two classes."""
         if self.log_odds_class != 1 - label:
             return self
         terms = tuple(replace(t, coefficients=_mirrored(t.coefficients)) for t in self.terms)
         return Linear(_mirrored(self.intercepts), terms, self.floor)
 
+    @np.errstate(under="ignore")
     def scores(self, values: Floats) -> Floats:
         """Shape (rows, classes). Summed term by term, so that no BLAS changes the result."""
         scores = np.empty((len(values), len(self.intercepts)), order="F")
@@ -79,10 +79,19 @@ class Linear(Scorer, frozen=True, tag="linear"):
         return scores
 
     def predict_proba(self, values: Floats) -> Floats:
-        with np.errstate(under="ignore"):
-            scores = self.scores(values)
-            odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-            return self.floor + self.span * (odds / odds.sum(axis=1, keepdims=True))
+        return softmax(self.scores(values), self.floor)
+
+    def explain(self, model: Context, values: Floats, decided: Ints) -> Columns:
+        terms = ((t.feature, np.outer(t.clipped(values), t.coefficients)) for t in self.terms)
+        return contributions(model, np.array(self.intercepts), terms, self.scores(values), decided)
+
+    def view(self, model: Context) -> Sums:
+        terms = [Addend(t.feature, t.coefficients, t.lower, t.upper) for t in self.terms]
+        span = above_floor(self.floor, len(self.intercepts))
+        return Sums(self.intercepts, terms, self.log_odds_class, self.floor, span)
+
+    def strongest_first(self) -> list[int]:
+        return list(dict.fromkeys(term.feature for term in self.terms))
 
     def used_features(self) -> list[int]:
         return sorted({term.feature for term in self.terms})

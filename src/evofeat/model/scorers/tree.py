@@ -3,124 +3,16 @@
 import math
 from collections.abc import Iterator, Sequence
 
-import msgspec
 import numpy as np
 
-from evofeat.arrays import Bools, Floats, Ints
-from evofeat.model.scorers.base import Scorer, require
+from evofeat.arrays import Floats, Ints
+from evofeat.formula.formula import Formula
+from evofeat.model.scorers.base import Columns, Context, Scorer, require
+from evofeat.model.scorers.tree_nodes import GAP, Condition, Cut, Groups, Node, Rule
+from evofeat.model.scorers.tree_wording import outline, paths
+from evofeat.model.view import Outline
 
-GAP = -1
-"""The branch of a row whose value is missing."""
-
-
-class Cut(msgspec.Struct, frozen=True, tag="cut", tag_field="kind"):
-    """Branch 0 takes values up to and including the threshold, branch 1 the rest."""
-
-    feature: int
-    threshold: float
-
-    @property
-    def n_branches(self) -> int:
-        return 2
-
-    def branches(self, values: Floats, rows: Ints) -> Ints:
-        column = values[rows, self.feature]
-        return np.where(np.isnan(column), GAP, column > self.threshold)
-
-    def check(self, n_levels: Sequence[int]) -> None:
-        require(0 <= self.feature < len(n_levels), "a test names an unknown feature")
-        require(n_levels[self.feature] == 0, "a threshold is set on a categorical feature")
-
-
-class Groups(msgspec.Struct, frozen=True, tag="groups", tag_field="kind"):
-    """One branch for each group of levels. A level in no group counts as missing."""
-
-    feature: int
-    groups: tuple[tuple[int, ...], ...]
-
-    @property
-    def n_branches(self) -> int:
-        return len(self.groups)
-
-    def branches(self, values: Floats, rows: Ints) -> Ints:
-        beyond = 1 + max(max(group) for group in self.groups)
-        branch_of_level = np.full(beyond + 1, GAP)
-        for branch, group in enumerate(self.groups):
-            branch_of_level[list(group)] = branch
-        return branch_of_level[np.fmin(values[rows, self.feature], beyond).astype(np.int64)]
-
-    def check(self, n_levels: Sequence[int]) -> None:
-        require(0 <= self.feature < len(n_levels), "a test names an unknown feature")
-        require(self.groups and all(self.groups), "a group of levels is empty")
-        levels = [level for group in self.groups for level in group]
-        require(len(set(levels)) == len(levels), "a level is in two groups")
-        known = all(0 <= level < n_levels[self.feature] for level in levels)
-        require(known, "a test names an unknown level")
-
-
-class Condition(msgspec.Struct, frozen=True):
-    """Holds where `test` chooses `branch`; on a gap, it is `if_missing`."""
-
-    test: Cut | Groups
-    branch: int
-    if_missing: bool
-
-    def holds(self, values: Floats, rows: Ints) -> Bools:
-        branches = self.test.branches(values, rows)
-        return np.where(branches == GAP, self.if_missing, branches == self.branch)
-
-
-class Rule(msgspec.Struct, frozen=True, tag="rule", tag_field="kind"):
-    """Branch 0 takes rows that meet all the conditions (or any of them), branch 1 the rest."""
-
-    conditions: tuple[Condition, ...]
-    needs_all: bool
-
-    @property
-    def n_branches(self) -> int:
-        return 2
-
-    def branches(self, values: Floats, rows: Ints) -> Ints:
-        held = np.array([condition.holds(values, rows) for condition in self.conditions])
-        return np.where(held.all(axis=0) if self.needs_all else held.any(axis=0), 0, 1)
-
-    def check(self, n_levels: Sequence[int]) -> None:
-        require(self.conditions, "a rule has no condition")
-        for condition in self.conditions:
-            condition.test.check(n_levels)
-            require(0 <= condition.branch < condition.test.n_branches, "a branch is unknown")
-
-
-class Node(msgspec.Struct, frozen=True, omit_defaults=True):
-    """A leaf, which has `proba`, or a test with a child for each branch.
-
-    `counts` is the training weight of each class at the node. `gap_shares` divides a row whose
-    value is missing among the children: C4.5 spreads it, other trees send it one way.
-    """
-
-    counts: tuple[float, ...]
-    proba: tuple[float, ...] = ()
-    test: Cut | Groups | Rule | None = None
-    children: tuple[int, ...] = ()
-    gap_shares: tuple[float, ...] = ()
-
-    def simple_tests(self) -> list[Cut | Groups]:
-        if isinstance(self.test, Rule):
-            return [condition.test for condition in self.test.conditions]
-        return [] if self.test is None else [self.test]
-
-    def presence_tested(self) -> int | None:
-        """The feature, if the node's rule takes both sides of one cut, and so all but a gap."""
-        if not isinstance(self.test, Rule) or self.test.needs_all:
-            return None
-        test = self.test.conditions[0].test
-        both_sides = {Condition(test, branch, if_missing=False) for branch in (0, 1)}
-        is_presence = isinstance(test, Cut) and set(self.test.conditions) == both_sides
-        return test.feature if is_presence else None
-
-    def stated_tests(self) -> list[Cut | Groups]:
-        """Those that a reader is shown: "is not missing" names no threshold."""
-        return self.simple_tests() if self.presence_tested() is None else []
+__all__ = ["GAP", "Condition", "Cut", "Groups", "Node", "Rule", "Tree"]
 
 
 class Tree(Scorer, frozen=True, tag="tree"):
@@ -145,22 +37,47 @@ class Tree(Scorer, frozen=True, tag="tree"):
             if node.test is None:
                 continue
             branches = node.test.branches(values, rows)
-            gaps = branches == GAP
+            missing = branches == GAP
             for branch in reversed(range(len(node.children))):
-                part = np.where(gaps, node.gap_shares[branch], branches == branch)
+                part = np.where(missing, node.gap_shares[branch], branches == branch)
                 going = np.flatnonzero(part)
                 if len(going):
                     child_shares = shares[going] * part[going]
                     pending.append((node.children[branch], rows[going], child_shares))
 
+    def explain(self, model: Context, values: Floats, decided: Ints) -> Columns:
+        return {"path": paths(model, self.nodes, self.route(values), len(values))}
+
+    def view(self, model: Context) -> Outline:
+        return outline(model, self.nodes)
+
+    def strongest_first(self) -> list[int]:
+        """By the information that each feature's tests gain."""
+        gains = dict.fromkeys(self.used_features(), 0.0)
+        for node in self.nodes:
+            after = sum(entropy(np.array(self.nodes[child].counts)) for child in node.children)
+            for test in (tests := node.simple_tests()):
+                gains[test.feature] += (entropy(np.array(node.counts)) - after) / len(tests)
+        return sorted(gains, key=lambda feature: -gains[feature])
+
+    def thresholds(self, feature: int) -> list[float]:
+        return list(dict.fromkeys(c.threshold for c in self._cuts() if c.feature == feature))
+
+    def _cuts(self) -> list[Cut]:
+        return [test for n in self.nodes for test in n.stated_tests() if isinstance(test, Cut)]
+
     def used_features(self) -> list[int]:
         return sorted({test.feature for node in self.nodes for test in node.simple_tests()})
 
     def count_numbers(self) -> int:
-        return sum(isinstance(test, Cut) for node in self.nodes for test in node.stated_tests())
+        return len(self._cuts())
 
     def count_nodes(self) -> int:
         return sum(max(1, len(node.stated_tests())) for node in self.nodes)
+
+    def size(self, used: Sequence[Formula]) -> int:
+        # A node that tests a plain column already names it.
+        return sum(formula.size for formula in used if not formula.is_column) + self.count_nodes()
 
     def check(self, n_levels: Sequence[int], n_classes: int) -> None:
         require(self.nodes, "the tree has no node")
@@ -171,8 +88,16 @@ class Tree(Scorer, frozen=True, tag="tree"):
             _check_node(node, n_levels, n_classes)
 
 
+def entropy(counts: Floats) -> float:
+    """Of the classes with these counts, summed over the rows."""
+    from scipy.special import xlogy  # Slow to import, and predicting does not need it.
+
+    return float(xlogy(counts.sum(), counts.sum()) - xlogy(counts, counts).sum())
+
+
 def _check_node(node: Node, n_levels: Sequence[int], n_classes: int) -> None:
     require(len(node.counts) == n_classes, "a node's counts do not match the classes")
+    require(min(node.counts) >= 0, "a node's counts are negative")
     if node.test is None:
         require(not node.children, "a leaf has children")
         require(_are_shares(node.proba, n_classes), "a leaf's probabilities are not valid")

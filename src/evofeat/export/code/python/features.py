@@ -4,7 +4,7 @@ import builtins
 import keyword
 
 from evofeat.export.code.python.source import (
-    Code,
+    Snippet,
     call,
     comment,
     function,
@@ -77,18 +77,18 @@ class Features:
         body += [""] * bool(body) + lines(prefixed("return ", call("dict", *entries)), 1)
         return function("features(row)", "The columns and formulas that the model uses.", body)
 
-    def _read(self, column: int) -> Code:
+    def _read(self, column: int) -> Snippet:
         name = literal(self._model.schema.names[column])
         if self._model.schema.columns[column].levels is None:
             return call("read_number", "row", name)
         return call("read_level", "row", name, f"LEVELS[{name}]")
 
-    def _filled(self, column: int) -> Code:
+    def _filled(self, column: int) -> Snippet:
         if column not in self._model.fills:
             return self._read(column)
         return call("filled", self._read(column), literal(self._model.fills[column]))
 
-    def _code(self, formula: Formula) -> Code:
+    def _code(self, formula: Formula) -> Snippet:
         if formula.is_column:
             return self._columns[formula.index]
         if formula.is_constant:

@@ -3,12 +3,10 @@
 from itertools import groupby
 
 from evofeat.export.code.python.features import Features
-from evofeat.export.code.python.learners import learner_source
+from evofeat.export.code.python.scorers import scorer_source
 from evofeat.export.code.python.source import helpers_for, lines, literal, prefixed
 from evofeat.export.names import origin, plain_labels
 from evofeat.model.model import Model
-from evofeat.model.scorers.knn import Knn
-from evofeat.model.wording import HOLDS_ROWS
 
 _DOCSTRING = '''"""A classifier that needs only Python's standard library. {origin}.
 
@@ -40,11 +38,11 @@ def to_python(model: Model) -> str:
         _PREDICT_BY_THRESHOLD if "THRESHOLD" in constants else _PREDICT_LIKELIEST,
         _PREDICT_PROBA,
         features.source(),
-        *learner_source(model, features),
+        *scorer_source(model, features),
     ]
     needed = helpers_for("\n".join(blocks))
     imports = [text for text in needed if text.startswith("import ")]
-    notice = f"\n{HOLDS_ROWS}\n" if isinstance(model.scorer, Knn) else ""
+    notice = model.scorer.notice and f"\n{model.scorer.notice}\n"
     assignments = [prefixed(f"{name} = ", literal(value)) for name, value in constants.items()]
     head = [
         _DOCSTRING.format(origin=origin(), notice=notice),

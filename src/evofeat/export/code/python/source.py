@@ -20,28 +20,28 @@ class Group:
     """Items between brackets: on one line where they fit, else on a line each."""
 
     opening: str
-    items: Sequence["Code"]
+    items: Sequence["Snippet"]
     closing: str
 
 
-Code = str | Group
+Snippet = str | Group
 
 
-def call(function: str, *arguments: Code) -> Group:
+def call(function: str, *arguments: Snippet) -> Group:
     return Group(f"{function}(", arguments, ")")
 
 
-def listed(items: Iterable[Code]) -> Group:
+def listed(items: Iterable[Snippet]) -> Group:
     return Group("[", list(items), "]")
 
 
-def prefixed(prefix: str, code: Code) -> Code:
+def prefixed(prefix: str, code: Snippet) -> Snippet:
     if isinstance(code, str):
         return prefix + code
     return Group(prefix + code.opening, code.items, code.closing)
 
 
-def literal(value: Any) -> Code:
+def literal(value: Any) -> Snippet:
     """Source for None, a number or text, or for a list or dict of those."""
     if isinstance(value, dict):
         entries = [prefixed(f"{literal(key)}: ", literal(item)) for key, item in value.items()]
@@ -54,13 +54,13 @@ def literal(value: Any) -> Code:
     return repr(float(value) if isinstance(value, float) else value)
 
 
-def one_line(code: Code) -> str:
+def one_line(code: Snippet) -> str:
     if isinstance(code, str):
         return code
     return code.opening + ", ".join(map(one_line, code.items)) + code.closing
 
 
-def lines(code: Code, depth: int = 0, suffix: str = "") -> list[str]:
+def lines(code: Snippet, depth: int = 0, suffix: str = "") -> list[str]:
     line = INDENT * depth + one_line(code) + suffix
     if isinstance(code, str) or len(line) <= _WIDTH:
         return [line]

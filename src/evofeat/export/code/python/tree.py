@@ -3,8 +3,8 @@
 from evofeat.export.code.python.features import Features
 from evofeat.export.code.python.source import (
     INDENT,
-    Code,
     Group,
+    Snippet,
     function,
     lines,
     listed,
@@ -13,7 +13,6 @@ from evofeat.export.code.python.source import (
     prefixed,
 )
 from evofeat.export.names import plain_labels
-from evofeat.model.gaps import can_be_missing, spreads_gaps
 from evofeat.model.model import Model
 from evofeat.model.scorers.tree import Condition, Cut, Groups, Node, Rule, Tree
 
@@ -39,7 +38,7 @@ class TreeWriter:
         node = self._nodes[index]
         if node.test is None or nesting >= _MOST_NESTED:
             return _returned(self._outcome(index), depth)
-        if spreads_gaps(self._model, node):
+        if node.spreads_missing(self._model):
             return self._spreading_body(node, depth)
         usual = len(node.children) - 1
         if isinstance(node.test, Groups):
@@ -69,7 +68,7 @@ class TreeWriter:
             body += [f"{INDENT * depth}if {condition}:", *_returned(outcome, depth + 1)]
         return body + _returned(outcomes[-1], depth)
 
-    def _outcome(self, index: int) -> Code:
+    def _outcome(self, index: int) -> Snippet:
         node = self._nodes[index]
         if node.test is None:
             return literal({k: p for k, p in zip(self._labels, node.proba, strict=True) if p})
@@ -88,10 +87,10 @@ class TreeWriter:
         if isinstance(test, Groups):
             return self._is_among(test, condition)
         text = f"{value} {'>' if condition.branch else '<='} {literal(test.threshold)}"
-        if not can_be_missing(self._model, test.feature):
+        if not self._model.can_be_missing(test.feature):
             return text
-        gap = "is None or" if condition.if_missing else "is not None and"
-        return f"({value} {gap} {text})" if bracketed else f"{value} {gap} {text}"
+        guard = "is None or" if condition.if_missing else "is not None and"
+        return f"({value} {guard} {text})" if bracketed else f"{value} {guard} {text}"
 
     def _is_among(self, test: Groups, condition: Condition) -> str:
         codes = list(test.groups[condition.branch])
@@ -104,5 +103,5 @@ class TreeWriter:
         return f"{value} {'not in' if condition.if_missing else 'in'} {one_line(literal(levels))}"
 
 
-def _returned(code: Code, depth: int) -> list[str]:
+def _returned(code: Snippet, depth: int) -> list[str]:
     return lines(prefixed("return ", code), depth)

@@ -13,7 +13,7 @@ from sqlglot import exp
 
 from evofeat.errors import EvofeatError, suggestion
 from evofeat.export.code.sql import syntax as sql
-from evofeat.export.code.sql.steps import Steps
+from evofeat.export.code.sql.steps import QuerySteps
 from evofeat.export.code.sql.syntax import Sql, case, fn
 
 LARGEST = sys.float_info.max
@@ -65,7 +65,7 @@ class Dialect:
     def div(self, a: Sql, b: Sql) -> Sql:
         return self.finite(sql.div(a, nonzero(b)))
 
-    def mod(self, a: Sql, b: Sql, steps: Steps) -> Sql:
+    def mod(self, a: Sql, b: Sql, steps: QuerySteps) -> Sql:
         return sql.mod(a, nonzero(b))
 
     def pow(self, a: Sql, b: Sql) -> Sql:
@@ -113,7 +113,7 @@ class Sqlite(Dialect):
         # A cast keeps the column's collation, under which 'YES' may pass for 'yes' as written.
         return exp.Collate(this=super().read_text(cell), expression=exp.Var(this="BINARY"))
 
-    def mod(self, a: Sql, b: Sql, steps: Steps) -> Sql:
+    def mod(self, a: Sql, b: Sql, steps: QuerySteps) -> Sql:
         return fn("MOD", a, b)  # `%` would cut both to integers.
 
 
@@ -159,7 +159,7 @@ class Postgres(Dialect):
         fits = sql.any_of(sql.eq(a, 0), _fits(sql.mul(tame, log_size(a))))
         return case((fits, fn("POWER", a, b)))
 
-    def mod(self, a: Sql, b: Sql, steps: Steps) -> Sql:
+    def mod(self, a: Sql, b: Sql, steps: QuerySteps) -> Sql:
         """Doubles have no remainder here, and a cast to NUMERIC keeps only 15 digits.
 
         So each operand is written exactly, as a whole number times a power of 2.

@@ -7,7 +7,7 @@ import numpy as np
 from evofeat.export.code.sql import syntax as sql
 from evofeat.export.code.sql.dialects import LOG_OF_LARGEST, Dialect, log_size
 from evofeat.export.code.sql.levels import level_in
-from evofeat.export.code.sql.steps import Steps
+from evofeat.export.code.sql.steps import QuerySteps
 from evofeat.export.code.sql.syntax import Sql, case, fn
 from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import Formula, constant
@@ -17,7 +17,7 @@ from evofeat.model.model import Model
 _COMPARISONS = {"gt": sql.gt, "ge": sql.ge, "lt": sql.lt, "le": sql.le, "eq": sql.eq}
 
 
-def feature_values(model: Model, dialect: Dialect, steps: Steps) -> dict[int, Sql]:
+def feature_values(model: Model, dialect: Dialect, steps: QuerySteps) -> dict[int, Sql]:
     """A name for each used feature. It is NULL for a gap, and a level is its text."""
     formulas = _Formulas(model, dialect, steps)
     steps.begin("formulas")
@@ -25,7 +25,7 @@ def feature_values(model: Model, dialect: Dialect, steps: Steps) -> dict[int, Sq
 
 
 class _Formulas:
-    def __init__(self, model: Model, dialect: Dialect, steps: Steps) -> None:
+    def __init__(self, model: Model, dialect: Dialect, steps: QuerySteps) -> None:
         self._model, self._dialect, self._steps = model, dialect, steps
         self._unfilled = {column: self._read(column) for column in model.needed_columns()}
         self._columns = {column: self._filled(column) for column in self._unfilled}

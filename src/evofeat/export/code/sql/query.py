@@ -1,7 +1,7 @@
 """The exported query as a whole."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import sqlglot
 from sqlglot import exp
@@ -11,7 +11,7 @@ from evofeat.export.code.sql import syntax as sql
 from evofeat.export.code.sql.dialects import Dialect, dialect_named
 from evofeat.export.code.sql.features import feature_values
 from evofeat.export.code.sql.scores import bayes_probabilities, highest, linear_probabilities
-from evofeat.export.code.sql.steps import Steps
+from evofeat.export.code.sql.steps import QuerySteps
 from evofeat.export.code.sql.syntax import Sql
 from evofeat.export.code.sql.tree import tree_probabilities
 from evofeat.export.names import origin, plain_labels
@@ -21,16 +21,21 @@ from evofeat.model.scorers.linear import Linear
 from evofeat.model.scorers.tree import Tree
 
 _LONGEST_NAME_BYTES = 63
+_WRITERS: dict[type, Callable[..., list[Sql]]] = {
+    Tree: tree_probabilities,
+    Linear: linear_probabilities,
+    Bayes: bayes_probabilities,
+}
 
 
 def to_sql(model: Model, dialect_name: str | None, table: str, keep: Sequence[str]) -> str:
     dialect = dialect_named(dialect_name)
     _refuse_alike_columns(model, dialect)
-    steps = Steps(table_named(table))
+    steps = QuerySteps(table_named(table))
     steps.begin("columns")
     kept = {name: steps.define(f"kept_{name}", steps.source(sql.quoted(name))) for name in keep}
     values = feature_values(model, dialect, steps)
-    expressions = _probabilities(model, values, dialect, steps)
+    expressions = _WRITERS[type(model.scorer)](model, model.scorer, values, dialect, steps)
     steps.begin("probabilities")
     by_class = zip(model.class_names, expressions, strict=True)
     probabilities = [steps.define(f"p_{name}", value) for name, value in by_class]
@@ -40,23 +45,11 @@ def to_sql(model: Model, dialect_name: str | None, table: str, keep: Sequence[st
         exp.Alias(this=sql.node(result), alias=sql.quoted(name))
         for result, name in zip(results, names, strict=True)
     ]
-    query = steps.query(named, dialect)
+    query = steps.query(named, dialect.keep_apart)
     return f"-- {origin()} for {dialect.title}.\n{query_text(query, dialect)}\n"
 
 
-def _probabilities(
-    model: Model, values: dict[int, Sql], dialect: Dialect, steps: Steps
-) -> list[Sql]:
-    scorer = model.scorer
-    if isinstance(scorer, Tree):
-        return tree_probabilities(model, scorer, values, dialect, steps)
-    if isinstance(scorer, Linear):
-        return linear_probabilities(model, scorer, values, dialect, steps)
-    assert isinstance(scorer, Bayes)
-    return bayes_probabilities(model, scorer, values, dialect, steps)
-
-
-def _prediction(model: Model, probabilities: list[Sql], dialect: Dialect, steps: Steps) -> Sql:
+def _prediction(model: Model, probabilities: list[Sql], dialect: Dialect, steps: QuerySteps) -> Sql:
     """As `Model.decide`: the threshold first, then the first of the likeliest classes."""
     labels, point = plain_labels(model), model.operating_point
     if len(set(map(type, labels))) > 1:

@@ -10,11 +10,12 @@ from scipy.special import erfcx
 
 from evofeat.export.code.sql import syntax as sql
 from evofeat.export.code.sql.dialects import Dialect
-from evofeat.export.code.sql.steps import Steps
+from evofeat.export.code.sql.steps import QuerySteps
 from evofeat.export.code.sql.syntax import Sql, case, fn
 from evofeat.model.model import Model
 from evofeat.model.scorers.bayes import LEAST_LIKELIHOOD, Bayes, Frequencies, Normal
 from evofeat.model.scorers.linear import Linear
+from evofeat.outcomes.links import above_floor
 
 # Engines limit how deep an expression goes, and how many arguments a function takes.
 MOST_OPERANDS = 100
@@ -26,7 +27,7 @@ _TAIL_DEGREE = 20
 _ROUNDER = 1.5 * 2**52
 
 
-def total(steps: Steps, parts: Sequence[Sql]) -> Sql:
+def total(steps: QuerySteps, parts: Sequence[Sql]) -> Sql:
     """Added in order, as the library adds them, so that ties come out alike."""
     while len(parts) > MOST_OPERANDS:
         subtotal = steps.part("subtotal", reduce(sql.add, parts[:MOST_OPERANDS]))
@@ -41,7 +42,7 @@ def highest(dialect: Dialect, values: Sequence[Sql]) -> Sql:
 
 
 def linear_probabilities(
-    model: Model, linear: Linear, values: dict[int, Sql], dialect: Dialect, steps: Steps
+    model: Model, linear: Linear, values: dict[int, Sql], dialect: Dialect, steps: QuerySteps
 ) -> list[Sql]:
     steps.begin("terms")
     parts = [[dialect.typed(dialect.number(start))] for start in linear.intercepts]
@@ -51,15 +52,11 @@ def linear_probabilities(
             if weight:
                 parts[label].append(dialect.product(weight, clipped))
     steps.begin("scores")
-    shares = _softmax(dialect, steps, _scores(model, steps, parts))
-    if not linear.floor:
-        return shares
-    number = dialect.number
-    return [sql.add(number(linear.floor), sql.mul(number(linear.span), p)) for p in shares]
+    return _softmax(dialect, steps, _scores(model, steps, parts), linear.floor)
 
 
 def bayes_probabilities(
-    model: Model, bayes: Bayes, values: dict[int, Sql], dialect: Dialect, steps: Steps
+    model: Model, bayes: Bayes, values: dict[int, Sql], dialect: Dialect, steps: QuerySteps
 ) -> list[Sql]:
     scores = [dialect.typed(dialect.number(prior)) for prior in np.log(bayes.priors)]
     # A few features at a time, so that no step has too many columns.
@@ -76,12 +73,12 @@ def bayes_probabilities(
     return _softmax(dialect, steps, scores)
 
 
-def _scores(model: Model, steps: Steps, parts: Sequence[Sequence[Sql]]) -> list[Sql]:
+def _scores(model: Model, steps: QuerySteps, parts: Sequence[Sequence[Sql]]) -> list[Sql]:
     by_class = zip(model.class_names, parts, strict=True)
     return [steps.define(f"score_{name}", total(steps, terms)) for name, terms in by_class]
 
 
-def _softmax(dialect: Dialect, steps: Steps, scores: list[Sql]) -> list[Sql]:
+def _softmax(dialect: Dialect, steps: QuerySteps, scores: list[Sql], floor: float = 0) -> list[Sql]:
     steps.begin("odds")
     top = steps.define("top_score", highest(dialect, scores))
     odds = []
@@ -90,7 +87,9 @@ def _softmax(dialect: Dialect, steps: Steps, scores: list[Sql]) -> list[Sql]:
         value = case((sql.gt(behind, _LOWEST_EXPONENT), fn("EXP", behind)), otherwise=0)
         odds.append(steps.part("odds", value))
     whole = steps.define("all_odds", total(steps, odds))
-    return [sql.div(part, whole) for part in odds]
+    shares = [sql.div(part, whole) for part in odds]
+    least, span = dialect.number(floor), dialect.number(above_floor(floor, len(scores)))
+    return [sql.add(least, sql.mul(span, share)) if floor else share for share in shares]
 
 
 def _level_logs(
@@ -102,7 +101,7 @@ def _level_logs(
     ]
 
 
-def _normal_logs(dialect: Dialect, steps: Steps, value: Sql, normal: Normal) -> list[Sql]:
+def _normal_logs(dialect: Dialect, steps: QuerySteps, value: Sql, normal: Normal) -> list[Sql]:
     number, half = dialect.number, normal.precision / 2
     rounded = _rounded(dialect, steps, value, normal)
     logs = []
@@ -119,8 +118,8 @@ def _normal_logs(dialect: Dialect, steps: Steps, value: Sql, normal: Normal) -> 
     return logs
 
 
-def _rounded(dialect: Dialect, steps: Steps, value: Sql, normal: Normal) -> Sql:
-    """The nearest multiple of the precision, halves to even. Any number stands in for a gap."""
+def _rounded(dialect: Dialect, steps: QuerySteps, value: Sql, normal: Normal) -> Sql:
+    """The nearest multiple of the precision, halves to even. Any number stands in for NULL."""
     # Beyond these bounds, every class has the least likelihood.
     reach = 2 * _FARTHEST_Z * max(normal.deviations) + 2 * normal.precision
     low, high = max(min(normal.means) - reach, -8e307), min(max(normal.means) + reach, 8e307)
@@ -133,7 +132,7 @@ def _rounded(dialect: Dialect, steps: Steps, value: Sql, normal: Normal) -> Sql:
     return steps.part("rounded", sql.mul(whole, precision))
 
 
-def _normal_tail(dialect: Dialect, steps: Steps, z: Sql) -> Sql:
+def _normal_tail(dialect: Dialect, steps: QuerySteps, z: Sql) -> Sql:
     """The probability that a standard normal value exceeds |z|. No engine here has erfc."""
     size = steps.part("size", fn(dialect.least, fn("ABS", z), dialect.number(_FARTHEST_Z)))
     shifted = sql.add(size, _TAIL_SHIFT)

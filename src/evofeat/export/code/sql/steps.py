@@ -1,18 +1,14 @@
 """A query as a chain of steps, each of which names values for the later ones."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
 from evofeat.escaping import printable
 from evofeat.export.code.sql.syntax import Sql, node
 from evofeat.export.names import Names
-
-if TYPE_CHECKING:
-    from evofeat.export.code.sql.dialects import Dialect
 
 _SOURCE = "source"
 # A result may have 1,664 columns in PostgreSQL and 2,000 in SQLite.
@@ -27,7 +23,7 @@ class _Value:
     remark: str | None
 
 
-class Steps:
+class QuerySteps:
     """Puts each named value in the first step after the values that it reads."""
 
     def __init__(self, table: exp.Table) -> None:
@@ -63,14 +59,14 @@ class Steps:
         self._counts[kind] += 1
         return self.define(f"{kind}_{self._counts[kind]}", expression, remark)
 
-    def query(self, results: Sequence[Sql], dialect: "Dialect") -> exp.Select:
+    def query(self, results: Sequence[Sql], keep_apart: Callable[[exp.Select], None]) -> exp.Select:
         carried = self._carried(_names_read(results))
         steps, source, title = [], self._table.as_(_SOURCE, copy=False), ""
         for step in range(len(self._values)):
             title = self._titles.get(step, title)
             named = [_named(value) for value in self._values[step]]
             select = exp.Select(expressions=carried[step] + named).from_(source, copy=False)
-            dialect.keep_apart(select)
+            keep_apart(select)
             name = self._names.new(f"the_{title}")
             steps.append((name, select))
             source = exp.table_(name)

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from evofeat.export.code.sql import syntax as sql
 from evofeat.export.code.sql.dialects import Dialect
 from evofeat.export.code.sql.scores import total
-from evofeat.export.code.sql.steps import Steps
+from evofeat.export.code.sql.steps import QuerySteps
 from evofeat.export.code.sql.syntax import Sql, case
-from evofeat.model.gaps import can_be_missing, meets_gaps, spreads_gaps
 from evofeat.model.model import Model
 from evofeat.model.scorers.tree import Condition, Cut, Groups, Node, Rule, Tree
 
@@ -17,17 +16,17 @@ _LEAVES_AT_A_TIME = 300
 
 
 def tree_probabilities(
-    model: Model, tree: Tree, values: dict[int, Sql], dialect: Dialect, steps: Steps
+    model: Model, tree: Tree, values: dict[int, Sql], dialect: Dialect, steps: QuerySteps
 ) -> list[Sql]:
     writer = _TreeWriter(model, tree, values, dialect, steps)
     steps.begin("tree")
-    is_spread = any(spreads_gaps(model, node) for node in tree.nodes)
+    is_spread = any(node.spreads_missing(model) for node in tree.nodes)
     return [dialect.typed(p) for p in (writer.by_shares() if is_spread else writer.by_leaf())]
 
 
 class _TreeWriter:
     def __init__(
-        self, model: Model, tree: Tree, values: dict[int, Sql], dialect: Dialect, steps: Steps
+        self, model: Model, tree: Tree, values: dict[int, Sql], dialect: Dialect, steps: QuerySteps
     ) -> None:
         self._model, self._nodes, self._values = model, tree.nodes, values
         self._dialect, self._steps = dialect, steps
@@ -49,7 +48,7 @@ class _TreeWriter:
                 built[index] = sql.node(index), 0
                 continue
             below, nestings = zip(*(built.pop(child) for child in node.children), strict=True)
-            usual = node.gap_shares.index(1) if meets_gaps(self._model, node) else len(below) - 1
+            usual = node.gap_shares.index(1) if node.meets_missing(self._model) else len(below) - 1
             taken = [(self._takes(node, b), leaf) for b, leaf in enumerate(below) if b != usual]
             choice = case(*taken, otherwise=below[usual]) if taken else below[usual]
             built[index] = choice, max(nestings) + 1
@@ -58,7 +57,7 @@ class _TreeWriter:
         return built[0][0]
 
     def by_shares(self) -> list[Sql]:
-        """Where a gap spreads a row: add up the leaves by the share of the row that each gets."""
+        """Where a row is spread: add up the leaves by the share of the row that each gets."""
         number = self._dialect.number
         parts: list[list[Sql]] = [[] for _ in self._model.classes]
         pending: list[tuple[int, Sql]] = [(0, None)]
@@ -91,11 +90,11 @@ class _TreeWriter:
         if isinstance(node.test, Rule):
             return case((self._takes(node, 0), number(1 - branch)), otherwise=number(branch))
         assert node.test is not None
-        if not meets_gaps(self._model, node):
+        if not node.meets_missing(self._model):
             return case((self._takes(node, branch), number(1)), otherwise=number(0))
         return case(
             (self._takes(node, branch), number(1)),
-            (self._is_gap(node.test), number(node.gap_shares[branch])),
+            (self._is_missing(node.test), number(node.gap_shares[branch])),
             otherwise=number(0),
         )
 
@@ -114,11 +113,11 @@ class _TreeWriter:
             holds = compare(value, self._dialect.number(test.threshold))
         else:
             holds = self._is_among(test.feature, test.groups[condition.branch])
-        if condition.if_missing and can_be_missing(self._model, test.feature):
-            return sql.any_of(holds, self._is_gap(test))
+        if condition.if_missing and self._model.can_be_missing(test.feature):
+            return sql.any_of(holds, self._is_missing(test))
         return holds
 
-    def _is_gap(self, test: Cut | Groups) -> Sql:
+    def _is_missing(self, test: Cut | Groups) -> Sql:
         is_null = sql.is_null(self._values[test.feature])
         if isinstance(test, Cut):
             return is_null

@@ -1,10 +1,12 @@
-"""Each learner as the exported function `probabilities(x)`, and what that needs."""
+"""Each scorer as the exported function `probabilities(x)`, and what that needs."""
+
+from collections.abc import Callable
 
 from evofeat.export.code.python.features import Features
 from evofeat.export.code.python.source import (
     INDENT,
-    Code,
     Group,
+    Snippet,
     call,
     comment,
     function,
@@ -20,23 +22,23 @@ from evofeat.model.scorers.bayes import Bayes, Normal
 from evofeat.model.scorers.knn import Knn
 from evofeat.model.scorers.linear import Linear
 from evofeat.model.scorers.tree import Tree
+from evofeat.outcomes.links import above_floor
 
 
-def learner_source(model: Model, features: Features) -> list[str]:
+def scorer_source(model: Model, features: Features) -> list[str]:
     """Top-level blocks of source."""
-    learner = model.scorer
-    if isinstance(learner, Tree):
-        body = [f"{INDENT}return list(add_up(tree(x), dict.fromkeys(CLASSES, 0.0)).values())"]
-        tree = TreeWriter(model, learner, features).functions()
-        return [_probabilities("A decision tree", body), *tree]
-    if isinstance(learner, Linear):
-        return [_probabilities("A logistic model", _linear(model, learner, features))]
-    if isinstance(learner, Bayes):
-        return [_probabilities("Naive Bayes", _bayes(model, learner, features))]
-    assert isinstance(learner, Knn)
-    values = listed(map(features.value, learner.used_features()))
+    return _WRITERS[type(model.scorer)](model, model.scorer, features)
+
+
+def _tree(model: Model, tree: Tree, features: Features) -> list[str]:
+    body = [f"{INDENT}return list(add_up(tree(x), dict.fromkeys(CLASSES, 0.0)).values())"]
+    return [_probabilities("A decision tree", body), *TreeWriter(model, tree, features).functions()]
+
+
+def _knn(model: Model, knn: Knn, features: Features) -> list[str]:
+    values = listed(map(features.value, knn.used_features()))
     votes = call("return nearest_votes", values, "TRAINING_ROWS", "RANGES", "CLASSES")
-    return [_probabilities("Nearest neighbour", lines(votes, 1)), _stored_rows(model, learner)]
+    return [_probabilities("Nearest neighbour", lines(votes, 1)), _stored_rows(model, knn)]
 
 
 def _probabilities(kind: str, body: list[str]) -> str:
@@ -54,11 +56,15 @@ def _linear(model: Model, linear: Linear, features: Features) -> list[str]:
     for label, name in enumerate(model.class_names):
         body += comment(name, 2) + _score(linear, label)
     body.append(f"{INDENT}]")
-    if not linear.floor:
-        return [*body, f"{INDENT}return softmax(scores)"]
-    mixed = f"{literal(linear.floor)} + {literal(linear.span)} * p"
-    body += comment("Every class keeps a little probability, which allows for wrong labels.", 1)
-    return [*body, f"{INDENT}return [{mixed} for p in softmax(scores)]"]
+    return [_probabilities("A logistic model", body + _softmax(linear.floor, len(model.classes)))]
+
+
+def _softmax(floor: float, n_classes: int) -> list[str]:
+    if not floor:
+        return [f"{INDENT}return softmax(scores)"]
+    mixed = f"{literal(floor)} + {literal(above_floor(floor, n_classes))} * p"
+    why = comment("Every class keeps a little probability, which allows for wrong labels.", 1)
+    return [*why, f"{INDENT}return [{mixed} for p in softmax(scores)]"]
 
 
 def _score(linear: Linear, label: int) -> list[str]:
@@ -73,7 +79,7 @@ def _score(linear: Linear, label: int) -> list[str]:
 
 
 def _bayes(model: Model, bayes: Bayes, features: Features) -> list[str]:
-    likelihoods: list[Code] = []
+    likelihoods: list[Snippet] = []
     for feature, part in enumerate(bayes.features):
         value = features.value(feature)
         if isinstance(part, Normal):
@@ -85,11 +91,12 @@ def _bayes(model: Model, bayes: Bayes, features: Features) -> list[str]:
             table = literal(dict(zip(model.levels(feature) or (), part.likelihoods, strict=True)))
             assert isinstance(table, Group)
             likelihoods.append(Group("{", table.items, f"}}.get({value})"))
-    return [
+    body = [
         *lines(prefixed("priors = ", literal(bayes.priors)), 1),
         *lines(prefixed("likelihoods = ", listed(likelihoods)), 1),
         f"{INDENT}return naive_bayes(priors, likelihoods)",
     ]
+    return [_probabilities("Naive Bayes", body)]
 
 
 def _stored_rows(model: Model, knn: Knn) -> str:
@@ -109,3 +116,11 @@ def _stored_rows(model: Model, knn: Knn) -> str:
             *lines(prefixed("TRAINING_ROWS = ", listed(rows))),
         ]
     )
+
+
+_WRITERS: dict[type, Callable[..., list[str]]] = {
+    Tree: _tree,
+    Linear: _linear,
+    Bayes: _bayes,
+    Knn: _knn,
+}

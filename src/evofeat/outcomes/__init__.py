@@ -1,0 +1,1 @@
+"""The kinds of outcome: each one's likelihood, and its link from scores to predictions."""
