@@ -17,6 +17,7 @@ import pandas as pd
 import evofeat
 from benchmarks.datasets import load
 from evofeat.estimators.base import model_of
+from evofeat.evaluation.rows import checked_rows
 from evofeat.export.names import plain_labels
 from evofeat.report.page import report_html
 from tests.export.engines import Database, Python, connect
@@ -82,7 +83,9 @@ def report():
     print(f"{len(fitted.formulas_)} formulas\n\n| rows | kB | CPU seconds |\n|---|---|---|")
     for n_rows in (2000, 100_000, len(X)):
         start = time.process_time()
-        size = len(report_html(fitted, X[:n_rows], y[:n_rows]).encode())
+        size = len(
+            report_html(fitted, checked_rows(X[:n_rows], y[:n_rows], None, None)[0]).encode()
+        )
         print(f"| {n_rows:,} | {size / 1000:.0f} | {time.process_time() - start:.1f} |")
 
 

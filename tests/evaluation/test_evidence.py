@@ -8,7 +8,6 @@ from evofeat.evaluation.evidence import equivalents, gather_evidence
 from evofeat.evaluation.fits.result import Found
 from evofeat.evaluation.fits.workers import Workers
 from evofeat.evaluation.rows import checked_rows, draw_folds
-from evofeat.evaluation.scores.metrics import Yardstick
 from evofeat.formula.parsing import parse
 from evofeat.model.model import vocabulary_of
 from evofeat.table.schema import infer_schema
@@ -38,8 +37,8 @@ def test_a_categorical_column_matches_only_itself():
 def evidence_from(found_by_fold):
     estimator, rows = C45Classifier().fit(X, Y), checked_rows(X, Y, None, None)[0]
     assert model_of(estimator).scorer.used_features() == [0, 1]
-    folds, yardstick = draw_folds(rows, 3, 0), Yardstick(rows.classes)
-    return gather_evidence(estimator, folds, found_by_fold, yardstick, "accuracy", Workers())
+    folds, metric_set = draw_folds(rows, 3, 0), rows.target.metric_set()
+    return gather_evidence(estimator, folds, found_by_fold, metric_set, "accuracy", Workers())
 
 
 def test_costs_come_from_the_folds_that_found_the_formula():

@@ -3,8 +3,10 @@
 import numpy as np
 
 from evofeat import C45Classifier
-from evofeat.evaluation.estimate import Estimate, Evidence, Predictions
+from evofeat.evaluation.estimate import Estimate, Evidence, HeldOutRows
+from evofeat.evaluation.rows import Rows
 from evofeat.evaluation.scores.statistics import Difference, Interval
+from evofeat.evaluation.tasks.classes.target import Classes
 from evofeat.report.page import report_html
 
 
@@ -12,9 +14,12 @@ def estimator_of(model):
     return C45Classifier()._adopt(model)
 
 
+def rows_of(model, X, y, weights=None):
+    return Rows(X, Classes.of_new_rows(y, model.classes), weights)
+
+
 def estimate_for(model, X, y, verdict="better"):
-    proba, n_classes = model.predict_proba(X), len(model.classes)
-    labels = np.array([model.classes.tolist().index(label) for label in y])
+    target = Classes.of_new_rows(y, model.classes)
     scores = {"accuracy": Interval(0.9, 0.85, 0.95), "log_loss": Interval(0.25)}
     return Estimate(
         design="5-fold cross-validation",
@@ -30,15 +35,14 @@ def estimate_for(model, X, y, verdict="better"):
             Evidence(f, model.text(f), 4 * (f == 0), 0.032, is_optimistic=f > 0)
             for f in model.scorer.used_features()
         ],
-        classes=model.class_names,
-        positive=1 if n_classes == 2 else None,
-        predictions=Predictions(labels, proba, model.decide(proba), np.ones(len(labels))),
+        metric_set=target.metric_set(None, model),
+        held_out=HeldOutRows(target, target.model_answers(model, X), np.ones(len(X))),
         notes=["A note on the estimate."],
     )
 
 
-def report_on(model, X, y=None, **arguments):
+def report_on(model, X, y=None, weights=None, **arguments):
     y = np.resize(model.classes, len(X)) if y is None else y
     if "estimate" not in arguments:
         arguments["estimate"] = estimate_for(model, X, y)
-    return report_html(estimator_of(model), X, y, **arguments)
+    return report_html(estimator_of(model), rows_of(model, X, y, weights), **arguments)

@@ -15,7 +15,7 @@ from evofeat.report.page import report_html
 from tests.cli.program import run
 from tests.export.models import clinic_model, hard_rows, random_model
 from tests.export.test_views import Fragment
-from tests.report.reports import estimate_for, estimator_of, report_on
+from tests.report.reports import estimate_for, estimator_of, report_on, rows_of
 
 MODEL = clinic_model(
     Linear((0.0, -1.0), (Term(0, (0.0, 1.0)), Term(1, (0.0, 0.5)))),
@@ -70,7 +70,7 @@ def test_without_an_estimate_no_figure_passes_for_accuracy():
         {"size": size, "n_numbers": 2, "score": -1 / size, "formulas": ["weight"]}
         for size in (1, 6)
     ]
-    text = Fragment(report_html(estimator, table(40), ["well", "ill"] * 20)).text
+    text = Fragment(report_html(estimator, rows_of(MODEL, table(40), ["well", "ill"] * 20))).text
     for part in ["Not tested on new rows", "are not the accuracy", "Size against score", "select"]:
         assert part in text
     assert "Where it goes wrong" not in text

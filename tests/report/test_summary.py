@@ -4,19 +4,18 @@ import pytest
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import confusion_matrix, precision_score, recall_score
 
-from evofeat.evaluation.estimate import Predictions
 from evofeat.model.scorers.bayes import Bayes, Normal
 from evofeat.model.scorers.tree import Cut, Groups, Node, Tree
-from evofeat.report import rows as report_rows
+from evofeat.report import sample
 from evofeat.report.features import MOST_POINTS
-from evofeat.report.mistakes import mistakes
 from evofeat.report.summary import summarise
+from evofeat.report.tasks.mistakes import ClassPredictions, mistakes
 from tests.export.models import clinic_model, stump
-from tests.report.reports import estimator_of
+from tests.report.reports import estimator_of, rows_of
 
 
 def summary_of(model, X, y, weights=None):
-    return summarise(estimator_of(model), pd.DataFrame(X), y, weights, None)
+    return summarise(estimator_of(model), rows_of(model, pd.DataFrame(X), y, weights), None)
 
 
 @pytest.fixture
@@ -24,7 +23,7 @@ def held_out():
     rng = np.random.default_rng(0)
     given = rng.random(500)
     labels, proba = (rng.random(500) < given) * 1, np.column_stack([1 - given, given])
-    return Predictions(labels, proba, (given >= 0.33) * 1, rng.integers(1, 4, 500) * 1.0)
+    return ClassPredictions(labels, proba, (given >= 0.33) * 1, rng.integers(1, 4, 500) * 1.0)
 
 
 def test_confusion_and_thresholds_equal_scikit_learns(held_out):
@@ -49,25 +48,27 @@ def test_calibration_equals_scikit_learns_on_repeated_rows(held_out):
 
 
 def test_a_rare_class_gets_low_thresholds_too(held_out):
-    rare = Predictions((np.arange(500) < 9) * 1, held_out.proba, held_out.decided, held_out.weights)
+    rare = ClassPredictions(
+        (np.arange(500) < 9) * 1, held_out.proba, held_out.decided, held_out.weights
+    )
     assert mistakes(rare, 1, None).choices[0].threshold == 0.005
     assert mistakes(held_out, 1, None).choices[0].threshold == 0.05
 
 
 def test_fallbacks_and_gaps_are_counted_on_all_rows_though_charts_take_a_sample(monkeypatch):
-    monkeypatch.setattr(report_rows, "MOST_ROWS", 100)
-    monkeypatch.setattr(report_rows, "_BLOCK_ROWS", 300)
+    monkeypatch.setattr(sample, "MOST_ROWS", 100)
+    monkeypatch.setattr(sample, "_BLOCK_ROWS", 300)
     X = {"weight": [np.nan] * 7 + [1.0] * 993, "height": [1e-12, 0.0, -1e-12, 2.0] * 250}
     model = clinic_model(stump(Cut(0, 0.0)), ["weight / height"], fills={0: 1.0})
     summary = summary_of(model, X, ["ill"] * 10 + ["well"] * 990)
     assert (summary.profiles[0].fell_back, summary.profiles[0].n_missing) == (250, 7)
-    assert (summary.n_sampled, summary.class_counts) == (100, [990, 10])
+    assert (summary.n_sampled, summary.band_counts) == (100, [990, 10])
 
 
-def test_shares_follow_the_weights_and_skip_rows_without_one():
+def test_shares_follow_the_weights():
     model = clinic_model(stump(Groups(0, ((0,), (1,)))), ["smoker"])
-    X, y = {"smoker": ["no", "yes", None, "yes", "no"]}, ["well", "well", "ill", "ill", "ill"]
-    summary = summary_of(model, X, y, weights=[3, 1, 1, 1, 0])
+    X, y = {"smoker": ["no", "yes", None, "yes"]}, ["well", "well", "ill", "ill"]
+    summary = summary_of(model, X, y, weights=np.array([3.0, 1, 1, 1]))
     tally = summary.profiles[0].distribution
     assert (summary.n_rows, tally.values) == (4, ["no", "yes", "(missing)"])
     assert tally.shares.tolist() == [[0.75, 0.25, 0], [0, 0.5, 0.5]]

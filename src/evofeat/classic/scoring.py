@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 from sklearn import config_context
-from sklearn.base import BaseEstimator, ClassifierMixin
 
 from evofeat.arrays import Floats, Ints
 from evofeat.errors import EvofeatError, suggestion
 from evofeat.jit.inlined import entry
+from evofeat.replay import Replay
 
 _COMPILED = ("accuracy", "balanced_accuracy")
 _DECIMALS = 12
@@ -52,7 +52,7 @@ class Scoring:
         """The scorer's verdict, or the worst score where it is undefined."""
         is_weighted = (weights != 1).any() and _takes_weights(self._scorer)
         options = {"sample_weight": weights} if is_weighted else {}
-        estimator = _HeldOut(self._classes, proba)
+        estimator = Replay(self._classes, proba)
         try:
             with warnings.catch_warnings(), config_context(skip_parameter_validation=True):
                 warnings.simplefilter("ignore")
@@ -84,22 +84,6 @@ def _scorer(scoring: Any) -> Any:
 def _takes_weights(scorer: Any) -> bool:
     parameters = inspect.signature(scorer).parameters.values()
     return any(p.name == "sample_weight" or p.kind is p.VAR_KEYWORD for p in parameters)
-
-
-class _HeldOut(ClassifierMixin, BaseEstimator):
-    """Stands for the folds' classifiers, and answers for the held-out rows alone."""
-
-    def __init__(self, classes: np.ndarray, proba: Floats) -> None:
-        self.classes = self.classes_ = classes
-        self.proba = proba
-
-    def predict_proba(self, X: Any) -> Floats:
-        if len(X) != len(self.proba):
-            raise ValueError("a scorer must predict all the rows that it is given, at once")
-        return self.proba
-
-    def predict(self, X: Any) -> np.ndarray:
-        return self.classes[self.predict_proba(X).argmax(axis=1)]
 
 
 @entry

@@ -9,6 +9,7 @@ from typing import Any
 
 import typer
 
+from evofeat.cli.decision import Decision
 from evofeat.cli.fit_summary import estimate_text, fit_json
 from evofeat.cli.importing import importing
 from evofeat.cli.model_text import abridged_model_text, model_text
@@ -24,10 +25,7 @@ from evofeat.evaluation.estimate import Estimate
 from evofeat.evaluation.fits.budget import tighter
 from evofeat.evaluation.held_out import HeldOut
 from evofeat.evaluation.rows import Rows, checked_rows
-from evofeat.evaluation.scores.scorers import aim_scoring, check_scoring
-from evofeat.model.model import class_index
 from evofeat.storage import check_writable, write_atomically
-from evofeat.table.levels import level_text, match_levels
 from evofeat.table.training import Training
 
 
@@ -35,8 +33,7 @@ from evofeat.table.training import Training
 class Request:
     """The options of `fit`. The command `started` at that time by `time.monotonic`."""
 
-    positive: str | None
-    threshold: float | None
+    decision: Decision
     folds: int | None
     seed: int
     jobs: int
@@ -55,14 +52,10 @@ class Fitting:
     ) -> None:
         self._estimator, self._table, self._request = estimator, table, request
         self._rows = checked_rows(table.X, table.y, table.weights, table.groups)[0]
-        self._positive = _positive_label(request, self._rows)
+        self._decide = request.decision.prepare(estimator, self._rows.target)
         self._model_path = request.out / "model.json"
         self._report_path = request.out / "report.html"
         self._is_interrupted = False
-        check_scoring(getattr(estimator, "scoring", None))
-        if self._positive is not None or len(self._rows.classes) == 2:
-            aim_scoring(estimator, self._positive)
-        _refuse_weightless_classes(estimator)
         self._check_paths()
         self._held_out = self._plan_held_out(test)
 
@@ -79,10 +72,10 @@ class Fitting:
         if as_json:
             files = {"model_file": self._model_path, "report_file": report_path}
             facts = {"warnings": self._table.account.warnings, "interrupted": self._is_interrupted}
-            print_json(fit_json(model, estimate) | facts | files)
+            print_json(fit_json(model, self._rows.target, estimate) | facts | files)
         else:
             sections = [] if is_shown else [model_text(model)]
-            sections += [estimate_text(estimate, model)] if estimate else []
+            sections += [estimate_text(estimate)] if estimate else []
             saved = " and ".join(str(path) for path in (self._model_path, report_path) if path)
             print(*sections, printable(f"Saved {saved}"), sep="\n\n")
         if self._is_interrupted:
@@ -146,7 +139,7 @@ class Fitting:
             self._is_interrupted = True
 
     def _save_model(self) -> None:
-        self._estimator.set_threshold(self._request.threshold, self._positive)
+        self._decide()
         self._estimator.save(self._model_path)
         with suppress(OSError):
             # It describes the model that has just been replaced.
@@ -179,34 +172,10 @@ class Fitting:
         table, request = self._table, self._request
         html = report_html(
             self._estimator,
-            table.X,
-            table.y,
-            weights=table.weights,
+            self._rows,
             estimate=estimate,
             account=table.account,
             command=request.command,
             seed=request.seed,
         )
         write_atomically(self._report_path, html.encode(errors="backslashreplace"))
-
-
-def _positive_label(request: Request, rows: Rows) -> Any:
-    if request.threshold is not None and not 0 <= request.threshold <= 1:
-        raise EvofeatError(f"--threshold is a probability, from 0 to 1, not {request.threshold:g}.")
-    if request.positive is None:
-        if request.threshold is not None and len(rows.classes) > 2:
-            raise EvofeatError("With more than two classes, --threshold needs --positive as well.")
-        return None
-    labels = rows.classes.tolist()
-    position = match_levels([request.positive], [level_text(label) for label in labels])[0]
-    return labels[position if position >= 0 else class_index(rows.classes, request.positive)]
-
-
-def _refuse_weightless_classes(estimator: Any) -> None:
-    """The model would lack a class that the estimate and the report count."""
-    by_class = getattr(estimator, "class_weight", None)
-    if isinstance(by_class, dict) and 0 in by_class.values():
-        raise EvofeatError(
-            "Each class_weight must be above 0. To leave a class out, remove its rows, or give "
-            "them a --weight of 0."
-        )

@@ -72,5 +72,5 @@ class FitPacing:
     def _work(self, fitted: Any, rows: Rows) -> float:
         """Roughly how many seconds the held-out estimate would take on one core."""
         search = sum(step["seconds"] for step in getattr(fitted, "history_", []))
-        baselines = 0.2 * len(rows.classes) + len(rows) / 2000
+        baselines = 0.2 * len(rows.target.bands()[1]) + len(rows) / 2000
         return self._n_searches * (search + baselines) or baselines

@@ -9,7 +9,8 @@ from msgspec import structs
 
 from evofeat.cli.output import tell_notes
 from evofeat.errors import EvofeatError
-from evofeat.evaluation.rows import Rows, checked_rows, rows_for_testing
+from evofeat.evaluation.rows import Rows, checked_rows
+from evofeat.evaluation.tasks.classes.target import Classes
 from evofeat.table.labelled import ScoringRoles, read_labelled_table
 from evofeat.table.levels import folded
 from evofeat.table.options import ReadOptions
@@ -46,14 +47,16 @@ def read_scoring_rows(
     table = read_labelled_table(data, reading, schema, classes.tolist(), needed, roles)
     tell_notes(f"{name_of(data)}: {note}" for note in table.notes)
     kept = np.arange(len(table.y)) if table.weights is None else np.flatnonzero(table.weights)
-    rows = rows_for_testing(table.X, table.y, classes, table.weights, table.groups).take(kept)
+    rows = Rows(table.X, Classes.of_new_rows(table.y, classes), table.weights, table.groups).take(
+        kept
+    )
     return rows, table.texts.iloc[kept]
 
 
 def read_test_file(data: str, reading: ReadOptions, table: Training) -> tuple[Rows, Training]:
     """Rows like the training table's, and that table with warnings of what the two share."""
     schema = infer_schema(table.X)
-    classes = checked_rows(table.X, table.y, table.weights, None)[0].classes
+    classes = checked_rows(table.X, table.y, table.weights, None)[1].classes
     holder = {column.role: column.name for column in table.account.columns}
     roles = ScoringRoles(holder["target"], holder.get("group"), holder.get("weight"), optional=True)
     needed = range(len(schema.columns))

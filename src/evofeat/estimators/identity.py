@@ -42,7 +42,8 @@ def fingerprint(value: Any) -> str:
     if isinstance(value, np.ndarray) and value.dtype != object:
         return hashlib.sha256(np.ascontiguousarray(value).data).hexdigest()
     if hasattr(value, "get_params") and not isinstance(value, type):
-        value = [type(value).__name__, *changed_parameters(value).items()]
+        name = getattr(value, "name_in_checkpoints", type(value).__name__)
+        value = [name, *changed_parameters(value).items()]
     if isinstance(value, list | tuple):
         return hashlib.sha256(" ".join(map(fingerprint, value)).encode()).hexdigest()
     return re.sub(r" at 0x[0-9a-fA-F]+", "", repr(value))

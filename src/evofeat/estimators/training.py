@@ -108,6 +108,11 @@ def prepare(
     return Training(problem, schema, classes, target, kept, given_labels, groups)
 
 
+def no_columns(n_rows: int) -> pd.DataFrame:
+    """Stands in for a table, so that the other arguments of `fit` can be checked cheaply."""
+    return pd.DataFrame({"row": np.zeros(n_rows)})
+
+
 def _refuse_empty(frame: pd.DataFrame) -> None:
     for count, noun in zip(frame.shape, ("sample(s)", "feature(s)"), strict=True):
         if count == 0:

@@ -8,9 +8,8 @@ import pandas as pd
 
 from evofeat.arrays import Ints
 from evofeat.errors import EvofeatError
-from evofeat.evaluation.rows import Part, Rows, widened
-from evofeat.evaluation.scores.metrics import Answers, Yardstick, default_positive
-from evofeat.evaluation.scores.scoreboard import Scoreboard
+from evofeat.evaluation.rows import Part, Rows
+from evofeat.evaluation.scores.paired import PairedScores
 from evofeat.evaluation.scores.statistics import Interval
 from evofeat.evaluation.scores.tables import (
     interval_text,
@@ -20,6 +19,7 @@ from evofeat.evaluation.scores.tables import (
     wrapped,
 )
 from evofeat.evaluation.scores.wording import metric_title, score_text
+from evofeat.evaluation.tasks.base import MetricSet
 from evofeat.model.model import Model
 from evofeat.table.levels import folded
 
@@ -40,8 +40,7 @@ class Assessment:
     overall: Subgroup
     by: str | None
     levels: dict[str, Subgroup]
-    positive: Any
-    threshold: float | None
+    metric_set: MetricSet
     notes: list[str]
 
     def to_dict(self) -> dict[str, Any]:
@@ -50,8 +49,7 @@ class Assessment:
 
         return {
             **part(self.overall),
-            "positive": self.positive,
-            "threshold": self.threshold,
+            **self.metric_set.facts(),
             "by": self.by,
             "levels": {level: part(subgroup) for level, subgroup in self.levels.items()},
             "notes": self.notes,
@@ -60,9 +58,8 @@ class Assessment:
     def __str__(self) -> str:
         sections = [_section("All rows", self.overall)]
         sections += [_section(f"{self.by} = {name}", rows) for name, rows in self.levels.items()]
-        if self.positive is not None:
-            threshold = "" if self.threshold is None else f", at a threshold of {self.threshold:g}"
-            sections.append(wrapped(f"The positive class is {self.positive}{threshold}."))
+        if caption := self.metric_set.caption():
+            sections.append(wrapped(caption))
         return "\n\n".join(sections)
 
     @property
@@ -73,37 +70,23 @@ class Assessment:
 def assess(model: Model, rows: Rows, levels: pd.Series | None = None) -> Assessment:
     """`levels` holds each row's subgroup as text, and is named after its column."""
     members = {} if levels is None else _members(levels)
-    proba = widened(model.predict_proba(rows.X), model.classes, rows.classes)
-    decided, yardstick = model.decide(proba), yardstick_for(model, rows)
+    answers, metric_set = (
+        rows.target.model_answers(model, rows.X),
+        rows.target.metric_set(None, model),
+    )
 
     def subgroup(positions: Ints) -> Subgroup:
-        answers = {"model": [Answers(decided[positions], proba[positions])]}
-        board = Scoreboard([Part(rows, positions)], answers, yardstick)
-        return Subgroup(len(positions), board.scores("model"))
+        own = {"model": [answers.take(positions)]}
+        paired = PairedScores([Part(rows, positions)], own, metric_set)
+        return Subgroup(len(positions), paired.scores("model"))
 
-    point = model.operating_point
     return Assessment(
         overall=subgroup(np.arange(len(rows))),
         by=None if levels is None else str(levels.name),
         levels={level: subgroup(positions) for level, positions in members.items()},
-        positive=None if yardstick.positive is None else rows.classes.tolist()[yardstick.positive],
-        threshold=None if point is None else point.threshold,
-        notes=unknown_class_notes(model, rows),
+        metric_set=metric_set,
+        notes=rows.target.notes(model),
     )
-
-
-def yardstick_for(model: Model, rows: Rows, scoring: Any = None) -> Yardstick:
-    point = model.operating_point
-    positive = default_positive(model.classes) if point is None else point.positive
-    return Yardstick(rows.classes, positive, scoring)
-
-
-def unknown_class_notes(model: Model, rows: Rows) -> list[str]:
-    unknown = rows.classes[len(model.classes) :].tolist()
-    if not unknown:
-        return []
-    count, listed = (rows.labels >= len(model.classes)).sum(), ", ".join(map(repr, unknown[:5]))
-    return [f"The model never saw the class of {count:,} of the rows ({listed}); they are errors."]
 
 
 def _members(levels: pd.Series) -> dict[str, Ints]:

@@ -12,15 +12,15 @@ from evofeat.errors import EvofeatError, warn
 from evofeat.estimators.base import ModelClassifier
 from evofeat.estimators.parameters import is_classifier_instance, seed_from, thread_count
 from evofeat.evaluation.comparison import Comparison
-from evofeat.evaluation.contest import Contest
+from evofeat.evaluation.cross_validation import CrossValidation
+from evofeat.evaluation.data_set_scores import reference_of, scores_in
 from evofeat.evaluation.fits.budget import Budget
 from evofeat.evaluation.fits.checkpoint_folder import CheckpointFolder
 from evofeat.evaluation.fits.result import Result
 from evofeat.evaluation.fits.schedule import OnFit, run_jobs
 from evofeat.evaluation.fits.workers import Workers
 from evofeat.evaluation.rows import Fold, Part, checked_rows, draw_folds
-from evofeat.evaluation.scores.scorers import check_scoring
-from evofeat.evaluation.standing import reference_of, standing_in, yardstick_of
+from evofeat.evaluation.tasks.classes.scorers import check_scoring
 from evofeat.storage import PathLike
 
 
@@ -96,41 +96,43 @@ def compare(
     thread_count(n_jobs)
     seed = seed_from(random_state) % 2**32
     models = {name: _seeded(model, seed) for name, model in _named(estimators).items()}
-    contests = {
-        name: Contest(models, _folds(*data, cv, seed))
+    validations = {
+        name: CrossValidation(models, _folds(*data, cv, seed))
         for name, data in _data_sets(X, y, groups, sample_weight).items()
     }
-    return run_contests(contests, scoring, Workers.active(n_jobs), checkpoint)
+    return compare_on(validations, scoring, Workers.active(n_jobs), checkpoint)
 
 
-def run_contests(
-    contests: Mapping[str, Contest],
+def compare_on(
+    validations: Mapping[str, CrossValidation],
     scoring: Any,
     workers: Workers,
     checkpoint: PathLike | None = None,
     budget: Budget | None = None,
     on_fit: OnFit = lambda done, total: None,
 ) -> Comparison:
-    for contest in contests.values():
-        yardstick_of(contest, scoring).check()
-    jobs = [job for contest in contests.values() for job in contest.jobs()]
+    for validation in validations.values():
+        validation.target.metric_set(scoring).check()
+    jobs = [job for validation in validations.values() for job in validation.jobs()]
     folder = None if checkpoint is None else CheckpointFolder(checkpoint, jobs)
     results = iter(run_jobs(jobs, workers, folder, budget, on_fit))
-    standings, metrics = {}, set()
-    for name, contest in contests.items():
-        by_model = contest.by_model(list(islice(results, len(contest.jobs()))))
-        _pass_on_warnings(name, contest, by_model)
-        standings[name] = standing_in(contest, by_model, scoring)
-        metrics.add(yardstick_of(contest, scoring).scoring_name or "accuracy")
-    return Comparison(standings, min(metrics))
+    by_data, metrics = {}, set()
+    for name, validation in validations.items():
+        by_model = validation.by_model(list(islice(results, len(validation.jobs()))))
+        _pass_on_warnings(name, validation, by_model)
+        by_data[name] = scores_in(validation, by_model, scoring)
+        metrics.add(validation.target.metric_set(scoring).main_metric())
+    return Comparison(by_data, min(metrics))
 
 
-def _pass_on_warnings(data: str, contest: Contest, results: dict[str, Sequence[Result]]) -> None:
+def _pass_on_warnings(
+    data: str, validation: CrossValidation, results: dict[str, Sequence[Result]]
+) -> None:
     place = f" on {data}" if data else ""
     for name, by_fold in results.items():
         for message in dict.fromkeys(m for result in by_fold for m in result.warnings):
             warn(f"{name}{place}: {message}")
-    for note in contest.time_notes(results):
+    for note in validation.time_notes(results):
         warn(f"{data}: {note}" if data else note)
 
 

@@ -8,11 +8,11 @@ import msgspec
 import numpy as np
 import pandas as pd
 
+from evofeat.evaluation.data_set_scores import DataSetScores, SearchVerdict
 from evofeat.evaluation.scores.statistics import Difference, holm, signed_rank_p
 from evofeat.evaluation.scores.tables import (
     difference_column,
     metrics_in,
-    overall_metrics,
     score_table,
     scores_json,
     table_text,
@@ -25,7 +25,6 @@ from evofeat.evaluation.scores.wording import (
     metric_title,
     score_text,
 )
-from evofeat.evaluation.standing import Judgement, Standing
 
 
 class _Pair(msgspec.Struct, frozen=True):
@@ -41,17 +40,17 @@ class _Pair(msgspec.Struct, frozen=True):
 class Comparison:
     """The result of `evofeat.compare`, whose docstring describes the members."""
 
-    def __init__(self, standings: dict[str, Standing], metric: str) -> None:
-        self._standings = standings
+    def __init__(self, by_data: dict[str, DataSetScores], metric: str) -> None:
+        self._by_data = by_data
         self.metric = metric
 
     @property
     def scores(self) -> pd.DataFrame:
         rows = {
             (data, model): {metric: score.value for metric, score in scores.items()}
-            | ({"size": standing.sizes[model]} if model in standing.sizes else {})
-            for data, standing in self._standings.items()
-            for model, scores in standing.scores.items()
+            | ({"size": data_set.sizes[model]} if model in data_set.sizes else {})
+            for data, data_set in self._by_data.items()
+            for model, scores in data_set.scores.items()
         }
         return self._frame(rows, ["model"], [*self._metrics(), "size"]).astype(float)
 
@@ -59,9 +58,9 @@ class Comparison:
     def folds(self) -> pd.DataFrame:
         rows = {
             (data, model, fold): {metric: values[fold] for metric, values in by_metric.items()}
-            for data, standing in self._standings.items()
-            for model, by_metric in standing.by_fold.items()
-            for fold in range(standing.n_folds)
+            for data, data_set in self._by_data.items()
+            for model, by_metric in data_set.by_fold.items()
+            for fold in range(data_set.n_folds)
         }
         return self._frame(rows, ["model", "fold"], self._metrics()).astype(float)
 
@@ -69,8 +68,8 @@ class Comparison:
     def differences(self) -> pd.DataFrame:
         rows = {
             (data, model, other, metric): msgspec.structs.asdict(difference)
-            for data, standing in self._standings.items()
-            for model, by_other in standing.differences.items()
+            for data, data_set in self._by_data.items()
+            for model, by_other in data_set.differences.items()
             for other, by_metric in by_other.items()
             for metric, difference in by_metric.items()
         }
@@ -81,10 +80,10 @@ class Comparison:
     def verdicts(self) -> pd.DataFrame:
         rows = {
             (data, model): msgspec.structs.asdict(judgement)
-            for data, standing in self._standings.items()
-            for model, judgement in standing.verdicts.items()
+            for data, data_set in self._by_data.items()
+            for model, judgement in data_set.verdicts.items()
         }
-        return self._frame(rows, ["model"], Judgement.__struct_fields__)
+        return self._frame(rows, ["model"], SearchVerdict.__struct_fields__)
 
     @property
     def overall(self) -> pd.DataFrame:
@@ -95,44 +94,44 @@ class Comparison:
         """Everything, as values that JSON can hold."""
         data = {
             name: {
-                "rows": standing.n_rows,
-                "folds": standing.n_folds,
-                **scores_json(standing.scores),
-                "sizes": standing.sizes,
-                "verdicts": standing.verdicts,
-                "differences": standing.differences,
-                "by_fold": standing.by_fold,
+                "rows": data_set.n_rows,
+                "folds": data_set.n_folds,
+                **scores_json(data_set.scores),
+                "sizes": data_set.sizes,
+                "verdicts": data_set.verdicts,
+                "differences": data_set.differences,
+                "by_fold": data_set.by_fold,
             }
-            for name, standing in self._standings.items()
+            for name, data_set in self._by_data.items()
         }
         whole = {"metric": self.metric, "data": data, "overall": self._pairs()}
         return msgspec.to_builtins(whole)
 
     def __repr__(self) -> str:
-        sections = [part for item in self._standings.items() for part in self._sections(*item)]
+        sections = [part for item in self._by_data.items() for part in self._sections(*item)]
         if pairs := self._pairs():
             sections += self._overall_sections(pairs)
         return "\n\n".join(sections)
 
     def _metrics(self) -> list[str]:
-        return metrics_in(own for each in self._standings.values() for own in each.by_fold.values())
+        return metrics_in(own for each in self._by_data.values() for own in each.by_fold.values())
 
     def _frame(
         self, rows: dict[Any, dict[str, Any]], names: list[str], columns: Sequence[str]
     ) -> pd.DataFrame:
         index = pd.MultiIndex.from_tuples(list(rows), names=["data", *names])
         frame = pd.DataFrame(list(rows.values()), index=index, columns=list(columns))
-        return frame.droplevel("data") if list(self._standings) == [""] else frame
+        return frame.droplevel("data") if list(self._by_data) == [""] else frame
 
     def _means(self) -> pd.DataFrame:
         """Shape (data sets, models), without the data sets on which some model has no score.
 
         A baseline that the time budget left out anywhere is left out here.
         """
-        everywhere = set.intersection(*(set(each.scores) for each in self._standings.values()))
+        everywhere = set.intersection(*(set(each.scores) for each in self._by_data.values()))
         rows = [
             {model: own[self.metric].value for model, own in scores.items() if self.metric in own}
-            for scores in (standing.scores for standing in self._standings.values())
+            for scores in (data_set.scores for data_set in self._by_data.values())
         ]
         means = pd.DataFrame(rows)
         return means[[model for model in means if model in everywhere]].dropna()
@@ -152,17 +151,19 @@ class Comparison:
         mean = float(differences.mean())
         return _Pair(model, other, mean, wins, ties, losses, signed_rank_p(differences))
 
-    def _sections(self, name: str, standing: Standing) -> list[str]:
-        first = next(iter(standing.scores))
-        last = difference_column(first, self.metric, standing.differences[first])
-        shape = f"{standing.n_rows:,} rows, {standing.n_folds} fold{'s' * (standing.n_folds > 1)}"
+    def _sections(self, name: str, data_set: DataSetScores) -> list[str]:
+        first = next(iter(data_set.scores))
+        last = difference_column(first, self.metric, data_set.differences[first])
+        shape = f"{data_set.n_rows:,} rows, {data_set.n_folds} fold{'s' * (data_set.n_folds > 1)}"
         sections = [
             wrapped(f"{name or 'Held-out scores'} ({shape})"),
-            score_table(standing.scores, overall_metrics(self.metric), last if last[1] else None),
+            score_table(
+                data_set.scores, [*data_set.overall, self.metric], last if last[1] else None
+            ),
         ]
-        if sizes := ", ".join(f"{model} {size:.0f}" for model, size in standing.sizes.items()):
+        if sizes := ", ".join(f"{model} {size:.0f}" for model, size in data_set.sizes.items()):
             sections.append(wrapped(f"Mean size: {sizes}."))
-        return sections + [wrapped(f"{m}: {j.sentence}") for m, j in standing.verdicts.items()]
+        return sections + [wrapped(f"{m}: {j.sentence}") for m, j in data_set.verdicts.items()]
 
     def _overall_sections(self, pairs: list[_Pair]) -> list[str]:
         means, metric, first = self._means(), self.metric, pairs[0].model

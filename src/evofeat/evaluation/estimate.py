@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import msgspec
 
-from evofeat.arrays import Floats, Ints
+from evofeat.arrays import Floats
 from evofeat.evaluation.scores.statistics import Difference, Interval
 from evofeat.evaluation.scores.verdict import Verdict
+from evofeat.evaluation.tasks.base import Answers, MetricSet, Target
 
 
 class Evidence(msgspec.Struct, frozen=True):
@@ -26,15 +27,11 @@ class Evidence(msgspec.Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class Predictions:
-    """Held-out rows. `proba` has the shape (rows, classes); the others have (rows,).
+class HeldOutRows:
+    """What was observed and predicted for every held-out row. `answers` honour a threshold."""
 
-    `labels` and `decided` hold positions among the classes; `decided` honours the threshold.
-    """
-
-    labels: Ints
-    proba: Floats
-    decided: Ints
+    target: Target
+    answers: Answers
     weights: Floats
 
 
@@ -45,7 +42,7 @@ class Estimate:
     `scores` is by model, then metric, and lacks a metric that the rows leave undefined.
     `differences` holds the score of `model` less that of each other model, by other model, then
     metric. `verdict` compares `model` with `reference` in `metric`; both are None for a method
-    that evolves nothing. `classes` are the model's, then any that only the test rows have.
+    that evolves nothing.
     """
 
     design: str
@@ -58,7 +55,6 @@ class Estimate:
     scores: dict[str, dict[str, Interval]]
     differences: dict[str, dict[str, Difference]]
     evidence: list[Evidence]
-    classes: list[str]
-    positive: int | None
-    predictions: Predictions
+    metric_set: MetricSet
+    held_out: HeldOutRows
     notes: list[str]

@@ -15,14 +15,15 @@ import pandas as pd
 
 from evofeat.arrays import Bools, Floats, Ints
 from evofeat.estimators.base import model_of
+from evofeat.estimators.training import no_columns
 from evofeat.evaluation.estimate import Evidence
 from evofeat.evaluation.fits.job import on_one_core
 from evofeat.evaluation.fits.result import Found
-from evofeat.evaluation.fits.unevolved import solve_plainly, training_for
+from evofeat.evaluation.fits.unevolved import plain_model
 from evofeat.evaluation.fits.workers import Workers
-from evofeat.evaluation.rows import Fold, Part, Rows, widened
-from evofeat.evaluation.scores.metrics import Answers, Metrics, Yardstick
+from evofeat.evaluation.rows import Fold, Part, Rows
 from evofeat.evaluation.scores.wording import is_loss
+from evofeat.evaluation.tasks.base import MetricSet
 from evofeat.jit.compiled import working_seconds
 from evofeat.model.model import Model
 from evofeat.search.folds import assign_folds
@@ -40,7 +41,7 @@ class Removal:
     fold: Fold
     found: Found
     removed: dict[int, Bools]
-    yardstick: Yardstick
+    metric_set: MetricSet
     metric: str
     seconds: float
 
@@ -48,7 +49,7 @@ class Removal:
         """The cost under each key of `removed` that there was time for."""
         deadline = working_seconds() + self.seconds
         train, test = _sampled(self.fold.train), _sampled(self.fold.test)
-        if (train.labels == train.labels[0]).all():
+        if train.target.is_constant:
             return {}
         costs = {}
         with on_one_core(), warnings.catch_warnings():
@@ -61,31 +62,31 @@ class Removal:
         return costs
 
     def _scorer(self, train: Rows, test: Rows) -> Callable[[Bools], float]:
-        # The columns are replaced below, and thousands of them take long to encode.
-        training = training_for(self.estimator, replace(train, X=np.zeros((len(train), 1))))
-        values, new_values = self.found.values(train.X)[training.kept], self.found.values(test.X)
+        inputs, new_inputs = self.found.frame(train.X), self.found.frame(test.X)
 
         def score(kept: Bools) -> float:
-            data, n_levels = np.asfortranarray(values[:, kept]), self.found.n_levels[kept]
-            problem = replace(training.problem, data=data, n_levels=n_levels)
             if kept.any():
-                solution = solve_plainly(self.estimator, problem)
-                proba = solution.predict_proba(new_values[:, kept])
+                model = plain_model(self.estimator, replace(train, X=inputs.loc[:, kept]))
+                answers = test.target.model_answers(model, new_inputs)
             else:
-                proba = np.tile(problem.class_totals() / problem.weights.sum(), (len(test), 1))
-            proba = widened(proba, training.classes, test.classes)
-            answers = Answers(model_of(self.estimator).decide(proba), proba)
-            metrics = Metrics(test.labels, answers, self.yardstick)
-            return metrics(Part.whole(test).weights)[self.metric]
+                answers = test.target.answers(self._guess(train), new_inputs)
+            answers = test.target.as_decided(model_of(self.estimator), answers)
+            return self.metric_set.of(test.target, answers)(Part.whole(test).weights)[self.metric]
 
         return score
+
+    def _guess(self, train: Rows) -> Any:
+        """The model without any feature, under the estimator's class weights."""
+        target, X = train.target, no_columns(len(train))
+        weights = target.training(self.estimator, X, train.weights, None).problem.weights
+        return target.baselines(0)[target.guess].fit(X, target.y, weights, **target.fit_arguments)
 
 
 def gather_evidence(
     estimator: Any,
     folds: Sequence[Fold],
     found: Sequence[Found | None] | None,
-    yardstick: Yardstick,
+    metric_set: MetricSet,
     metric: str,
     workers: Workers,
     seconds: float = math.inf,
@@ -105,7 +106,7 @@ def gather_evidence(
     never_found = {f: np.arange(len(used)) == f for f in measured if not found_in[f]}
     plans = [plan for plan in plans + [(fold, final, never_found) for fold in folds] if plan[2]]
     each = seconds / max(1, math.ceil(len(plans) / workers.count))
-    costs = _costs([Removal(estimator, *plan, yardstick, metric, each) for plan in plans], workers)
+    costs = _costs([Removal(estimator, *plan, metric_set, metric, each) for plan in plans], workers)
     return [
         Evidence(
             feature,
@@ -160,5 +161,5 @@ def _costs(removals: Sequence[Removal], workers: Workers) -> dict[int, float]:
 
 def _sampled(part: Part) -> Rows:
     pieces = math.ceil(len(part.positions) / _MOST_ROWS)
-    chosen: Ints = assign_folds(part.labels, None, pieces, np.random.default_rng(0))
+    chosen: Ints = assign_folds(part.target.strata, None, pieces, np.random.default_rng(0))
     return part.source.take(part.positions[chosen == 0])

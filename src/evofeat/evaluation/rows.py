@@ -1,4 +1,4 @@
-"""Labelled rows, and the outer folds that hold some of them out."""
+"""Rows with their outcome, and the outer folds that hold some of them out."""
 
 import math
 from dataclasses import dataclass, replace
@@ -9,42 +9,30 @@ import pandas as pd
 from sklearn.utils import _safe_indexing, indexable
 
 from evofeat.arrays import Floats, Ints
-from evofeat.errors import EvofeatError
-from evofeat.estimators.training import Training, prepare
+from evofeat.estimators.training import Training, no_columns, prepare
+from evofeat.evaluation.tasks.base import Target
+from evofeat.evaluation.tasks.classes.target import Classes
 from evofeat.search.folds import assign_folds, stratified_folds
-from evofeat.table.levels import level_text
 
 _MOST_HELD_OUT = 50_000
 
 
 @dataclass(frozen=True)
 class Rows:
-    """`labels` holds positions among `classes`, and `groups` whole-number codes."""
+    """A table and its outcome. `groups` holds whole-number codes."""
 
     X: Any
-    labels: Ints
-    classes: np.ndarray
+    target: Target
     weights: Floats | None = None
     groups: Ints | None = None
 
     def __len__(self) -> int:
-        return len(self.labels)
-
-    @property
-    def y(self) -> np.ndarray:
-        return self.classes[self.labels]
+        return len(self.target.strata)
 
     @property
     def inner_groups(self) -> Ints | None:
         """The groups for a fit's own folds, which a single group cannot give."""
         return None if self.groups is None or (self.groups == self.groups[0]).all() else self.groups
-
-    def own_class_weight(self, class_weight: Any) -> Any:
-        """Without the weights of those `classes` that these rows lack."""
-        if not isinstance(class_weight, dict):
-            return class_weight
-        absent = set(map(level_text, np.delete(self.classes, self.labels).tolist()))
-        return {label: w for label, w in class_weight.items() if level_text(label) not in absent}
 
     def with_own_levels(self) -> "Rows":
         """Without the levels that only other rows have, of which a categorical dtype would tell."""
@@ -60,7 +48,7 @@ class Rows:
         return replace(
             self,
             X=_safe_indexing(self.X, positions),
-            labels=self.labels[positions],
+            target=self.target.take(positions),
             weights=None if self.weights is None else self.weights[positions],
             groups=None if self.groups is None else self.groups[positions],
         )
@@ -81,8 +69,8 @@ class Part:
         return self.source.take(self.positions)
 
     @property
-    def labels(self) -> Ints:
-        return self.source.labels[self.positions]
+    def target(self) -> Target:
+        return self.source.target.take(self.positions)
 
     @property
     def weights(self) -> Floats:
@@ -106,31 +94,11 @@ def checked_rows(X: Any, y: Any, weights: Any, groups: Any) -> tuple[Rows, Train
     """The rows that have a weight, checked as `fit` checks them, and the outcome of that check."""
     (X,) = indexable(X)
     n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
-    training = prepare_labels(n_rows, y, weights, groups)
+    training = prepare(no_columns(n_rows), y, weights, groups, None)
     problem, kept = training.problem, training.kept
     X = X if len(kept) == n_rows else _safe_indexing(X, kept)
     weights = None if weights is None else problem.weights
-    return Rows(X, problem.labels, training.classes, weights, problem.groups), training
-
-
-def prepare_labels(n_rows: int, y: Any, weights: Any, groups: Any) -> Training:
-    """What `fit` makes of its arguments, without the cost of reading the columns."""
-    return prepare(pd.DataFrame({"row": np.zeros(n_rows)}), y, weights, groups, None)
-
-
-def rows_for_testing(X: Any, y: Any, classes: np.ndarray, weights: Any, groups: Any) -> Rows:
-    """Rows to score a model on. Labels that it does not know follow its `classes`."""
-    codes, distinct = pd.factorize(np.asarray(y, dtype=object))
-    position = {label: index for index, label in enumerate(classes.tolist())}
-    if not any(label in position for label in distinct):
-        raise EvofeatError(
-            f"No row has one of the model's classes ({', '.join(map(repr, list(position)[:10]))}). "
-            "Name the column of the labels with --target."
-        )
-    labels = np.array([position.setdefault(label, len(position)) for label in distinct])[codes]
-    if len(position) > len(classes):
-        classes = np.array(list(position), dtype=object)
-    return Rows(X, labels, classes, weights, groups)
+    return Rows(X, Classes(problem.labels, training.classes), weights, problem.groups), training
 
 
 def draw_folds(rows: Rows, count: int, seed: int, repeats: int = 1) -> list[Fold]:
@@ -143,18 +111,7 @@ def draw_folds(rows: Rows, count: int, seed: int, repeats: int = 1) -> list[Fold
 
 def _draw(rows: Rows, count: int, rng: np.random.Generator) -> list[tuple[Ints, Ints]]:
     if count > 1:
-        return stratified_folds(rows.labels, rows.groups, count, rng)
+        return stratified_folds(rows.target.strata, rows.groups, count, rng)
     parts = max(5, math.ceil(len(rows) / _MOST_HELD_OUT))
-    is_held_out = assign_folds(rows.labels, rows.groups, parts, rng) == 0
+    is_held_out = assign_folds(rows.target.strata, rows.groups, parts, rng) == 0
     return [(np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out))]
-
-
-def class_positions(labels: Any, classes: np.ndarray) -> Ints:
-    return pd.Index(classes, dtype=object).get_indexer(pd.Index(labels, dtype=object))
-
-
-def widened(proba: Floats, known: np.ndarray, classes: np.ndarray) -> Floats:
-    """Probabilities of the `known` classes as shape (rows, classes), with 0 for the others."""
-    wide = np.zeros((len(proba), len(classes)))
-    wide[:, class_positions(known, classes)] = proba
-    return wide

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from evofeat.arrays import Floats
 from evofeat.export.documents.palette import class_colour
 from evofeat.report.drawing import FAINT, FULL_WIDTH, GREY, HALF_WIDTH, INK, chart, short
-from evofeat.report.features import Axis, Boxes, Histogram, Scatter, plotted_range
+from evofeat.report.features import Boxes, Histogram, PlottedFeature, Scatter, plotted_range
 
 MOST_CLASSES_IN_ONE_PLOT = 6
 
@@ -115,11 +115,11 @@ def _dots(axes: Axes, x: Floats, y: Floats, colour: str, marker: str, size: floa
     return axes.plot(x, y, marker, color=colour, markersize=size, markeredgewidth=0, alpha=0.7)[0]
 
 
-def is_discrete(axis: Axis) -> bool:
+def is_discrete(axis: PlottedFeature) -> bool:
     return axis.levels is not None or len(np.unique(axis.values)) <= _MOST_TICKED_VALUES
 
 
-def _placed(axis: Axis, rng: np.random.Generator) -> Floats:
+def _placed(axis: PlottedFeature, rng: np.random.Generator) -> Floats:
     """A few distinct values are set apart evenly, and shaken so that every row shows."""
     if not is_discrete(axis):
         return axis.values.clip(*plotted_range(axis.values))

@@ -8,7 +8,7 @@ from evofeat.arrays import Floats, Ints
 from evofeat.model.model import Model
 from evofeat.model.scorers.tree import entropy
 from evofeat.model.wording import feature_label, is_yes_or_no
-from evofeat.report.rows import Rows, sample_by_class
+from evofeat.report.sample import Sample, sample_by_band
 
 MOST_POINTS = 1200
 PERCENTILES = (5, 25, 50, 75, 95)
@@ -56,7 +56,7 @@ class Profile:
 
 
 @dataclass(frozen=True)
-class Axis:
+class PlottedFeature:
     """The plotted rows' values of a feature; of a categorical one, positions among `levels`."""
 
     label: str
@@ -66,25 +66,25 @@ class Axis:
 
 @dataclass(frozen=True)
 class Scatter:
-    x: Axis
-    y: Axis
+    x: PlottedFeature
+    y: PlottedFeature
     labels: Ints
     is_sample: bool
 
 
-def strongest_first(model: Model, rows: Rows) -> list[int]:
+def strongest_first(model: Model, rows: Sample) -> list[int]:
     used = model.scorer.used_features()
     return model.scorer.strongest_first() or sorted(used, key=lambda f: -_information(rows, f))
 
 
-def _information(rows: Rows, feature: int) -> float:
+def _information(rows: Sample, feature: int) -> float:
     """How well the feature's octiles alone tell the classes apart."""
     values = np.nan_to_num(rows.values[:, feature], nan=-np.inf)
     edges = np.quantile(values, np.arange(1, 8) / 8, method="lower")
-    return -sum(map(entropy, rows.by_class(np.searchsorted(edges, values), 8).T))
+    return -sum(map(entropy, rows.by_band(np.searchsorted(edges, values), 8).T))
 
 
-def profile(model: Model, rows: Rows, feature: int) -> Profile:
+def profile(model: Model, rows: Sample, feature: int) -> Profile:
     return Profile(
         feature,
         model.features[feature].is_column,
@@ -100,21 +100,21 @@ def _levels(model: Model, feature: int) -> tuple[str, ...] | None:
 
 
 def _distribution(
-    rows: Rows, values: Floats, levels: tuple[str, ...] | None
+    rows: Sample, values: Floats, levels: tuple[str, ...] | None
 ) -> Tally | Histogram | Boxes:
     distinct, codes = np.unique(values, return_inverse=True)
     if levels is not None or len(distinct) <= _MOST_VALUES_TABULATED:
         names = [_value_text(value, levels) for value in distinct]
-        return _tally(names, rows.by_class(codes, len(distinct)))
+        return _tally(names, rows.by_band(codes, len(distinct)))
     known = ~np.isnan(values)
-    if rows.n_classes > _MOST_CLASSES_OVERLAID:
-        members = (known & (rows.labels == label) for label in range(rows.n_classes))
+    if rows.n_bands > _MOST_CLASSES_OVERLAID:
+        members = (known & (rows.labels == label) for label in range(rows.n_bands))
         return Boxes(np.array([_percentiles(values[m], rows.weights[m]) for m in members]))
     low, high = plotted_range(values[known])
     edges = _bin_edges(low, high, distinct[~np.isnan(distinct)])
     bins = np.where(known, np.searchsorted(edges[1:-1], values), len(edges) - 1)
     is_trimmed = bool((values < edges[0]).any() or (values > edges[-1]).any())
-    return Histogram(edges, _shares(rows.by_class(bins, len(edges))[:, :-1]), is_trimmed)
+    return Histogram(edges, _shares(rows.by_band(bins, len(edges))[:, :-1]), is_trimmed)
 
 
 def _bin_edges(low: float, high: float, distinct: Floats) -> Floats:
@@ -151,7 +151,7 @@ def _percentiles(values: Floats, weights: Floats, which: tuple[int, ...] = PERCE
     return np.percentile(values, which, weights=weights, method="inverted_cdf")
 
 
-def typical_span(rows: Rows, feature: int) -> tuple[float, float]:
+def typical_span(rows: Sample, feature: int) -> tuple[float, float]:
     """The 10th and 90th percentiles, or the extremes if nearly all rows have one value."""
     values = rows.values[:, feature]
     low, high = _percentiles(values, rows.weights, (10, 90))
@@ -167,14 +167,14 @@ def plotted_range(values: Floats) -> tuple[float, float]:
     return float(least - margin), float(most + margin)
 
 
-def scatter(model: Model, rows: Rows, features: list[int]) -> Scatter | None:
+def scatter(model: Model, rows: Sample, features: list[int]) -> Scatter | None:
     """A sample of the rows that have both of the first two features."""
     if len(features) < 2:
         return None
     complete = np.flatnonzero(~np.isnan(rows.values[:, features[:2]]).any(axis=1))
-    chosen = complete[sample_by_class(rows.labels[complete], MOST_POINTS)]
+    chosen = complete[sample_by_band(rows.labels[complete], MOST_POINTS)]
     x, y = (
-        Axis(feature_label(model, f), rows.values[chosen, f], _levels(model, f))
+        PlottedFeature(feature_label(model, f), rows.values[chosen, f], _levels(model, f))
         for f in features[:2]
     )
     return Scatter(x, y, rows.labels[chosen], len(chosen) < len(complete)) if len(chosen) else None

@@ -1,11 +1,10 @@
 """The report: one HTML file that needs no network and runs no script."""
 
-from typing import Any
-
 from markupsafe import Markup
 
 from evofeat.estimators.base import ModelClassifier
 from evofeat.evaluation.estimate import Estimate
+from evofeat.evaluation.rows import Rows
 from evofeat.evaluation.scores import wording
 from evofeat.export.documents.html import formula_html, model_html
 from evofeat.export.documents.templating import render
@@ -13,26 +12,26 @@ from evofeat.model.wording import abbreviations
 from evofeat.report import feature_charts, score_charts
 from evofeat.report.features import Boxes, Histogram, Profile
 from evofeat.report.summary import Summary, summarise
+from evofeat.report.tasks.classes import section as class_section
 from evofeat.table.account import Account
 
 MOST_CLASSES = 30
 
 _ROOM_IN_A_CARD = 48
+_SECTIONS = {"classes": class_section}
 
 
 def report_html(
     estimator: ModelClassifier,
-    X: Any,
-    y: Any,
+    rows: Rows,
     *,
-    weights: Any = None,
     estimate: Estimate | None = None,
     account: Account | None = None,
     command: str | None = None,
     seed: int | None = None,
 ) -> str:
     """The report on a fitted estimator, from the rows that it was fitted on."""
-    summary = summarise(estimator, X, y, weights, estimate)
+    summary = summarise(estimator, rows, estimate)
     model, shown = summary.model, _shown_classes(summary)
     distributions = {p.feature: _distribution_chart(p, shown) for p in summary.profiles}
     evidence = estimate.evidence if estimate else []
@@ -45,6 +44,8 @@ def report_html(
         account=account,
         command=command,
         seed=seed,
+        task=rows.target.task,
+        errors=estimate and _SECTIONS[rows.target.task](estimate.held_out, estimate.metric_set),
         shown_classes=shown,
         most_classes=MOST_CLASSES,
         model_view=Markup(model_html(model, summary.spans)),
@@ -61,7 +62,7 @@ def report_html(
 
 def _shown_classes(summary: Summary) -> dict[int, str]:
     """The classes that charts have room for: the commonest."""
-    counts, names = summary.class_counts, summary.model.class_names
+    counts, names = summary.band_counts, summary.band_names
     commonest = sorted(range(len(counts)), key=lambda label: -counts[label])[:MOST_CLASSES]
     return {label: names[label] for label in sorted(commonest)}
 
@@ -79,10 +80,6 @@ def _charts(summary: Summary, classes: dict[int, str]) -> dict[str, Markup]:
     charts, estimate = {}, summary.estimate
     if estimate and score_charts.compared(estimate):
         charts["differences"] = score_charts.difference_chart(estimate)
-    if estimate and summary.mistakes:
-        positive = None if estimate.positive is None else estimate.classes[estimate.positive]
-        calibration = summary.mistakes.calibration
-        charts["calibration"] = score_charts.calibration_chart(calibration, positive)
     if summary.scatter:
         charts["scatter"] = feature_charts.scatter_chart(summary.scatter, classes)
     if summary.front:

@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from evofeat.evaluation.estimate import Estimate
 from evofeat.evaluation.scores.statistics import Difference
 from evofeat.evaluation.scores.wording import is_loss, is_share, metric_title
 from evofeat.report.drawing import ACCENT, FULL_WIDTH, GREY, HALF_WIDTH, chart, short
-from evofeat.report.mistakes import Calibration
 
 _BETTER, _WORSE = "#1a7f4b", "#b4232c"
 _MOST_STEPS = 300
@@ -21,11 +20,11 @@ _MOST_STAGES_NAMED = 6
 
 
 def compared(estimate: Estimate) -> dict[str, Difference]:
-    """The differences worth a chart. The majority class lies so far off as to hide the rest."""
+    """The differences worth a chart. The mere guess lies so far off as to hide the rest."""
     return {
         other: by_metric[estimate.metric]
         for other, by_metric in estimate.differences.items()
-        if estimate.metric in by_metric and other != "majority class"
+        if estimate.metric in by_metric and other != estimate.held_out.target.guess
     }
 
 
@@ -59,26 +58,6 @@ def difference_chart(estimate: Estimate) -> Figure:
 
 def _rival(name: str) -> str:
     return f"the model {name}" if name.startswith("without") else short(name)
-
-
-@chart("Probabilities given against how often they came true")
-def calibration_chart(calibration: Calibration, positive: str | None) -> Figure:
-    figure = Figure((HALF_WIDTH, 3.4))
-    axes = figure.subplots()
-    axes.plot([0, 1], [0, 1], color=GREY, linestyle="--", linewidth=1)
-    observed, low, high = zip(
-        *((o.value, o.low, o.high) for o in calibration.observed), strict=True
-    )
-    axes.vlines(calibration.predicted, low, high, ACCENT, alpha=0.4)
-    areas = 14 + 110 * calibration.weights / calibration.weights.max()
-    axes.scatter(calibration.predicted, observed, areas, ACCENT, linewidths=0, clip_on=False)
-    given = "the likeliest class" if positive is None else short(positive)
-    axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
-    axes.set(xlabel=f"probability given to {given}", ylabel="how often it came true")
-    for side in (axes.xaxis, axes.yaxis):
-        side.set_major_formatter(PercentFormatter(1))
-    axes.grid()
-    return figure
 
 
 @chart("The best score that the search found at each size")

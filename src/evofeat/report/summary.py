@@ -9,6 +9,7 @@ from evofeat import __version__
 from evofeat.estimators.base import ModelClassifier, model_of
 from evofeat.estimators.settings import saved_settings
 from evofeat.evaluation.estimate import Estimate
+from evofeat.evaluation.rows import Rows
 from evofeat.model.model import Model
 from evofeat.report.features import (
     Profile,
@@ -18,9 +19,7 @@ from evofeat.report.features import (
     strongest_first,
     typical_span,
 )
-from evofeat.report.mistakes import Mistakes, mistakes
-from evofeat.report.rows import read_rows
-from evofeat.table.frames import as_frame
+from evofeat.report.sample import sample_of
 
 MOST_PROFILES = 20
 MOST_COLUMN_PROFILES = 12
@@ -33,7 +32,8 @@ class Summary:
     """`profiles` are of the strongest features, strongest first, and `fell_back` of them all."""
 
     model: Model
-    class_counts: list[int]
+    band_names: list[str]
+    band_counts: list[int]
     n_sampled: int
     is_weighted: bool
     profiles: list[Profile]
@@ -41,7 +41,6 @@ class Summary:
     spans: dict[int, tuple[float, float]]
     scatter: Scatter | None
     estimate: Estimate | None
-    mistakes: Mistakes | None
     front: list[dict[str, Any]]
     history: list[dict[str, Any]]
     settings: dict[str, Any]
@@ -49,26 +48,24 @@ class Summary:
 
     @property
     def n_rows(self) -> int:
-        return sum(self.class_counts)
+        return sum(self.band_counts)
 
 
-def summarise(
-    estimator: ModelClassifier, X: Any, y: Any, weights: Any, estimate: Estimate | None
-) -> Summary:
+def summarise(estimator: ModelClassifier, training: Rows, estimate: Estimate | None) -> Summary:
     model = model_of(estimator)
-    rows = read_rows(model, as_frame(X), y, weights)
+    rows = sample_of(model, training)
     features = strongest_first(model, rows)
     return Summary(
         model=model,
-        class_counts=rows.class_counts.tolist(),
+        band_names=rows.band_names,
+        band_counts=rows.band_counts.tolist(),
         n_sampled=len(rows.labels),
-        is_weighted=weights is not None,
+        is_weighted=training.weights is not None,
         profiles=[profile(model, rows, feature) for feature in _profiled(model, features)],
         fell_back={feature: count for feature, count in rows.fell_back.items() if count},
         spans={feature: typical_span(rows, feature) for feature in features if model.scorer.is_sum},
         scatter=scatter(model, rows, features),
         estimate=estimate,
-        mistakes=None if estimate is None else _mistakes(model, estimate),
         front=getattr(estimator, "front_", []),
         history=getattr(estimator, "history_", []),
         settings=saved_settings(estimator),
@@ -82,8 +79,3 @@ def _profiled(model: Model, features: list[int]) -> list[int]:
     formulas = [f for f in features if not model.features[f].is_column][:MOST_PROFILES]
     columns = [f for f in features if model.features[f].is_column][:MOST_COLUMN_PROFILES]
     return [feature for feature in features if feature in formulas + columns]
-
-
-def _mistakes(model: Model, estimate: Estimate) -> Mistakes:
-    point = model.operating_point
-    return mistakes(estimate.predictions, estimate.positive, point.threshold if point else None)

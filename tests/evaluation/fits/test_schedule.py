@@ -4,16 +4,17 @@ import numpy as np
 import pytest
 
 from evofeat import C45Classifier, GAPClassifier
-from evofeat.evaluation.contest import Contest
+from evofeat.evaluation.cross_validation import CrossValidation
 from evofeat.evaluation.fits import budget, schedule
-from evofeat.evaluation.fits.baselines import BOOSTING, FOREST, MAJORITY, baselines
+from evofeat.evaluation.fits.baselines import BOOSTING, FOREST
 from evofeat.evaluation.fits.budget import Budget, Slot
 from evofeat.evaluation.fits.checkpoint_folder import CheckpointFolder
 from evofeat.evaluation.fits.result import Result
 from evofeat.evaluation.fits.schedule import run_jobs
 from evofeat.evaluation.fits.workers import Workers
 from evofeat.evaluation.rows import checked_rows, draw_folds
-from evofeat.evaluation.scores.metrics import Answers
+from evofeat.evaluation.tasks.base import Answers
+from evofeat.evaluation.tasks.classes.baselines import MAJORITY, class_baselines
 
 X = np.random.default_rng(0).normal(size=(40, 2))
 ROWS = checked_rows(X, X[:, 0] > 0, None, None)[0]
@@ -45,7 +46,9 @@ def clock(monkeypatch):
 
 
 def jobs_of(n_folds):
-    return Contest({**baselines(0), "gap": GAPClassifier()}, draw_folds(ROWS, n_folds, 0)).jobs()
+    return CrossValidation(
+        {**class_baselines(0), "gap": GAPClassifier()}, draw_folds(ROWS, n_folds, 0)
+    ).jobs()
 
 
 def searches_in(stage):
@@ -65,7 +68,7 @@ def test_jobs_never_have_more_threads_than_there_are_cores(cores, n_folds, threa
 
 def test_a_budget_is_shared_among_the_rounds_of_searches_alone(clock):
     planner = Planner(2)
-    jobs = Contest({"c45": C45Classifier()}, draw_folds(ROWS, 5, 0)).jobs() + jobs_of(5)
+    jobs = CrossValidation({"c45": C45Classifier()}, draw_folds(ROWS, 5, 0)).jobs() + jobs_of(5)
     run_jobs(jobs, planner, budget=Budget.of(40, has_baselines=True))
     slots = [job.slot for job in planner.stages[0][:5]]
     assert {slot.seconds for slot in slots} == {10}
@@ -120,7 +123,7 @@ def test_only_local_searches_write_their_own_checkpoints(tmp_path):
 
 
 def test_a_search_that_ran_out_of_time_is_taken_further_next_time(tmp_path):
-    jobs = Contest(
+    jobs = CrossValidation(
         {"gap": GAPClassifier(population_size=6, random_state=0)}, draw_folds(ROWS, 1, 0)
     ).jobs()
     (unbroken,) = run_jobs(jobs, Workers())

@@ -57,26 +57,28 @@ def compare(
         from evofeat.cli.pacing import SCORING_SECONDS, workers_for
         from evofeat.cli.progress import announce_compiling, showing
         from evofeat.cli.reading import read_training
-        from evofeat.evaluation.compare import run_contests
-        from evofeat.evaluation.contest import Contest
-        from evofeat.evaluation.fits.baselines import baselines as baseline_models
+        from evofeat.evaluation.compare import compare_on
+        from evofeat.evaluation.cross_validation import CrossValidation
         from evofeat.evaluation.fits.budget import Budget
         from evofeat.evaluation.fits.workers import back_end
         from evofeat.evaluation.rows import checked_rows, draw_folds
-        from evofeat.evaluation.scores.scorers import aim_scoring, check_scoring
+        from evofeat.evaluation.tasks.classes.scorers import aim_scoring, check_scoring
 
     models: dict[str, Any] = {}
     models |= configured(methods or ["evo", "c45"], learner, settings or [], seed, jobs)
     check_scoring(_setting(models, "scoring"))
-    if baselines:
-        models |= baseline_models(seed, _setting(models, "class_weight"))
-    contests = {}
+    validations: dict[str, CrossValidation] = {}
     for name in dict.fromkeys(data):
         tell(f"Reading {name}")
         table = read_training(name, reading, target, drop, group, weight)
         rows = checked_rows(table.X, table.y, table.weights, table.groups)[0]
-        contests[name] = Contest(models, draw_folds(rows, folds, seed, repeats))
-    if all(len(contest.folds[0].test.source.classes) == 2 for contest in contests.values()):
+        if baselines and not validations:
+            models |= rows.target.baselines(seed, _setting(models, "class_weight"))
+        validations[name] = CrossValidation(models, draw_folds(rows, folds, seed, repeats))
+    if all(
+        len(validation.target.facts().get("classes", ())) == 2
+        for validation in validations.values()
+    ):
         for model in models.values():
             aim_scoring(model)
     scoring = _setting(models, "scoring")
@@ -85,8 +87,8 @@ def compare(
         workers, other_work = workers_for(jobs, time), monotonic() - started + SCORING_SECONDS
         budget = None if time is None else Budget.of(time, baselines, other_work)
         if workers.are_local and workers.count > 1:
-            next(iter(contests.values())).rehearse()
-        comparison = run_contests(contests, scoring, workers, checkpoint, budget, display.on_fit)
+            next(iter(validations.values())).warm_up()
+        comparison = compare_on(validations, scoring, workers, checkpoint, budget, display.on_fit)
     if as_json:
         print_json(comparison.to_dict())
     else:

@@ -69,6 +69,7 @@ def fit(
     if folds is not None and test is not None:
         raise EvofeatError("Give either --folds or --test, not both.")
     with importing():
+        from evofeat.cli.decision import Decision
         from evofeat.cli.fitting import Fitting, Request
         from evofeat.cli.methods import configured
         from evofeat.cli.reading import read_test_file, read_training
@@ -79,7 +80,7 @@ def fit(
     test_rows, table = (None, table) if test is None else read_test_file(test, reading, table)
     command = shlex.join(["evofeat", *(context.obj or ())])
     request = Request(
-        positive, threshold, folds, seed, jobs, time, checkpoint, out, command, started
+        Decision(positive, threshold), folds, seed, jobs, time, checkpoint, out, command, started
     )
     fitting = Fitting(estimator, table, test_rows, request)
     with back_end(cluster):

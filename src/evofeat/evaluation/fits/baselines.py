@@ -11,20 +11,16 @@ from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import ConvergenceWarning
 
-from evofeat.arrays import Floats, Ints
-from evofeat.estimators.training import prepare
-from evofeat.evaluation.rows import prepare_labels
+from evofeat.arrays import Floats
+from evofeat.estimators.training import Training
 from evofeat.search.problem import Problem
 from evofeat.table.frames import as_frame
 
-LOGISTIC = "logistic regression"
 FOREST = "random forest"
 BOOSTING = "gradient boosting"
-MAJORITY = "majority class"
-CHEAPEST_FIRST = (MAJORITY, LOGISTIC, FOREST, BOOSTING)
 
 _MOST_LEVELS = 50
 _MOST_ROWS_A_TREE = 25_000
@@ -40,18 +36,15 @@ class OutOfTime(Exception):
     """Even the smallest sample would take longer than `max_time`."""
 
 
-def baselines(seed: int, class_weight: Any = None) -> dict[str, "Baseline"]:
-    """Class weights apply to all but the majority class, which they would only hide."""
-    models = {kind: Baseline(kind, class_weight, seed) for kind in (LOGISTIC, FOREST, BOOSTING)}
-    return {**models, MAJORITY: Majority(MAJORITY, None, seed)}
-
-
-class Baseline(ClassifierMixin, BaseEstimator):
+class Baseline(BaseEstimator):
     """A scikit-learn model at nearly its defaults, with preprocessing fitted on the same rows.
 
     Given `max_time`, it is fitted on ever larger samples for as long as the time allows. It is
     never given fewer trees, which would flatter the search: `fit` raises `OutOfTime` instead.
+    Each task has a subclass, which makes the model.
     """
+
+    reads_columns = True
 
     def __init__(
         self, kind: str, class_weight: Any, random_state: int, max_time: float | None = None
@@ -61,19 +54,17 @@ class Baseline(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
         self.max_time = max_time
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def _fit_to(self, training: Training) -> Self:
         deadline = time.monotonic() + (self.max_time or 0)
-        training = prepare(as_frame(X), y, sample_weight, None, self.class_weight)
-        self._schema, self.classes_ = training.schema, training.classes
+        self._schema = training.schema
         if self.max_time is None:
             self._fit(training.problem)
         else:
             self._fit_samples(training.problem, deadline)
         return self
 
-    def predict_proba(self, X: Any) -> Floats:
-        data = self._rescaled(self._schema.encode(as_frame(X)))
-        return self._model.predict_proba(self._preprocessor.transform(data))
+    def _inputs(self, X: Any) -> Floats:
+        return self._preprocessor.transform(self._rescaled(self._schema.encode(as_frame(X))))
 
     def _fit_samples(self, problem: Problem, deadline: float) -> None:
         rng, size = np.random.default_rng(self.random_state), _FIRST_SAMPLE
@@ -93,21 +84,21 @@ class Baseline(ClassifierMixin, BaseEstimator):
         self._centres, self._scales = _centres_and_scales(problem)
         self._preprocessor = self._new_preprocessor(problem)
         values = self._preprocessor.fit_transform(self._rescaled(problem.data))
-        weights = None if (problem.weights == 1).all() else problem.weights
-        self._model = self._new_model(problem.n_rows)
-        fit = partial(self._model.fit, values, problem.labels, weights)
+        self._model = self._new_model(problem)
+        fit = partial(self._fit_model, self._model, values, problem)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
             if deadline is not None and self.kind in _SIZE_PARAMETER:
-                self._try_first_columns(values, problem.labels, deadline)
+                self._try_first_columns(values, problem, deadline)
                 self._try_first_trees(fit, deadline)
             fit()
 
-    def _try_first_columns(self, values: Floats, labels: Ints, deadline: float) -> None:
+    def _try_first_columns(self, values: Floats, problem: Problem, deadline: float) -> None:
         """Boosting bins every column before its first tree, which alone can take too long."""
         if self.kind == BOOSTING and values.shape[1] > 2 * _TRIAL_COLUMNS:
             trial, started = clone(self._model), time.monotonic()
-            trial.set_params(max_iter=_TRIAL_SIZES[0]).fit(values[:, :_TRIAL_COLUMNS], labels)
+            trial.set_params(max_iter=_TRIAL_SIZES[0])
+            self._fit_model(trial, values[:, :_TRIAL_COLUMNS], problem)
             now = time.monotonic()
             if now + (now - started) * values.shape[1] / _TRIAL_COLUMNS > deadline:
                 raise OutOfTime
@@ -139,7 +130,9 @@ class Baseline(ClassifierMixin, BaseEstimator):
         filler = SimpleImputer(
             strategy="constant", fill_value=0, add_indicator=True, keep_empty_features=True
         )
-        numeric = make_pipeline(filler, StandardScaler()) if self.kind == LOGISTIC else filler
+        numeric = (
+            filler if self.kind in _SIZE_PARAMETER else make_pipeline(filler, StandardScaler())
+        )
         levels = OneHotEncoder(handle_unknown="ignore", max_categories=_MOST_LEVELS)
         return make_column_transformer(
             (numeric, problem.numeric_columns()),
@@ -147,37 +140,22 @@ class Baseline(ClassifierMixin, BaseEstimator):
             sparse_threshold=0,
         )
 
-    def _new_model(self, n_rows: int) -> Any:
-        from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
-        from sklearn.linear_model import LogisticRegression
+    def _new_model(self, problem: Problem) -> Any:
+        raise NotImplementedError
 
-        if self.kind == LOGISTIC:
-            return LogisticRegression(max_iter=1000)
+    def _fit_model(self, model: Any, values: Floats, problem: Problem) -> None:
+        weights = None if (problem.weights == 1).all() else problem.weights
+        model.fit(values, problem.labels, weights)
+
+    def _ensemble_settings(self, n_rows: int) -> dict[str, Any]:
+        """For scikit-learn's forests and boosting."""
+        settings = {_SIZE_PARAMETER[self.kind]: _N_TREES, "random_state": self.random_state}
         if self.kind == FOREST:
             most = _MOST_ROWS_A_TREE if n_rows > _MOST_ROWS_A_TREE else None
-            return RandomForestClassifier(
-                _N_TREES, max_samples=most, random_state=self.random_state
-            )
+            return settings | {"max_samples": most}
         # Early stopping would need a stratified split, which a rare class can make impossible.
-        return HistGradientBoostingClassifier(
-            max_iter=_N_TREES,
-            min_samples_leaf=int(np.clip(n_rows // 10, 1, 20)),
-            early_stopping=False,
-            random_state=self.random_state,
-        )
-
-
-class Majority(Baseline):
-    """The classes' shares of the training rows, whatever the columns hold."""
-
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        training = prepare_labels(len(y), y, sample_weight, None)
-        totals = training.problem.class_totals()
-        self.classes_, self._shares = training.classes, totals / totals.sum()
-        return self
-
-    def predict_proba(self, X: Any) -> Floats:
-        return np.tile(self._shares, (len(X), 1))
+        leaf = int(np.clip(n_rows // 10, 1, 20))
+        return settings | {"min_samples_leaf": leaf, "early_stopping": False}
 
 
 def _centres_and_scales(problem: Problem) -> tuple[Floats, Floats]:

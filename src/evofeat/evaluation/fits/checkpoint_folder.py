@@ -66,8 +66,7 @@ def _identity(jobs: Sequence[Job]) -> dict[str, str]:
 
 
 def _table_digest(rows: Rows) -> str:
-    cells = _cells(rows.X)
-    return fingerprint([cells, rows.labels, rows.classes.tolist(), rows.weights, rows.groups])
+    return fingerprint([_cells(rows.X), *rows.target.identity(), rows.weights, rows.groups])
 
 
 def _cells(X: Any) -> list[Any]:

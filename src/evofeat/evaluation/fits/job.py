@@ -11,7 +11,6 @@ from typing import Any
 
 import joblib
 import msgspec
-import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
@@ -24,9 +23,8 @@ from evofeat.estimators.searching import SearchClassifier, ran_out_of_time
 from evofeat.evaluation.fits.baselines import Baseline, OutOfTime
 from evofeat.evaluation.fits.budget import Slot, tighter
 from evofeat.evaluation.fits.result import Found, Result
-from evofeat.evaluation.fits.unevolved import unevolved_proba
-from evofeat.evaluation.rows import Fold, Rows, class_positions, widened
-from evofeat.evaluation.scores.metrics import Answers
+from evofeat.evaluation.fits.unevolved import plain_model
+from evofeat.evaluation.rows import Fold, Rows
 
 
 @dataclass(frozen=True)
@@ -50,16 +48,16 @@ class Job:
         return msgspec.structs.replace(result, warnings=messages)
 
     def _fit_and_test(self, train: Rows, test: Rows) -> Result:
-        is_search = isinstance(self.estimator, SearchClassifier)
-        if (train.labels == train.labels[0]).all():
-            certain = np.eye(len(test.classes))[np.full(len(test), train.labels[0])]
-            answers = Answers.likeliest(certain)
-            return Result(answers, answers if is_search else None)
+        if train.target.is_constant:
+            answers = train.target.constant_answers(len(test))
+            return Result(
+                answers, answers if isinstance(self.estimator, SearchClassifier) else None
+            )
         estimator = self._configured(train)
         # The user's formulas may name any level of the table.
         if isinstance(estimator, ModelClassifier) and getattr(estimator, "formulas", None) is None:
             train = train.with_own_levels()
-        estimator.fit(train.X, train.y, **_fit_arguments(estimator, train))
+        estimator.fit(train.X, train.target.y, **_fit_arguments(estimator, train))
         is_late = self.slot is not None and ran_out_of_time(estimator)
         is_cut_short = is_late or getattr(estimator, "is_sampled_", False)
         return result_of(estimator, train, test, is_cut_short)
@@ -72,10 +70,9 @@ class Job:
         _set_everywhere(estimator, "checkpoint", None)
         if isinstance(estimator, SearchClassifier):
             estimator.checkpoint = self.checkpoint
-        if isinstance(estimator, SearchClassifier | Baseline):
-            estimator.class_weight = train.own_class_weight(estimator.class_weight)
-            if self.slot is not None:
-                estimator.max_time = tighter(estimator.max_time, self.slot.seconds_left())
+        if isinstance(estimator, SearchClassifier | Baseline) and self.slot is not None:
+            estimator.max_time = tighter(estimator.max_time, self.slot.seconds_left())
+        train.target.adapt(estimator)
         return estimator
 
 
@@ -83,9 +80,9 @@ def result_of(estimator: Any, train: Rows, test: Rows, is_cut_short: bool = Fals
     """The result of an estimator that was fitted on `train`."""
     unevolved = None
     if isinstance(estimator, SearchClassifier):
-        unevolved = Answers.likeliest(unevolved_proba(estimator, train, test))
+        unevolved = test.target.model_answers(plain_model(estimator, train), test.X)
     found = Found.of(model_of(estimator)) if isinstance(estimator, ModelClassifier) else None
-    return Result(_answers(estimator, test), unevolved, found, is_cut_short)
+    return Result(test.target.answers(estimator, test.X), unevolved, found, is_cut_short)
 
 
 @contextmanager
@@ -105,15 +102,6 @@ def _openmp(n_modules: int) -> ThreadpoolController:
     return ThreadpoolController().select(user_api="openmp")
 
 
-def _answers(estimator: Any, test: Rows) -> Answers:
-    proba = None
-    if hasattr(estimator, "predict_proba"):
-        proba = widened(estimator.predict_proba(test.X), estimator.classes_, test.classes)
-        if isinstance(estimator, ModelClassifier | Baseline):
-            return Answers.likeliest(proba)
-    return Answers(class_positions(estimator.predict(test.X), test.classes), proba)
-
-
 def _set_everywhere(estimator: Any, name: str, value: Any) -> None:
     given = estimator.get_params().items()
     paths = [path for path, old in given if path.rpartition("__")[2] == name and old is not None]
@@ -131,7 +119,7 @@ def _fit_arguments(estimator: Any, train: Rows) -> dict[str, Any]:
             )
     if train.inner_groups is not None:
         arguments |= dict.fromkeys(_paths_to(estimator, "groups"), train.groups)
-    return arguments
+    return arguments | train.target.fit_arguments
 
 
 def _paths_to(estimator: Any, argument: str) -> list[str]:

@@ -4,9 +4,10 @@ from typing import Any
 
 import msgspec
 import numpy as np
+import pandas as pd
 
 from evofeat.arrays import Floats, Ints
-from evofeat.evaluation.scores.metrics import Answers
+from evofeat.evaluation.tasks.base import Answers
 from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import Formula
 from evofeat.model.model import Model
@@ -37,6 +38,14 @@ class Found(msgspec.Struct, frozen=True):
         """Shape (rows, features)."""
         needed = {column for formula in self.features for column in formula.columns()}
         return Evaluator(self.schema.encode(as_frame(X), needed), self.fills).matrix(self.features)
+
+    def frame(self, X: Any) -> pd.DataFrame:
+        """The features as the columns of a table."""
+        columns = {
+            f"f{f}": pd.Categorical(values, categories=range(count)) if count else values
+            for f, (values, count) in enumerate(zip(self.values(X).T, self.n_levels, strict=True))
+        }
+        return pd.DataFrame(columns)
 
 
 class Result(msgspec.Struct, frozen=True):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from evofeat.estimators.searching import SearchClassifier
-from evofeat.evaluation.fits.baselines import CHEAPEST_FIRST, MAJORITY, Baseline
+from evofeat.evaluation.fits.baselines import Baseline
 from evofeat.evaluation.fits.budget import Budget, Slot
 from evofeat.evaluation.fits.checkpoint_folder import CheckpointFolder
 from evofeat.evaluation.fits.job import Job
@@ -92,9 +92,10 @@ def _baselines_in_time(
 ) -> Iterator[Jobs]:
     """One round at a time. A baseline that fails on a table is not tried on its other folds."""
     end = working_seconds() + seconds
-    for kind in CHEAPEST_FIRST:
+    cheapest_first = sorted((job.estimator for job in jobs.values()), key=lambda b: b.reads_columns)
+    for kind, is_free in {b.kind: not b.reads_columns for b in cheapest_first}.items():
         waiting = [number for number, job in jobs.items() if job.estimator.kind == kind]
-        while waiting and ((left := end - working_seconds()) > 0 or kind == MAJORITY):
+        while waiting and ((left := end - working_seconds()) > 0 or is_free):
             slot = Slot(max(left, 0) / math.ceil(len(waiting) / at_once))
             started, waiting = waiting[:at_once], waiting[at_once:]
             yield {number: replace(jobs[number], slot=slot) for number in started}

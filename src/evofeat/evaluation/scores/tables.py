@@ -6,11 +6,8 @@ from typing import Any
 
 from evofeat.escaping import printable
 from evofeat.evaluation.scores.statistics import Difference, Interval
-from evofeat.evaluation.scores.wording import change_text, metric_title, score_text
+from evofeat.evaluation.scores.wording import METRICS, change_text, metric_title, score_text
 from evofeat.export.documents.lines import aligned
-
-OVERALL_METRICS = ("accuracy", "balanced_accuracy", "auc", "log_loss")
-CLASS_METRICS = ("sensitivity", "specificity", "precision", "average_precision")
 
 Scores = Mapping[str, Mapping[str, Interval]]
 
@@ -24,17 +21,12 @@ def wrapped(sentence: str) -> str:
     )
 
 
-def overall_metrics(chosen: str) -> list[str]:
-    """The columns of a table of scores: the usual ones, and that whose differences it shows."""
-    return list(dict.fromkeys([*OVERALL_METRICS, chosen]))
-
-
 def score_table(
     scores: Scores, metrics: Sequence[str], last: tuple[str, Mapping[str, str]] | None = None
 ) -> str:
     """A row for each model. `last` is one more column: its heading, and a cell by model."""
     columns = [["", "", *scores]]
-    for metric in metrics:
+    for metric in dict.fromkeys(metrics):
         cells = [_score_cell(metric, by_metric.get(metric)) for by_metric in scores.values()]
         columns.append([*metric_title(metric).rpartition(" ")[::2], *cells])
     if last is not None:
@@ -79,7 +71,7 @@ def _score_cell(metric: str, score: Interval | None) -> str:
 def metrics_in(scores: Iterable[Mapping[str, Any]]) -> list[str]:
     """The metrics that some model has, the usual ones in their usual order."""
     present = dict.fromkeys(metric for by_metric in scores for metric in by_metric)
-    return [m for m in dict.fromkeys([*OVERALL_METRICS, *CLASS_METRICS, *present]) if m in present]
+    return [m for m in dict.fromkeys([*METRICS, *present]) if m in present]
 
 
 def scores_json(scores: Scores) -> dict[str, Any]:

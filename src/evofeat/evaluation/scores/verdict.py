@@ -5,6 +5,7 @@ from typing import Literal
 
 from evofeat.evaluation.scores.statistics import Difference, Interval
 from evofeat.evaluation.scores.wording import (
+    about,
     change_text,
     is_loss,
     is_share,
@@ -21,13 +22,10 @@ _OPENINGS = {
 }
 
 
-def deciding_metric(scoring_name: str | None, is_linear: bool) -> str:
-    return scoring_name or ("log_loss" if is_linear else "accuracy")
-
-
 def beats_guessing(scores: Mapping[str, Interval]) -> bool:
-    """Whether the AUC is clearly above a half."""
-    return "auc" in scores and (scores["auc"].low or 0) > 0.5
+    """Whether some score is clearly above that of chance."""
+    bounds = ((score.low, about(metric).chance) for metric, score in scores.items())
+    return any(low is not None and chance is not None and low > chance for low, chance in bounds)
 
 
 def judge(

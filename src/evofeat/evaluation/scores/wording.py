@@ -1,25 +1,73 @@
 """What kind of number each metric is, and how it is written."""
 
 import math
+from typing import Literal, NamedTuple
 
 DIGITS_OF_A_TIE = 12
 """Scores that agree this far differ only by the rounding of their sums."""
 
-_METRIC_TITLES = {"auc": "AUC"}
-_SHARES = {"accuracy", "balanced_accuracy", "sensitivity", "specificity", "precision"}
+
+class Metric(NamedTuple):
+    """A share is shown as a percentage, a fraction runs from 0 to 1, and a loss should be low.
+
+    `chance` is the score of guessing, for a metric that can show that a model does better.
+    """
+
+    kind: Literal["share", "fraction", "loss", "gain"]
+    meaning: str = ""
+    title: str = ""
+    chance: float | None = None
+
+
+METRICS = {
+    "accuracy": Metric("share", "The share of rows that got their true class."),
+    "balanced_accuracy": Metric(
+        "share",
+        "Accuracy within each class, averaged, so that a rare class counts as much as a common "
+        "one.",
+    ),
+    "auc": Metric(
+        "fraction",
+        "How often a row of a class is ranked above a row that is not of it. Guessing gives 0.5, "
+        "and the best is 1.",
+        "AUC",
+        chance=0.5,
+    ),
+    "log_loss": Metric(
+        "loss",
+        "How far the probabilities are from the truth; a confident mistake costs most. Lower is "
+        "better.",
+    ),
+    "sensitivity": Metric("share", "The share of the positive rows that were found."),
+    "specificity": Metric("share", "The share of the other rows that were cleared."),
+    "precision": Metric("share", "The share of the rows called positive that truly are."),
+    "average_precision": Metric(
+        "fraction",
+        "Precision, averaged over all thresholds. Guessing gives the share of positive rows.",
+    ),
+}
+"""Every metric of every task, in the order in which they are shown."""
+
+
+def about(metric: str) -> Metric:
+    """Any other name is that of a user's scorer, for which more is better."""
+    return METRICS.get(metric, Metric("gain"))
 
 
 def metric_title(metric: str) -> str:
-    return _METRIC_TITLES.get(metric, metric.replace("_", " "))
+    return about(metric).title or metric.replace("_", " ")
 
 
 def is_share(metric: str) -> bool:
-    """Whether the metric is a share of rows, and so is shown as a percentage."""
-    return metric in _SHARES
+    return about(metric).kind == "share"
+
+
+def is_bounded(metric: str) -> bool:
+    return about(metric).kind in ("share", "fraction")
 
 
 def is_loss(metric: str) -> bool:
-    return metric == "log_loss"
+    return about(metric).kind == "loss"
 
 
 def score_text(metric: str, value: float) -> str:

@@ -3,25 +3,27 @@ import pytest
 from scipy import stats
 
 from evofeat.evaluation.rows import Part, Rows
-from evofeat.evaluation.scores.metrics import Answers, Yardstick
-from evofeat.evaluation.scores.scoreboard import Scoreboard
+from evofeat.evaluation.scores.paired import PairedScores
 from evofeat.evaluation.scores.statistics import holm
+from evofeat.evaluation.tasks.base import Answers
+from evofeat.evaluation.tasks.classes.metrics import ClassMetricSet
+from evofeat.evaluation.tasks.classes.target import Classes
 
 CLASSES = np.arange(2)
 
 
-def board_of(is_right, n_parts=1, groups=None):
+def paired_scores(is_right, n_parts=1, groups=None):
     """Models that are right on the given rows, which are cut into equal parts."""
     n_rows = len(next(iter(is_right.values())))
     labels = np.arange(n_rows) % 2
-    rows = Rows(None, labels, CLASSES, groups=groups)
+    rows = Rows(None, Classes(labels, CLASSES), groups=groups)
     pieces = np.split(np.arange(n_rows), n_parts)
     answers = {
         name: [Answers(np.where(right, labels, 1 - labels)[piece], None) for piece in pieces]
         for name, right in is_right.items()
     }
     parts = [Part(rows, piece) for piece in pieces]
-    return Scoreboard(parts, answers, Yardstick(CLASSES, 1), 1 / max(1, n_parts - 1))
+    return PairedScores(parts, answers, ClassMetricSet(CLASSES, 1), 1 / max(1, n_parts - 1))
 
 
 def right_in_folds(counts, size=20):
@@ -30,8 +32,8 @@ def right_in_folds(counts, size=20):
 
 def test_differences_across_folds_have_the_nadeau_bengio_interval():
     first, second = [18, 17, 19, 16, 20], [15, 16, 15, 16, 17]
-    board = board_of({"a": right_in_folds(first), "b": right_in_folds(second)}, 5)
-    difference = board.differences("a", "b")["accuracy"]
+    paired = paired_scores({"a": right_in_folds(first), "b": right_in_folds(second)}, 5)
+    difference = paired.differences("a", "b")["accuracy"]
     by_fold = np.subtract(first, second) / 20
     error = np.sqrt((1 / 5 + 1 / 4) * by_fold.var(ddof=1))
     assert difference.value == pytest.approx(0.11)
@@ -44,19 +46,19 @@ def test_differences_across_folds_have_the_nadeau_bengio_interval():
 def test_folds_that_happen_to_agree_do_not_give_certainty():
     first = np.tile([True] * 17 + [False] * 3, 5)
     second = np.tile([False] * 4 + [True] * 16, 5)
-    difference = board_of({"a": first, "b": second}, 5).differences("a", "b")["accuracy"]
+    difference = paired_scores({"a": first, "b": second}, 5).differences("a", "b")["accuracy"]
     assert difference.low < 0 < difference.value < difference.high
 
 
 def test_equal_models_tie():
     right = right_in_folds([18, 12])
-    difference = board_of({"a": right, "b": right}, 2).differences("a", "b")["accuracy"]
+    difference = paired_scores({"a": right, "b": right}, 2).differences("a", "b")["accuracy"]
     assert (difference.low, difference.high, difference.p_value) == (0, 0, 1)
 
 
 @pytest.mark.parametrize("right", [0, 37, 120])
 def test_a_share_of_one_part_has_wilsons_interval(right):
-    score = board_of({"a": np.arange(120) < right}).scores("a")["accuracy"]
+    score = paired_scores({"a": np.arange(120) < right}).scores("a")["accuracy"]
     expected = stats.binomtest(right, 120).proportion_ci(method="wilson")
     assert (score.low, score.high) == pytest.approx(tuple(expected))
 
@@ -64,20 +66,24 @@ def test_a_share_of_one_part_has_wilsons_interval(right):
 def test_copies_within_groups_do_not_narrow_an_interval():
     right = np.random.default_rng(0).random(40) < 0.7
     copies, groups = np.repeat(right, 10), np.repeat(np.arange(40), 10)
-    boards = board_of({"a": right}), board_of({"a": copies}, groups=groups), board_of({"a": copies})
-    alone, grouped, blind = (b.scores("a")["accuracy"] for b in boards)
+    each = (
+        paired_scores({"a": right}),
+        paired_scores({"a": copies}, groups=groups),
+        paired_scores({"a": copies}),
+    )
+    alone, grouped, blind = (b.scores("a")["accuracy"] for b in each)
     assert grouped.high - grouped.low == pytest.approx(alone.high - alone.low, rel=0.1)
     assert blind.high - blind.low < (alone.high - alone.low) / 2
 
 
 def test_intervals_of_one_part_cover_the_truth():
     rng, labels = np.random.default_rng(0), np.arange(100) % 2
-    part, truth = Part.whole(Rows(None, labels, CLASSES)), stats.norm.cdf(1 / np.sqrt(2))
+    part, truth = Part.whole(Rows(None, Classes(labels, CLASSES))), stats.norm.cdf(1 / np.sqrt(2))
     covered, widths = 0, []
     for _ in range(100):
         chance = stats.norm.cdf(rng.normal(labels))
-        answers = {"a": [Answers.likeliest(np.column_stack([1 - chance, chance]))]}
-        auc = Scoreboard([part], answers, Yardstick(CLASSES)).scores("a")["auc"]
+        answers = {"a": [Answers(1 * (chance > 0.5), np.column_stack([1 - chance, chance]))]}
+        auc = PairedScores([part], answers, ClassMetricSet(CLASSES)).scores("a")["auc"]
         covered += auc.low <= truth <= auc.high
         widths.append(auc.high - auc.low)
     assert covered >= 90
@@ -89,6 +95,6 @@ def test_holm_by_hand():
 
 
 def test_a_difference_of_shares_stays_within_what_is_possible():
-    board = board_of({"a": right_in_folds([20, 5]), "b": right_in_folds([10, 10])}, 2)
-    difference = board.differences("a", "b")["accuracy"]
+    paired = paired_scores({"a": right_in_folds([20, 5]), "b": right_in_folds([10, 10])}, 2)
+    difference = paired.differences("a", "b")["accuracy"]
     assert (difference.low, difference.high) == (-1, 1)

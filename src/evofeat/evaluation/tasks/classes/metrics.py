@@ -1,18 +1,22 @@
-"""Scores of one model's predictions, under any weighting of the rows."""
+"""The metrics of predicted classes and their probabilities."""
 
 import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from evofeat.arrays import Bools, Floats, Ints
 from evofeat.errors import EvofeatError
-from evofeat.evaluation.scores.scorers import ClassScorer, Replay
+from evofeat.evaluation.scores.tables import Scores, score_table, wrapped
+from evofeat.evaluation.scores.wording import metric_title, score_text
+from evofeat.evaluation.tasks.base import Answers, Metrics, MetricSet, weighted_mean
+from evofeat.evaluation.tasks.classes.scorers import ClassScorer, score_answers
+from evofeat.model.model import OperatingPoint
 
 _SMALLEST_PROBABILITY = np.finfo(np.float64).eps
+_OF_ONE = ("sensitivity", "specificity", "precision", "average_precision")
 _OWN_NAME_OF = {
     "accuracy": "accuracy",
     "balanced_accuracy": "balanced_accuracy",
@@ -27,30 +31,45 @@ _OWN_NAME_FOR_TWO_CLASSES = {
 }
 
 
-class Answers(msgspec.Struct, frozen=True):
-    """A model's class for each row and, if it gives them, probabilities (rows, classes)."""
-
-    decided: np.ndarray
-    proba: np.ndarray | None
-
-    @classmethod
-    def likeliest(cls, proba: Floats) -> "Answers":
-        return cls(proba.argmax(axis=1), proba)
-
-    @classmethod
-    def joined(cls, parts: list["Answers"]) -> "Answers":
-        probas = [part.proba for part in parts if part.proba is not None]
-        proba = np.concatenate(probas) if len(probas) == len(parts) else None
-        return cls(np.concatenate([part.decided for part in parts]), proba)
-
-
 @dataclass(frozen=True)
-class Yardstick:
-    """What to measure. `positive` is a position among `classes`; `scoring` is scikit-learn's."""
+class ClassMetricSet(MetricSet):
+    """`positive` is a position among `classes`; `point` is there if the user chose that class."""
 
     classes: np.ndarray
     positive: int | None = None
     scoring: Any = None
+    point: OperatingPoint | None = None
+
+    overall = ("accuracy", "balanced_accuracy", "auc", "log_loss")
+
+    def of(self, target: Any, answers: Answers) -> Metrics:
+        return ClassMetrics(target.labels, answers, self)
+
+    def main_metric(self, is_linear: bool = False) -> str:
+        return self.scoring_name or ("log_loss" if is_linear else "accuracy")
+
+    def facts(self) -> dict[str, Any]:
+        positive = None if self.positive is None else self.classes.tolist()[self.positive]
+        return {"positive": positive, "threshold": self.point.threshold if self.point else None}
+
+    def caption(self) -> str:
+        positive, threshold = self.facts().values()
+        at = "" if threshold is None else f", at a threshold of {threshold:g}"
+        return "" if positive is None else f"The positive class is {positive}{at}."
+
+    def further_text(self, scores: Scores) -> list[str]:
+        """A table where the user chose the class or its threshold, and else one sentence."""
+        positive, threshold = self.facts().values()
+        if positive is None:
+            return []
+        if self.point is None:
+            own = next(iter(scores.values()))
+            texts = [
+                f"{metric_title(m)} {score_text(m, own[m].value)}" for m in _OF_ONE if m in own
+            ]
+            return [wrapped(f"Detecting {positive}: {', '.join(texts)}.")]
+        at = "" if threshold is None else f" at a threshold of {threshold:g}"
+        return [wrapped(f"Detecting {positive}{at}"), score_table(scores, _OF_ONE)]
 
     @property
     def scoring_name(self) -> str | None:
@@ -76,13 +95,16 @@ class Yardstick:
             return
         labels, count = np.arange(len(self.classes)), len(self.classes)
         try:
-            replay = Replay(self.classes, labels, np.eye(count))
-            replay.strict_score(self.scoring, labels, np.ones(count), self.positive)
+            self.users_score(labels, Answers(labels, np.eye(count)), np.ones(count))
         except ValueError as error:
             raise EvofeatError(
                 f"Choose another scoring, since {self.scoring!r} cannot score these {count} "
                 f"classes: {error}"
             ) from error
+
+    def users_score(self, labels: Ints, answers: Answers, weights: Floats) -> float:
+        """Raises `ValueError` where the rows leave `scoring` undefined."""
+        return score_answers(self.scoring, self.classes, self.positive, labels, answers, weights)
 
     @property
     def _own_names(self) -> dict[str, str]:
@@ -92,41 +114,36 @@ class Yardstick:
         return _OWN_NAME_OF | (_OWN_NAME_FOR_TWO_CLASSES if agrees else {})
 
 
-def default_positive(classes: np.ndarray) -> int | None:
-    return 1 if len(classes) == 2 else None
-
-
-class Metrics:
+class ClassMetrics(Metrics):
     """Sorts the predictions once, so that scoring them under many weightings is cheap."""
 
-    def __init__(self, labels: Ints, answers: Answers, yardstick: Yardstick) -> None:
+    def __init__(self, labels: Ints, answers: Answers, metric_set: ClassMetricSet) -> None:
         self._labels = labels
         self._answers = answers
-        self._yardstick = yardstick
-        self._is_right = answers.decided == labels
+        self._metric_set = metric_set
+        self._is_right = answers.predicted == labels
         self._ranks: dict[int, Ints] = {}
 
     def __call__(self, weights: Floats) -> dict[str, float]:
-        """Each metric, or NaN where these rows leave it undefined."""
-        positive = self._yardstick.positive
+        positive = self._metric_set.positive
         scores = {
-            "accuracy": _mean(self._is_right, weights),
+            "accuracy": weighted_mean(self._is_right, weights),
             "balanced_accuracy": self._balanced_accuracy(weights),
             "auc": self._auc(weights),
-            "log_loss": _mean(self._losses, weights),
+            "log_loss": weighted_mean(self._losses, weights),
         }
         if positive is not None:
-            agrees = (self._answers.decided == positive) == (self._labels == positive)
+            agrees = (self._answers.predicted == positive) == (self._labels == positive)
             for name in ("sensitivity", "specificity", "precision"):
-                scores[name] = _mean(agrees, weights * self.rows_behind(name))
+                scores[name] = weighted_mean(agrees, weights * self.rows_behind(name))
             scores["average_precision"] = self._average_precision(positive, weights)
-        if self._yardstick.needs_scorer:
-            scores[str(self._yardstick.scoring_name)] = self._users_score(weights)
+        if self._metric_set.needs_scorer:
+            scores[str(self._metric_set.scoring_name)] = self._users_score(weights)
         return scores
 
     def rows_behind(self, metric: str) -> Bools:
         """The rows that a share is taken of. For other metrics, those of the rarest class."""
-        positive = self._yardstick.positive
+        positive = self._metric_set.positive
         match metric:
             case "accuracy":
                 return np.ones(len(self._labels), dtype=np.bool_)
@@ -135,7 +152,7 @@ class Metrics:
             case "specificity":
                 return self._labels != positive
             case "precision":
-                return self._answers.decided == positive
+                return self._answers.predicted == positive
         present, counts = np.unique(self._labels, return_counts=True)
         return self._labels == present[counts.argmin()]
 
@@ -158,10 +175,10 @@ class Metrics:
         if self._answers.proba is None or len(present) < 2:
             return math.nan
         areas = []
-        for label in present[1:] if len(self._yardstick.classes) == 2 else present:
+        for label in present[1:] if len(self._metric_set.classes) == 2 else present:
             members, others = self._by_rank(label, weights)
             below = np.cumsum(others) - others / 2
-            areas.append(_mean(below, members) / others.sum())
+            areas.append(weighted_mean(below, members) / others.sum())
         return float(np.mean(areas))
 
     def _average_precision(self, positive: int, weights: Floats) -> float:
@@ -172,7 +189,7 @@ class Metrics:
             # It would be 1 for any model, as in each fold that holds out one ill patient.
             return math.nan
         found, called, steps = np.cumsum(members), np.cumsum(members + others), members > 0
-        return _mean(found[steps] / called[steps], members[steps])
+        return weighted_mean(found[steps] / called[steps], members[steps])
 
     def _by_rank(self, label: int, weights: Floats) -> tuple[np.ndarray, np.ndarray]:
         """The weight of the class and of the rest at each of its probabilities, ascending."""
@@ -183,11 +200,7 @@ class Metrics:
         return np.bincount(ranks, weights * is_member), np.bincount(ranks, weights * ~is_member)
 
     def _users_score(self, weights: Floats) -> float:
-        stick = self._yardstick
-        replay = Replay(stick.classes, self._answers.decided, self._answers.proba)
-        return replay.score_by(stick.scoring, self._labels, weights, stick.positive)
-
-
-def _mean(values: np.ndarray, weights: np.ndarray) -> float:
-    total = weights.sum()
-    return float((values * weights).sum() / total) if total > 0 else math.nan
+        try:
+            return self._metric_set.users_score(self._labels, self._answers, weights)
+        except ValueError:
+            return math.nan

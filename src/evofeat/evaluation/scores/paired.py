@@ -8,7 +8,6 @@ import numpy as np
 
 from evofeat.arrays import Floats, Ints
 from evofeat.evaluation.rows import Part
-from evofeat.evaluation.scores.metrics import Answers, Metrics, Yardstick
 from evofeat.evaluation.scores.statistics import (
     Difference,
     Interval,
@@ -17,37 +16,38 @@ from evofeat.evaluation.scores.statistics import (
     jackknife,
     wilson,
 )
-from evofeat.evaluation.scores.wording import is_loss, is_share
+from evofeat.evaluation.scores.wording import is_bounded, is_loss
+from evofeat.evaluation.tasks.base import Answers, MetricSet
 
 _JACKKNIFE_BLOCKS = 50
 _PLAIN_SHARES = {"accuracy", "sensitivity", "specificity", "precision"}
 
 
-class _Record:
+class _ModelScores:
     """One model's scores: on each part, on all parts together, and with each block left out."""
 
-    def __init__(self, board: "Scoreboard", answers: Sequence[Answers]) -> None:
-        self._board = board
+    def __init__(self, paired: "PairedScores", answers: Sequence[Answers]) -> None:
+        self._paired = paired
         self.by_part = _by_metric(
             [
-                Metrics(part.labels, given, board.yardstick)(part.weights)
-                for part, given in zip(board.parts, answers, strict=True)
+                paired.metric_set.of(part.target, given)(part.weights)
+                for part, given in zip(paired.parts, answers, strict=True)
             ]
         )
-        self.metrics = Metrics(board.labels, Answers.joined(list(answers)), board.yardstick)
+        self.metrics = paired.metric_set.of(paired.target, Answers.joined(list(answers)))
 
     @cached_property
     def pooled(self) -> dict[str, float]:
-        return self.metrics(self._board.weights)
+        return self.metrics(self._paired.weights)
 
     @cached_property
     def replicates(self) -> dict[str, Floats]:
-        weights, blocks = self._board.weights, self._board.blocks
+        weights, blocks = self._paired.weights, self._paired.blocks
         return _by_metric([self.metrics(weights * (blocks != b)) for b in range(blocks.max() + 1)])
 
 
-class Scoreboard:
-    """`answers` holds each model's answers on each of the held-out `parts`.
+class PairedScores:
+    """`answers` holds each model's answers on each of the held-out `parts` of one table.
 
     A score is the mean over the parts that define it, and its error comes from their scatter.
     With one part, or no scatter, the error is the jackknife's over rows or whole groups.
@@ -57,16 +57,16 @@ class Scoreboard:
         self,
         parts: Sequence[Part],
         answers: Mapping[str, Sequence[Answers]],
-        yardstick: Yardstick,
+        metric_set: MetricSet,
         test_to_train: float = 0.0,
     ) -> None:
         self.parts = parts
-        self.yardstick = yardstick
-        self.labels = np.concatenate([part.labels for part in parts])
+        self.metric_set = metric_set
+        self.target = parts[0].source.target.take(np.concatenate([p.positions for p in parts]))
         self.weights = np.concatenate([part.weights for part in parts])
         self._units = np.unique(np.concatenate([p.units for p in parts]), return_inverse=True)[1]
         self._test_to_train = test_to_train
-        self._records = {name: _Record(self, given) for name, given in answers.items()}
+        self._records = {name: _ModelScores(self, given) for name, given in answers.items()}
 
     @property
     def models(self) -> list[str]:
@@ -86,7 +86,7 @@ class Scoreboard:
 
     def differences(self, model: str, other: str) -> dict[str, Difference]:
         return {
-            name: spread.difference(1.0 if _is_bounded(name) else math.inf)
+            name: spread.difference(1.0 if is_bounded(name) else math.inf)
             for name, spread in self._spreads(model, other).items()
         }
 
@@ -95,7 +95,7 @@ class Scoreboard:
         spreads = {metric: self._spread(records, metric) for metric in records[0].by_part}
         return {metric: s for metric, s in spreads.items() if math.isfinite(s.value)}
 
-    def _spread(self, records: list[_Record], metric: str) -> Spread:
+    def _spread(self, records: list[_ModelScores], metric: str) -> Spread:
         by_part = _contrast([record.by_part[metric] for record in records])
         spread = across_folds(by_part, self._test_to_train)
         if spread.is_known:
@@ -106,7 +106,7 @@ class Scoreboard:
         return jackknife(float(values.mean()), _contrast([r.replicates[metric] for r in records]))
 
     def _interval(self, model: str, metric: str, spread: Spread) -> Interval:
-        if not _is_bounded(metric):
+        if not is_bounded(metric):
             return spread.interval(0.0 if is_loss(metric) else -math.inf)
         behind = self.weights * self._records[model].metrics.rows_behind(metric)
         by_unit = np.bincount(self._units, behind / self.weights.max())
@@ -116,11 +116,6 @@ class Scoreboard:
             return wilson(spread.value, count)
         most = float(np.count_nonzero(behind)) if metric in _PLAIN_SHARES else math.inf
         return wilson(spread.value, min(most, spread.equivalent_count()))
-
-
-def _is_bounded(metric: str) -> bool:
-    """Whether the metric runs from 0 to 1."""
-    return is_share(metric) or metric in ("auc", "average_precision")
 
 
 def _by_metric(rows: list[dict[str, float]]) -> dict[str, Floats]:

@@ -1,15 +1,15 @@
 """The training rows as the report reads them: counted in full, and sampled for the charts."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from evofeat.arrays import Floats, Ints
-from evofeat.evaluation.rows import class_positions
+from evofeat.evaluation.rows import Part, Rows
 from evofeat.formula.evaluate import Evaluator
 from evofeat.model.model import Model
+from evofeat.table.frames import as_frame
 
 MOST_ROWS = 50_000
 
@@ -19,56 +19,54 @@ _LARGEST_PLOTTED = 1e300
 
 
 @dataclass(frozen=True)
-class Rows:
+class Sample:
     """`values`, of shape (sampled rows, features), `labels` and `weights` are a sample's.
 
-    Its weights are raised so that each class keeps its total. The counts are over all rows, and
-    `fell_back` and `n_missing` are by feature.
+    `labels` are positions among the target's bands, such as its classes. The weights are raised
+    so that each band keeps its total. The counts are over all rows, and `fell_back` and
+    `n_missing` are by feature.
     """
 
     values: Floats
     labels: Ints
     weights: Floats
-    class_counts: Ints
+    band_names: list[str]
+    band_counts: Ints
     fell_back: dict[int, int]
     n_missing: dict[int, int]
 
     @property
-    def n_classes(self) -> int:
-        return len(self.class_counts)
+    def n_bands(self) -> int:
+        return len(self.band_counts)
 
-    def by_class(self, codes: Ints, n_codes: int) -> Floats:
-        """The weight of each class with each code, shape (classes, codes)."""
-        cells = np.bincount(self.labels * n_codes + codes, self.weights, self.n_classes * n_codes)
-        return cells.reshape(self.n_classes, n_codes).astype(np.float64)
+    def by_band(self, codes: Ints, n_codes: int) -> Floats:
+        """The weight of each band with each code, shape (bands, codes)."""
+        cells = np.bincount(self.labels * n_codes + codes, self.weights, self.n_bands * n_codes)
+        return cells.reshape(self.n_bands, n_codes).astype(np.float64)
 
 
-def read_rows(model: Model, frame: pd.DataFrame, y: Any, weights: Any) -> Rows:
-    """Rows of weight 0 are left out, as they are in fitting."""
-    labels = class_positions(np.asarray(y), model.classes)
-    weights = np.ones(len(labels)) if weights is None else np.asarray(weights, dtype=np.float64)
-    kept = np.flatnonzero((labels >= 0) & (weights > 0))
-    chosen = kept[sample_by_class(labels[kept], MOST_ROWS)]
-    n_classes = len(model.classes)
-    whole, sampled = (np.bincount(labels[r], weights[r], n_classes) for r in (kept, chosen))
+def sample_of(model: Model, rows: Rows) -> Sample:
+    frame, weights = as_frame(rows.X), Part.whole(rows).weights
+    labels, names = rows.target.bands()
+    chosen = sample_by_band(labels, MOST_ROWS)
+    whole, sampled = (np.bincount(labels[r], weights[r]) for r in (slice(None), chosen))
     values = model.feature_values(model.encode(frame.iloc[chosen]))
-    return Rows(
+    return Sample(
         values.clip(-_LARGEST_PLOTTED, _LARGEST_PLOTTED),
         labels[chosen],
         weights[chosen] * whole[labels[chosen]] / sampled[labels[chosen]],
-        np.bincount(labels[kept], minlength=n_classes),
-        *_count_troubles(model, frame, kept),
+        names,
+        np.bincount(labels, minlength=len(names)),
+        *_count_troubles(model, frame),
     )
 
 
-def _count_troubles(
-    model: Model, frame: pd.DataFrame, kept: Ints
-) -> tuple[dict[int, int], dict[int, int]]:
+def _count_troubles(model: Model, frame: pd.DataFrame) -> tuple[dict[int, int], dict[int, int]]:
     """By feature: the rows where it fell back to 0, and those that lack one of its columns."""
     used = model.scorer.used_features()
     fell_back, n_missing = dict.fromkeys(used, 0), dict.fromkeys(used, 0)
-    for start in range(0, len(kept), _BLOCK_ROWS):
-        data = model.encode(frame.iloc[kept[start : start + _BLOCK_ROWS]])
+    for start in range(0, len(frame), _BLOCK_ROWS):
+        data = model.encode(frame.iloc[start : start + _BLOCK_ROWS])
         evaluator = Evaluator(data, model.fills)
         for feature in used:
             formula = model.features[feature]
@@ -77,8 +75,8 @@ def _count_troubles(
     return fell_back, n_missing
 
 
-def sample_by_class(labels: Ints, most: int) -> Ints:
-    """About `most` positions, in a fixed random order. Small classes keep all their rows."""
+def sample_by_band(labels: Ints, most: int) -> Ints:
+    """About `most` positions, in a fixed random order. Small bands keep all their rows."""
     order = np.random.default_rng(0).permutation(len(labels))
     if len(labels) <= most:
         return order

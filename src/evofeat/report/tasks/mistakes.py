@@ -1,11 +1,11 @@
 """What held-out predictions say of a model's mistakes and probabilities, as plain data."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from evofeat.arrays import Floats
-from evofeat.evaluation.estimate import Predictions
+from evofeat.arrays import Floats, Ints
 from evofeat.evaluation.scores.statistics import Interval, wilson
 
 _THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
@@ -14,6 +14,15 @@ _EDGES_FOR_RARE = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8)
 _RARE = 0.1
 _ROWS_FOR_TEN_BINS = 1000
 _MOST_MIX_UPS = 5
+
+
+class ClassPredictions(NamedTuple):
+    """`proba` has the shape (rows, classes). `labels` and `decided` are positions among those."""
+
+    labels: Ints
+    proba: Floats
+    decided: Ints
+    weights: Floats
 
 
 @dataclass(frozen=True)
@@ -48,7 +57,7 @@ class Mistakes:
     choices: list[Choice]
 
 
-def mistakes(held_out: Predictions, positive: int | None, threshold: float | None) -> Mistakes:
+def mistakes(held_out: ClassPredictions, positive: int | None, threshold: float | None) -> Mistakes:
     n_classes = held_out.proba.shape[1]
     confusion = np.zeros((n_classes, n_classes))
     np.add.at(confusion, (held_out.labels, held_out.decided), held_out.weights)
@@ -72,7 +81,7 @@ def _mix_ups(confusion: Floats) -> list[tuple[int, int]]:
     return [divmod(int(cell), len(confusion)) for cell in worst if wrong[cell]]
 
 
-def _choice(held_out: Predictions, positive: int, threshold: float, is_in_use: bool) -> Choice:
+def _choice(held_out: ClassPredictions, positive: int, threshold: float, is_in_use: bool) -> Choice:
     cells = 2 * (held_out.labels == positive) + (held_out.proba[:, positive] >= threshold)
     cleared, false_alarms, missed, found = np.bincount(cells, held_out.weights, 4).tolist()
     return Choice(

@@ -7,41 +7,42 @@ from typing import Any
 
 import numpy as np
 
-from evofeat.arrays import Floats, Ints
 from evofeat.errors import EvofeatError
 from evofeat.estimators.base import ModelClassifier
-from evofeat.evaluation.fits.baselines import MAJORITY
 from evofeat.evaluation.fits.budget import Slot
 from evofeat.evaluation.fits.job import Job
 from evofeat.evaluation.fits.result import Result
 from evofeat.evaluation.rows import Fold, Part
-from evofeat.evaluation.scores.metrics import Answers, Yardstick
-from evofeat.evaluation.scores.scoreboard import Scoreboard
+from evofeat.evaluation.scores.paired import PairedScores
 from evofeat.evaluation.scores.verdict import Verdict, judge
+from evofeat.evaluation.tasks.base import Answers, MetricSet, Target
 
-Decide = Callable[[Floats], Ints]
-
-_REHEARSAL_ROWS = 100
-_REHEARSAL_SECONDS = 0.1
+_WARM_UP_ROWS = 100
+_WARM_UP_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
-class Contest:
+class CrossValidation:
     estimators: Mapping[str, Any]
     folds: Sequence[Fold]
+
+    @property
+    def target(self) -> Target:
+        """Of the table that the test rows come from."""
+        return self.folds[0].test.source.target
 
     def jobs(self) -> list[Job]:
         return [Job(model, fold) for model in self.estimators.values() for fold in self.folds]
 
-    def rehearse(self) -> None:
+    def warm_up(self) -> None:
         """Fit evofeat's models briefly in this process, so that workers find them compiled."""
         train = self.folds[0].train
-        few = Part(train.source, train.positions[:: 1 + len(train.positions) // _REHEARSAL_ROWS])
+        few = Part(train.source, train.positions[:: 1 + len(train.positions) // _WARM_UP_ROWS])
         for model in self.estimators.values():
             if isinstance(model, ModelClassifier):
                 # So few rows may not suit the settings; the real fits report what is wrong.
                 with suppress(EvofeatError):
-                    Job(model, Fold(few, few), 1, Slot(_REHEARSAL_SECONDS)).run()
+                    Job(model, Fold(few, few), 1, Slot(_WARM_UP_SECONDS)).run()
 
     def by_model(self, results: Sequence[Result | None]) -> dict[str, Sequence[Result]]:
         """The results of `jobs`, by model and then fold, for the models that have them all."""
@@ -64,43 +65,30 @@ class Contest:
         }
         return [f"{opening} {', '.join(names)}." for opening, names in names_after.items() if names]
 
-    def scoreboard(
-        self, answers: Mapping[str, Sequence[Answers]], yardstick: Yardstick
-    ) -> Scoreboard:
+    def paired_scores(
+        self, answers: Mapping[str, Sequence[Answers]], metric_set: MetricSet
+    ) -> PairedScores:
         ratios = [len(fold.test.positions) / len(fold.train.positions) for fold in self.folds]
         parts = [fold.test for fold in self.folds]
-        return Scoreboard(parts, answers, yardstick, float(np.mean(ratios)))
+        return PairedScores(parts, answers, metric_set, float(np.mean(ratios)))
 
 
 def answers_by_model(
-    results: Mapping[str, Sequence[Result]],
-    name_reference: Callable[[str], str],
-    decide: Decide | None = None,
+    results: Mapping[str, Sequence[Result]], name_reference: Callable[[str], str]
 ) -> dict[str, list[Answers]]:
-    """Each model's answers, and after a search those of its learner alone.
-
-    `decide` replaces the likeliest class with a threshold, for all but the majority class.
-    """
+    """Each model's answers, and after a search those of its learner alone."""
     answers = {}
     for name, by_fold in results.items():
         answers[name] = [result.answers for result in by_fold]
         if unevolved := [result.unevolved for result in by_fold if result.unevolved]:
             answers[name_reference(name)] = unevolved
-    for name in answers.keys() - {MAJORITY}:
-        answers[name] = [_redecided(given, decide) for given in answers[name]]
     return answers
 
 
-def _redecided(answers: Answers, decide: Decide | None) -> Answers:
-    if decide is None or answers.proba is None:
-        return answers
-    return Answers(decide(answers.proba), answers.proba)
-
-
 def verdict_on(
-    board: Scoreboard, model: str, reference: str, metric: str, estimator: Any
+    paired: PairedScores, model: str, reference: str, metric: str, estimator: Any
 ) -> tuple[Verdict, str]:
-    """The verdict on a search and its sentence. `model` and `reference` are on the board."""
-    difference = board.differences(model, reference).get(metric)
+    """The verdict on a search and its sentence."""
+    difference = paired.differences(model, reference).get(metric)
     learner = "the same learner" if estimator._has_plain_form() else "C4.5"
-    return judge(metric, board.scores(model), board.scores(reference), difference, learner)
+    return judge(metric, paired.scores(model), paired.scores(reference), difference, learner)

@@ -4,21 +4,26 @@ import numpy as np
 import pytest
 from sklearn import metrics as reference
 
-from evofeat.evaluation.scores.metrics import Answers, Metrics, Yardstick
+from evofeat.evaluation.tasks.base import Answers
+from evofeat.evaluation.tasks.classes.metrics import ClassMetrics, ClassMetricSet
 
 
 def tied_predictions(seed, n_classes):
     rng = np.random.default_rng(seed)
     counts = rng.integers(0, 4, (80, n_classes)) + np.eye(n_classes)[0]
     proba = counts / counts.sum(axis=1, keepdims=True)
-    return rng.integers(n_classes, size=80), Answers.likeliest(proba), rng.uniform(0.1, 3, 80)
+    return (
+        rng.integers(n_classes, size=80),
+        Answers(proba.argmax(axis=1), proba),
+        rng.uniform(0.1, 3, 80),
+    )
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
 @pytest.mark.parametrize("seed", range(3))
 def test_metrics_equal_scikit_learns_with_ties_zeros_and_weights(seed, n_classes):
     labels, answers, weights = tied_predictions(seed, n_classes)
-    decided, proba, weighted = answers.decided, answers.proba, {"sample_weight": weights}
+    decided, proba, weighted = answers.predicted, answers.proba, {"sample_weight": weights}
     truth, called = labels == 0, decided == 0
     areas = [reference.roc_auc_score(labels == c, proba[:, c], **weighted) for c in set(labels)]
     expected = {
@@ -31,13 +36,15 @@ def test_metrics_equal_scikit_learns_with_ties_zeros_and_weights(seed, n_classes
         "precision": reference.precision_score(truth, called, **weighted),
         "average_precision": reference.average_precision_score(truth, proba[:, 0], **weighted),
     }
-    scores = Metrics(labels, answers, Yardstick(np.arange(n_classes), positive=0))(weights)
+    scores = ClassMetrics(labels, answers, ClassMetricSet(np.arange(n_classes), positive=0))(
+        weights
+    )
     assert scores == pytest.approx(expected)
 
 
 def test_rows_of_one_class_leave_some_metrics_undefined():
-    answers = Answers.likeliest(np.array([[0.9, 0.1], [0.8, 0.2]]))
-    scores = Metrics(np.array([0, 0]), answers, Yardstick(np.arange(2), 1))(np.ones(2))
+    answers = Answers(np.array([0, 0]), np.array([[0.9, 0.1], [0.8, 0.2]]))
+    scores = ClassMetrics(np.array([0, 0]), answers, ClassMetricSet(np.arange(2), 1))(np.ones(2))
     defined = {name for name, value in scores.items() if not math.isnan(value)}
     assert defined == {"accuracy", "log_loss", "specificity"}
 
@@ -54,9 +61,9 @@ def test_rows_of_one_class_leave_some_metrics_undefined():
 )
 def test_a_named_scorer_scores_the_right_class(classes, positive, scoring, name, scored_class):
     labels, answers, weights = tied_predictions(0, 2)
-    yardstick = Yardstick(np.array(classes), positive, scoring)
+    metric_set = ClassMetricSet(np.array(classes), positive, scoring)
     expected = getattr(reference, f"{scoring}_score")(
-        labels, answers.decided, pos_label=scored_class, sample_weight=weights
+        labels, answers.predicted, pos_label=scored_class, sample_weight=weights
     )
-    assert yardstick.scoring_name == name
-    assert Metrics(labels, answers, yardstick)(weights)[name] == pytest.approx(expected)
+    assert metric_set.scoring_name == name
+    assert ClassMetrics(labels, answers, metric_set)(weights)[name] == pytest.approx(expected)

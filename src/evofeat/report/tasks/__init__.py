@@ -1,0 +1,1 @@
+"""For each task, the section on how held-out predictions go wrong."""
