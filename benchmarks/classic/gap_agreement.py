@@ -11,7 +11,7 @@ from sklearn.model_selection import KFold
 
 from benchmarks import datasets
 from benchmarks.peers import weka
-from evofeat.classic.gap.learners import LEARNERS
+from evofeat.classic.gap.learners.kinds import LEARNERS
 
 ARFF_SETS = [
     "weather.numeric",

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import datasets, store
 from evofeat import GAPClassifier
-from evofeat.classic.gap.learners import LEARNERS
+from evofeat.classic.gap.learners.kinds import LEARNERS
 from evofeat.estimators.base import model_of
 
 SEARCHES = {

@@ -18,9 +18,9 @@ import pandas as pd
 from benchmarks import datasets
 from benchmarks.peers import weka
 from benchmarks.speed.scale import fit_apart, make, peak_megabytes, planted
+from evofeat.classic.batch import make_batch, pack_folds
 from evofeat.classic.c45.fit import C45Predictor
 from evofeat.classic.columns import sorted_columns, whole_fold
-from evofeat.classic.workload import make_workload, pack_folds
 
 
 def kernel_seconds(n_threads, n_trees=500):
@@ -29,7 +29,7 @@ def kernel_seconds(n_threads, n_trees=500):
     columns = sorted_columns(rows.data, rows.n_levels)
     folds = pack_folds([whole_fold(rows.labels, rows.weights)] * n_trees)
     slots = np.arange(rows.n_columns)
-    work = make_workload(slots, np.array([0, len(slots)]), folds, rows.n_classes)
+    work = make_batch(slots, np.array([0, len(slots)]), folds, rows.n_classes)
     predictors = [C45Predictor(columns, rows.labels, rows.n_classes, 0, 0) for _ in range(2)]
     predictors[0].predict(work, 0, 1)
     started = time.perf_counter()

@@ -15,9 +15,9 @@ from sklearn.model_selection import StratifiedKFold
 from benchmarks import datasets
 from benchmarks.peers import weka
 from evofeat import GAPClassifier
+from evofeat.classic.batch import make_batch, pack_folds
 from evofeat.classic.c45.fit import C45Predictor
 from evofeat.classic.columns import make_fold, sorted_columns
-from evofeat.classic.workload import make_workload, pack_folds
 
 WARM_UP_SECONDS = 0.5
 SECONDS = 0.3
@@ -28,7 +28,7 @@ def cross_validate(problem, folds):
     columns = sorted_columns(problem.data, problem.n_levels)
     predictor = C45Predictor(columns, problem.labels, problem.n_classes, 0, cache_bytes=0)
     slots, bounds = np.arange(problem.n_columns), np.array([0, problem.n_columns])
-    predictor.predict(make_workload(slots, bounds, folds, problem.n_classes), 0, 10)
+    predictor.predict(make_batch(slots, bounds, folds, problem.n_classes), 0, 10)
 
 
 def median_seconds(work):

@@ -65,13 +65,13 @@ def fit_shrinking(settings, run):
     started = time.process_time()
     state = drive(search, run, Run()).state
     tree, seconds = search.final_tree(state), time.process_time() - started
-    arena, chosen = search.arena(state, Run()), search.choose(state)
-    habitat = search.habitat(arena, arena.standard)
-    training_errors = habitat.scored([chosen], Run())[0][1]
+    rows, chosen = search.rows(state, Run()), search.choose(state)
+    breeder = search.breeder(rows, rows.confirming)
+    training_errors = breeder.scored([chosen], Run())[0][1]
     predicted = tree.predict_proba(X_test.to_numpy()).argmax(axis=1) == 1
     return {
-        "training": 100 * (1 - training_errors / habitat.total_weight),
-        "validation": 100 * (1 - arena.validation_errors(chosen) / arena.validation.weights.sum()),
+        "training": 100 * (1 - training_errors / breeder.total_weight),
+        "validation": 100 * (1 - rows.validation_errors(chosen) / rows.validation.weights.sum()),
         **on_test_rows(predicted, y_test.to_numpy()),
         "size": tree.count_nodes(),
         "s": seconds,

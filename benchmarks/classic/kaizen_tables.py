@@ -23,7 +23,7 @@ from benchmarks import datasets, store
 from benchmarks.markdown import print_table
 from benchmarks.significance import LEVEL, welch_side
 from evofeat import KaizenClassifier
-from evofeat.classic.cart.fit import CartSettings, Pruning, fit_cart
+from evofeat.classic.cart.fit import CartSettings, CostComplexityPruning, fit_cart
 from evofeat.search.folds import stratified_folds
 
 SOURCES_BEST = {"wbc_original": 97.44, "diabetes": 79.65, "liver": 78.86, "parkinsons": 93.85}
@@ -101,7 +101,7 @@ def score_trees(original, new, y, splits):
 
 def fit_tree(values, y, min_leaf, standard_errors):
     folds = stratified_folds(y, None, PRUNING_FOLDS, np.random.default_rng(0))
-    pruning = None if standard_errors is None else Pruning(folds, standard_errors)
+    pruning = None if standard_errors is None else CostComplexityPruning(folds, standard_errors)
     rows = values, np.zeros(values.shape[1], np.int64), y, y.max() + 1, np.ones(len(y))
     return fit_cart(*rows, CartSettings(None, min_leaf), pruning)
 

@@ -3,7 +3,7 @@ import pytest
 from sklearn.model_selection import KFold
 from sklearn.tree import DecisionTreeClassifier
 
-from evofeat.classic.cart.fit import CartPredictor, CartSettings, Pruning, fit_cart
+from evofeat.classic.cart.fit import CartPredictor, CartSettings, CostComplexityPruning, fit_cart
 from evofeat.classic.cart.prune import pruning_path, squared_error, wrong_class
 from evofeat.classic.columns import sorted_columns, whole_fold
 from tests.naive import cart as naive
@@ -62,7 +62,7 @@ def test_cross_validation_picks_the_subtree_that_refitting_picks(
 ):
     values, labels = noisy_table(seed, 900, noise=2)
     folds = list(KFold(4).split(values))
-    pruning = Pruning(folds, standard_errors, loss)
+    pruning = CostComplexityPruning(folds, standard_errors, loss)
     tree = fit_cart(values, NUMERIC, labels, 2, np.ones(900), CartSettings(4, 30), pruning)
     expected = leaves_by_refitting(values, labels, folds, standard_errors, row_loss)
     assert sum(node.test is None for node in tree.nodes) == expected
@@ -72,13 +72,15 @@ def test_the_one_standard_error_rule_leaves_nothing_of_pure_noise():
     values, labels = noisy_table(0, 500, noise=1e9)
     data = values, NUMERIC, labels, 2, np.ones(500), CartSettings(None, 2)
     assert len(fit_cart(*data).nodes) > 100
-    assert len(fit_cart(*data, Pruning(list(KFold(10).split(values)), 1.0)).nodes) == 1
+    assert (
+        len(fit_cart(*data, CostComplexityPruning(list(KFold(10).split(values)), 1.0)).nodes) == 1
+    )
 
 
 def test_repeating_the_folds_does_not_shrink_the_standard_error():
     values, labels = noisy_table(1, 400)
     data = values, NUMERIC, labels, 2, np.ones(400), CartSettings(None, 2)
     folds = list(KFold(5).split(values))
-    once = fit_cart(*data, Pruning(folds, 1.0))
-    assert fit_cart(*data, Pruning(folds * 20, 1.0)) == once
-    assert len(once.nodes) < len(fit_cart(*data, Pruning(folds)).nodes)
+    once = fit_cart(*data, CostComplexityPruning(folds, 1.0))
+    assert fit_cart(*data, CostComplexityPruning(folds * 20, 1.0)) == once
+    assert len(once.nodes) < len(fit_cart(*data, CostComplexityPruning(folds)).nodes)

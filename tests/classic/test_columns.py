@@ -1,17 +1,17 @@
-import numba
 import numpy as np
 import pytest
 
 from evofeat.classic.columns import make_fold, make_sorter, sort_rows, sorted_columns
+from evofeat.jit.compiled import entry
 
 
-@numba.njit
+@entry
 def call_sort_rows(sorter, columns, rows):
     sort_rows(sorter, columns, 0, rows)
 
 
 @pytest.mark.parametrize("n_rows", [1, 64, 65, 10_000])
-def test_any_rows_come_in_order_with_gaps_last(n_rows):
+def test_any_rows_come_in_order_with_missing_values_last(n_rows):
     rng = np.random.default_rng(n_rows)
     values = np.where(rng.random(n_rows) < 0.1, np.nan, rng.integers(n_rows, size=n_rows))
     columns, sorter = sorted_columns(values[:, None], np.array([0])), make_sorter(n_rows)

@@ -2,8 +2,8 @@ import msgspec
 import numpy as np
 import pytest
 
-from evofeat.classic.gap.bayes import fit_bayes
-from evofeat.classic.gap.knn import fit_knn
+from evofeat.classic.gap.learners.bayes import fit_bayes
+from evofeat.classic.gap.learners.knn import fit_knn
 from tests.classic.tables import arguments, halves, random_problem
 from tests.naive import bayes, knn
 

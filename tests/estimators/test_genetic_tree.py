@@ -7,7 +7,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from benchmarks.classic.genetic_trees import chessboard, multiplexer, noisy_disc
 from evofeat import EvofeatError, EvofeatWarning, GeneticTreeClassifier, load
-from evofeat.classic.genetic_tree import arena
+from evofeat.classic.genetic_tree import rows as search_rows
 from evofeat.estimators.base import model_of
 from evofeat.model.scorers.tree import Groups, Rule
 from evofeat.search.progress import watching
@@ -171,7 +171,7 @@ def test_the_pool_grows_tenfold():
 def test_validation_rows_choose_but_do_not_train(monkeypatch):
     X = np.tile([[0, 0], [1, 1]], (50, 1))
     y, held = X[:, 0].copy(), np.arange(60, 100)
-    monkeypatch.setattr(arena, "hold_out", lambda *_: (np.arange(60), held))
+    monkeypatch.setattr(search_rows, "hold_out", lambda *_: (np.arange(60), held))
     histories = []
     for spoilt, sound in [(0, "x1"), (1, "x0")]:
         rows = X.copy()
@@ -190,8 +190,8 @@ def test_groups_reach_the_validation_split():
 
 @pytest.mark.parametrize("schedule", SCHEDULES)
 def test_a_large_table_is_searched_on_new_samples_and_fitted_on_all(schedule, monkeypatch):
-    packed, pack = [], arena.pack
-    monkeypatch.setattr(arena, "pack", lambda *given: packed.append(given[1]) or pack(*given))
+    packed, pack = [], search_rows.pack
+    monkeypatch.setattr(search_rows, "pack", lambda *given: packed.append(given[1]) or pack(*given))
     model = quick(schedule, sample_size=500).fit(*noisy_disc(20_000, 2))
     samples = {rows.tobytes() for rows in packed if abs(len(rows) - 500) <= 1}
     assert len(samples) == len(model.history_)

@@ -19,8 +19,11 @@ from evofeat.search.problem import Problem
 _MOST_SLOTS = 4096
 
 
-class Shelf:
-    """Slots for at least `least_slots` sorted columns. The least recently used gives way."""
+class ColumnCache:
+    """Slots for at least `least_slots` sorted columns. The least recently used gives way.
+
+    Kernels read the columns in place, so this cache hands out slots of fixed arrays, not values.
+    """
 
     def __init__(self, n_rows: int, least_slots: int, most_bytes: int) -> None:
         affordable = most_bytes // (BYTES_OF_A_CELL * n_rows)
@@ -64,8 +67,8 @@ class Shelf:
         return slot
 
 
-class ColumnStore(Shelf):
-    """For formulas with any operators."""
+class ColumnStore(ColumnCache):
+    """The sorted values of formulas, computed by `Evaluator`."""
 
     def __init__(
         self, problem: Problem, fills: Mapping[int, float], least_slots: int, most_bytes: int

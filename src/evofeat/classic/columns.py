@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from evofeat.arrays import Bools, Floats, Ints
-from evofeat.jit.inlined import entry, inlined
+from evofeat.jit.compiled import entry, inlined
+from evofeat.jit.intrinsics import lowest_bit
 
 Rows = NDArray[np.uint32]
 """Indices that are unsigned, which spares kernels the check for a negative one."""
@@ -21,10 +21,10 @@ CELLS_TO_SORT_AT_ONCE = 1 << 19
 class Columns(NamedTuple):
     """Numbered slots, each holding one column.
 
-    values: shape (slots, rows). NaN is a gap.
-    order: shape (slots, rows). The rows by ascending value, gaps last.
+    values: shape (slots, rows). NaN is a missing value.
+    order: shape (slots, rows). The rows by ascending value, missing last.
     ranks: shape (slots, rows). The position of each row in `order`.
-    n_levels, has_gaps: shape (slots,). 0 levels marks a numeric column.
+    n_levels, has_missing: shape (slots,). 0 levels marks a numeric column.
     serials: shape (slots,). A number that no other column in these slots has had, for caches.
     """
 
@@ -32,11 +32,11 @@ class Columns(NamedTuple):
     order: Rows
     ranks: Rows
     n_levels: Ints
-    has_gaps: Bools
+    has_missing: Bools
     serials: Words
 
 
-class Fold(NamedTuple):
+class KernelFold(NamedTuple):
     """Rows to fit on and rows to predict.
 
     train, weights: shape (training rows,). Each row comes once, and those of a class together.
@@ -51,7 +51,7 @@ class Fold(NamedTuple):
 
 
 class Sorter(NamedTuple):
-    """One thread's room for `sort_rows`: a bit for each rank, a bit for each word of those."""
+    """One thread's scratch memory for `sort_rows`: a bit for each rank, and for each word."""
 
     marks: Words
     marked_words: Words
@@ -85,7 +85,7 @@ def _index_columns(columns: Columns, slots: Ints, first_serial: int) -> None:
         order, ranks = columns.order[slot], columns.ranks[slot]
         for rank in range(len(order)):
             ranks[order[rank]] = rank
-        columns.has_gaps[slot] = np.isnan(columns.values[slot, order[-1]])
+        columns.has_missing[slot] = np.isnan(columns.values[slot, order[-1]])
         columns.serials[slot] = first_serial + position
 
 
@@ -99,17 +99,17 @@ def sorted_columns(values: Floats, n_levels: Ints) -> Columns:
     return columns
 
 
-def make_fold(train: Ints, test: Ints, labels: Ints, weights: Floats) -> Fold:
+def make_fold(train: Ints, test: Ints, labels: Ints, weights: Floats) -> KernelFold:
     """`labels` and `weights` have shape (rows,). A training row given twice weighs double."""
     repeats = np.bincount(train, minlength=len(labels))
     (rows,) = repeats.nonzero()
     rows = rows[labels[rows].argsort(kind="stable")]
-    return Fold(
+    return KernelFold(
         rows.astype(np.uint32), (weights * repeats)[rows], test.astype(np.uint32), repeats > 0
     )
 
 
-def whole_fold(labels: Ints, weights: Floats) -> Fold:
+def whole_fold(labels: Ints, weights: Floats) -> KernelFold:
     """Every row to fit on, and none to predict."""
     return make_fold(np.arange(len(labels)), np.arange(0), labels, weights)
 
@@ -125,7 +125,7 @@ def make_sorter(n_rows: int) -> Sorter:
 
 @inlined
 def sort_rows(sorter: Sorter, columns: Columns, slot: int, rows: Rows) -> None:
-    """List distinct `rows` at the start of `sorter.rows` by their value in a column, gaps last.
+    """List distinct `rows` at the start of `sorter.rows` by a column's values, missing last.
 
     Marking each row's rank and reading the marks off needs no sorted list for each node and
     column, so a scan that a cache makes needless costs nothing at all.
@@ -143,7 +143,7 @@ def sort_rows(sorter: Sorter, columns: Columns, slot: int, rows: Rows) -> None:
     for group in range(len(sorter.marked_words)):
         bits, sorter.marked_words[group] = sorter.marked_words[group], 0
         while bits:
-            count = _read_word(sorter, order, 64 * group + np.intp(trailing_zeros(bits)), count)
+            count = _read_word(sorter, order, 64 * group + np.intp(lowest_bit(bits)), count)
             bits &= bits - np.uint64(1)
 
 
@@ -156,7 +156,7 @@ def mark(words: Words, position: int) -> None:
 def _read_word(sorter: Sorter, order: Rows, word: int | np.intp, count: int) -> int:
     bits, sorter.marks[word] = sorter.marks[word], 0
     while bits:
-        sorter.rows[np.uint64(count)] = order[np.uint64(64 * word) + trailing_zeros(bits)]
+        sorter.rows[np.uint64(count)] = order[np.uint64(64 * word) + lowest_bit(bits)]
         bits &= bits - np.uint64(1)
         count += 1
     return count

@@ -1,4 +1,4 @@
-"""A tree in the making: flat arrays of nodes, and the weighted rows that reach each node."""
+"""A growing tree as flat arrays. An *entry* is a row at a node, with its weight there."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evofeat.arrays import Floats, Ints
-from evofeat.classic.columns import Columns, Fold, Rows
-from evofeat.jit.inlined import inlined
-from evofeat.model.scorers.tree import GAP
+from evofeat.classic.columns import Columns, KernelFold, Rows
+from evofeat.jit.compiled import inlined
+from evofeat.model.scorers.tree import MISSING
 
 NEGLIGIBLE = 1e-6
 """Weights and scores that differ by less than this are equal."""
@@ -24,9 +24,9 @@ NODE = np.dtype(
         ("n_children", np.int64),
         ("weight", np.float64),
         ("errors", np.float64),  # the weight outside its heaviest class
-        ("score", np.float64),  # free for a pass over the tree
-        ("origin", np.int64),  # likewise
-        ("listed", np.int64),  # these three serve a tree that keeps sorted lists of rows
+        ("score", np.float64),  # whatever the current pass over the tree computes
+        ("origin", np.int64),  # while growing, the key of its rows; in a copy, the node copied
+        ("listed", np.int64),  # this and the next two belong to `c45.lists`
         ("parent", np.int32),
         ("layer", np.int16),
         ("is_whole", np.int16),  # whether each of its rows is known to weigh 1
@@ -45,7 +45,7 @@ class Nodes(NamedTuple):
     table: shape (room for nodes,), of `NODE`.
     counts: shape (room for nodes, classes). The weight of each class, once tallied.
     pending: shape (room for nodes,). A stack for passes over the tree.
-    rows, weights: shape (room for entries,). A row with a gap enters several nodes, in parts.
+    rows, weights: shape (room for entries,). A missing value sends a row to several nodes.
     labels, branches, spare_rows, spare_weights: shape (rows,).
     used: shape (1,), of `USAGE`.
     """
@@ -93,7 +93,7 @@ def with_room(nodes: Nodes, build: Callable[[Nodes], None]) -> Nodes:
 
 
 @inlined
-def plant(nodes: Nodes, fold: Fold) -> None:
+def start_tree(nodes: Nodes, fold: KernelFold) -> None:
     """Clear the tree, and give a new root the fold's training rows."""
     nodes.used[0].nodes = nodes.used[0].entries = 0
     add_leaf(nodes, 0, len(fold.train))
@@ -172,7 +172,7 @@ def weigh(nodes: Nodes, index: int) -> None:
 def branch_of(value: float, n_levels: int, threshold: float) -> int:
     """A branch for each level, or two about the threshold."""
     if np.isnan(value):
-        return GAP
+        return MISSING
     return int(value) if n_levels else int(value > threshold)
 
 
@@ -182,7 +182,7 @@ def apply_test(nodes: Nodes, index: int, columns: Columns, slot: int, threshold:
     nodes.table[index].slot, nodes.table[index].threshold = slot, threshold
     values, n_levels = columns.values[slot], columns.n_levels[slot]
     rows, _ = entries(nodes, index)
-    if n_levels == 0 and not (columns.has_gaps[slot] and _any_gap(values, rows)):
+    if n_levels == 0 and not (columns.has_missing[slot] and _any_missing(values, rows)):
         cut_in_place(nodes, index, values, threshold)
         return
     for position in range(len(rows)):
@@ -191,11 +191,11 @@ def apply_test(nodes: Nodes, index: int, columns: Columns, slot: int, threshold:
 
 
 @inlined
-def _any_gap(values: Floats, rows: Rows) -> bool:
-    n_gaps = 0
+def _any_missing(values: Floats, rows: Rows) -> bool:
+    n_missing = 0
     for position in range(len(rows)):
-        n_gaps += np.isnan(values[rows[position]])
-    return n_gaps > 0
+        n_missing += np.isnan(values[rows[position]])
+    return n_missing > 0
 
 
 @inlined
@@ -223,14 +223,14 @@ def cut_in_place(nodes: Nodes, index: int, values: Floats, threshold: float) -> 
 def divide(nodes: Nodes, index: int, n_branches: int) -> None:
     """Give a leaf children, by the branch that `nodes.branches` holds for each of its rows.
 
-    A row whose branch is `GAP` enters every child, in proportion to the weight of the others.
+    A row whose branch is `MISSING` enters every child, in proportion to the weight of the others.
     """
     rows, weights = entries(nodes, index)
     _add_children(nodes, index, n_branches)
     children = nodes.table[nodes.table[index].first_child : nodes.used[0].nodes]
     for position in range(len(rows)):
         branch = nodes.branches[position]
-        if branch != GAP:
+        if branch != MISSING:
             _enter(nodes, children[branch], rows[position], weights[position])
             continue
         for child in children:
@@ -240,25 +240,25 @@ def divide(nodes: Nodes, index: int, n_branches: int) -> None:
 
 @inlined
 def _add_children(nodes: Nodes, index: int, n_branches: int) -> None:
-    """Empty leaves with room for their rows, and their share of a gap in `score`."""
+    """Empty leaves with room for their rows, and their share of a missing value in `score`."""
     node = nodes.table[index]
     node.first_child, node.n_children = nodes.used[0].nodes, n_branches
     for _ in range(n_branches):
         add_leaf(nodes, 0, 0)
     children = nodes.table[node.first_child : nodes.used[0].nodes]
     _, weights = entries(nodes, index)
-    n_gaps, known = 0, 0.0
+    n_missing, known = 0, 0.0
     for position in range(len(weights)):
         branch = nodes.branches[position]
-        if branch == GAP:
-            n_gaps += 1
+        if branch == MISSING:
+            n_missing += 1
         else:
             children[branch].stop += 1
             children[branch].weight += weights[position]
             known += weights[position]
     for child in children:
         child.score = child.weight / known if known > 0 else 1 / n_branches
-        size = child.stop + (n_gaps if child.score > NEGLIGIBLE else 0)
+        size = child.stop + (n_missing if child.score > NEGLIGIBLE else 0)
         child.start = child.stop = _reserve_entries(nodes, size)
 
 

@@ -10,7 +10,7 @@ from sklearn import config_context
 
 from evofeat.arrays import Floats, Ints
 from evofeat.errors import EvofeatError, suggestion
-from evofeat.jit.inlined import entry
+from evofeat.jit.compiled import entry
 from evofeat.replay import Replay
 
 _COMPILED = ("accuracy", "balanced_accuracy")
@@ -39,7 +39,10 @@ class Scoring:
         """
         if self._given not in _COMPILED:
             scores = np.array(
-                [self._ask(own, labels, weights, values_of(i)) for i, own in enumerate(proba)]
+                [
+                    self._call_scorer(own, labels, weights, values_of(i))
+                    for i, own in enumerate(proba)
+                ]
             )
             return scores.round(_DECIMALS)
         if self._given == "balanced_accuracy":
@@ -48,8 +51,8 @@ class Scoring:
         _weigh_hits(proba, labels, weights, hits)
         return (hits / weights.sum()).round(_DECIMALS)
 
-    def _ask(self, proba: Floats, labels: Ints, weights: Floats, values: Floats) -> float:
-        """The scorer's verdict, or the worst score where it is undefined."""
+    def _call_scorer(self, proba: Floats, labels: Ints, weights: Floats, values: Floats) -> float:
+        """The scorer's result, or the worst score where it is undefined."""
         is_weighted = (weights != 1).any() and _takes_weights(self._scorer)
         options = {"sample_weight": weights} if is_weighted else {}
         estimator = Replay(self._classes, proba)

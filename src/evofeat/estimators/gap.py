@@ -135,7 +135,7 @@ class GAPClassifier(FeatureTransformer, SearchClassifier):
     # The search is imported where it is used, so that loading a model to predict stays quick.
 
     def _check_parameters(self) -> None:
-        from evofeat.classic.gap.learners import LEARNERS
+        from evofeat.classic.gap.learners.kinds import LEARNERS
 
         if isinstance(self.learner, str):
             check_choice("learner", self.learner, [*LEARNERS, "auto"])
@@ -150,41 +150,42 @@ class GAPClassifier(FeatureTransformer, SearchClassifier):
         check_count("population_size", self.population_size, len(_AUTO))
 
     def _solve(self, fit: Fit) -> Solution:
+        from evofeat.classic.gap.fitness.sampling import Fitness
         from evofeat.classic.gap.search import GapSearch, GapSettings
         from evofeat.classic.gap.solution import solution_of
-        from evofeat.classic.gap.trials import Trials
 
-        problem, judging = fit.training.problem, self._judging(fit)
+        problem, fitness_settings = fit.training.problem, self._fitness_settings(fit)
         plan = fit.training.fold_plan(self.cv, fit.seed)
         settings = GapSettings(self.stages, self.init, self.reorder, self.population_size)
-        search = GapSearch(problem, settings, Trials(problem, plan, judging, self.sample_size))
-        return solution_of(fit.drive(search).state.champion, problem, judging)
+        fitness = Fitness(problem, plan, fitness_settings, self.sample_size)
+        search = GapSearch(problem, settings, fitness)
+        return solution_of(fit.drive(search).state.champion, problem, fitness_settings)
 
     def _solve_plainly(self, problem: Problem, rng: np.random.Generator) -> Solution:
         """The fitted model's kind of learner, on the plain columns and with no search."""
-        from evofeat.classic.gap.foreign import ForeignKind
-        from evofeat.classic.gap.learners import LEARNERS
+        from evofeat.classic.gap.learners.foreign import ForeignKind
+        from evofeat.classic.gap.learners.kinds import LEARNERS
         from evofeat.classic.gap.solution import fit_features
 
         columns = tuple(map(column, range(problem.n_columns)))
         if not isinstance(self.learner, str):
             kind = ForeignKind(self.learner, int(rng.integers(2**32)))
-            return fit_features(columns, kind.fit, problem, kind.fills(problem))
+            return fit_features(columns, kind, problem, kind.fills(problem))
         name = _AUTO[type(self._model.scorer)] if self.learner == "auto" else self.learner
-        return fit_features(columns, LEARNERS[name].fit, problem, {})
+        return fit_features(columns, LEARNERS[name], problem, {})
 
-    def _judging(self, fit: Fit) -> Any:
-        from evofeat.classic.gap.foreign import ForeignKind
-        from evofeat.classic.gap.learners import LEARNERS
-        from evofeat.classic.gap.validation import Judging
+    def _fitness_settings(self, fit: Fit) -> Any:
+        from evofeat.classic.gap.fitness.validation import FitnessSettings
+        from evofeat.classic.gap.learners.foreign import ForeignKind
+        from evofeat.classic.gap.learners.kinds import LEARNERS
         from evofeat.classic.scoring import Scoring
 
         rows, scoring = fit.training.problem, Scoring(self.scoring, fit.training.classes)
         if not isinstance(self.learner, str):
             kind = ForeignKind(self.learner, fit.seed)
             kind.check_weights(rows)
-            return Judging([kind], scoring, kind.fills(rows))
+            return FitnessSettings([kind], scoring, kind.fills(rows))
         names = [*_AUTO.values()] if self.learner == "auto" else [self.learner]
         if "c45" in names:
             warn_of_hidden_columns(fit.training)
-        return Judging([LEARNERS[name] for name in names], scoring)
+        return FitnessSettings([LEARNERS[name] for name in names], scoring)

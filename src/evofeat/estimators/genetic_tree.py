@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from evofeat.classic.genetic_tree.base import Settings, TreeSearch
 from evofeat.classic.genetic_tree.resizing import ResizingSearch
+from evofeat.classic.genetic_tree.search import GeneticTreeSearch, GeneticTreeSettings
 from evofeat.classic.genetic_tree.steady import SteadySearch
 from evofeat.errors import warn
 from evofeat.estimators.parameters import check_choice, check_count, check_number
@@ -153,11 +153,11 @@ class GeneticTreeClassifier(SearchClassifier):
         tree = search.final_tree(outcome.state)
         return Solution(tuple(map(column, range(problem.n_columns))), tree)
 
-    def _search(self, problem: Problem) -> TreeSearch:
+    def _search(self, problem: Problem) -> GeneticTreeSearch:
         fraction = self.validation_fraction
         if fraction is None:
             fraction = _VALIDATION_FRACTIONS[self.schedule]
-        settings = Settings(
+        settings = GeneticTreeSettings(
             schedule=self.schedule,
             population_size=int(self.population_size or _POPULATION_SIZES[self.schedule]),
             generations=None if self.generations is None else int(self.generations),

@@ -192,17 +192,18 @@ class KaizenClassifier(FeatureTransformer, SearchClassifier):
         self, formulas: Iterable[Formula], rows: Problem, plan: FoldPlan, rng: np.random.Generator
     ) -> Solution:
         from evofeat.classic.cart.fit import CartSettings, fit_cart
+        from evofeat.classic.column_store import feature_levels
 
         # Smallest first, since the first feature wins a tie.
         features = tuple(sorted(set(formulas)))
         values = Evaluator(rows.data).matrix(features)
-        n_levels = np.array([rows.n_levels[f.index] if f.is_column else 0 for f in features])
+        n_levels = feature_levels(rows, features)
         how = CartSettings(self.max_depth, self.min_leaf), self._pruning(rows, plan, rng)
         tree = fit_cart(values, n_levels, rows.labels, rows.n_classes, rows.weights, *how)
         return Solution(features, tree)
 
     def _pruning(self, problem: Problem, plan: FoldPlan, rng: np.random.Generator) -> Any:
-        from evofeat.classic.cart.fit import Pruning
+        from evofeat.classic.cart.fit import CostComplexityPruning
         from evofeat.classic.cart.prune import squared_error, wrong_class
 
         if not self.prune:
@@ -210,7 +211,7 @@ class KaizenClassifier(FeatureTransformer, SearchClassifier):
         standard_errors = 1.0 if self.prune == "one-se" else 0.0
         # Counting errors would prune away what another score wants, such as a rare class's leaves.
         loss = wrong_class if self.scoring in (None, "accuracy") else squared_error
-        return Pruning(plan.draw(problem, rng), standard_errors, loss)
+        return CostComplexityPruning(plan.draw(problem, rng), standard_errors, loss)
 
     def _warn_of_few_rows(self, problem: Problem) -> None:
         if (weight := problem.weights.sum()) < 2 * self.min_leaf - 1e-6:

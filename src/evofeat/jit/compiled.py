@@ -1,93 +1,89 @@
-"""Compiling kernels with numba, and caching them on disk.
+"""The decorators that compile a function with numba, and a clock that leaves compiling out.
 
-numba's own cache misses edits to a kernel in another file, and raises where no folder is
-writable. So each module gets a cache folder named after its source and all that it imports
-from the package, and kernels stay in memory where that folder cannot be made.
+Import kernels as ``from evofeat.package.module import name``, so that the cache sees the
+dependency.
 """
 
-import hashlib
 import math
-import os
-import re
-import tempfile
 import threading
 import time
 from collections.abc import Callable
-from functools import cache, partial
+from functools import wraps
 from pathlib import Path
-from typing import Any, TypeVar, overload
+from typing import Any, TypeVar
 
 import numba
 from numba.core import event
-from numba.core.cpu import CPUTargetOptions
-from platformdirs import user_cache_path
+from numba.extending import overload, register_jitable
+
+from evofeat.jit.cache import checked_folder, write_checksums
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_PACKAGE_PARENT = Path(__file__).parents[2]
-_OWN_IMPORT = re.compile(r"^ *from (evofeat[\w.]*) import", re.MULTILINE)
+_OPTIONS = {"nogil": True, "error_model": "numpy"}
+_NO_ALLOCATION = {**_OPTIONS, "_nrt": False}
+
 _cache_setting_lock = threading.Lock()
 
 
-@overload
-def kernel(function: Function, /) -> Function: ...
-@overload
-def kernel(**options: Any) -> Callable[[Function], Function]: ...
-def kernel(function: Any = None, /, **options: Any) -> Any:
-    """Compile a serial function that releases the GIL. `options` go to `numba.njit`.
-
-    Import other kernels as ``from evofeat.package.module import name``, so that the cache sees
-    the dependency.
-    """
-    if function is None:
-        return partial(kernel, **options)
-    # Some options are private and only buy speed, so a later numba may lack them.
-    options = {name: value for name, value in options.items() if hasattr(CPUTargetOptions, name)}
-    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    folder = _cache_folder(function.__module__)
-    if folder is not None and not numba.config.DISABLE_JIT:
-        _cache_in(dispatcher, folder)
-    return dispatcher
+def kernel(function: Function) -> Function:
+    """A serial function that releases the GIL, for Python or other kernels to call."""
+    return _cached(function, _OPTIONS)
 
 
-def _cache_in(dispatcher: Any, folder: Path) -> None:
-    with _cache_setting_lock:
-        users_setting = numba.config.CACHE_DIR
-        numba.config.CACHE_DIR = str(folder)
+def entry(function: Function) -> Function:
+    """A `kernel` that allocates nothing, and so need not count references to its arrays."""
+    return _cached(function, _NO_ALLOCATION)
+
+
+def inner(function: Function) -> Function:
+    """A part of an `entry`, cached with it. It cannot return an array, except in a tuple."""
+    return register_jitable(**_NO_ALLOCATION)(function)
+
+
+def inlined(function: Function) -> Function:
+    """An `inner` that is copied into its callers, where passing its arrays would cost too much."""
+    return register_jitable(**_NO_ALLOCATION, forceinline=True)(function)
+
+
+def _cached(function: Any, options: dict[str, Any]) -> Any:
+    """Compiled at its first call. A cache that cannot be read or written is only a miss."""
+    if numba.config.DISABLE_JIT:
+        return function
+    folder = checked_folder(function.__module__, function.__name__)
+    compiled = _dispatcher(function, options, folder)
+
+    @wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        nonlocal compiled
+        n_known = len(compiled.signatures)
         try:
-            dispatcher.enable_caching()
+            return compiled(*args, **kwargs)
+        except OSError:
+            # Only the cache touches files, so the kernel has not run. If it was the saving that
+            # failed, the code is ready.
+            if len(compiled.signatures) == n_known:
+                compiled = _dispatcher(function, options, None)
+            return compiled(*args, **kwargs)
+        finally:
+            if folder is not None and len(compiled.signatures) > n_known:
+                write_checksums(folder)
+
+    overload(call, jit_options=options, strict=False)(lambda *args, **kwargs: function)
+    return call
+
+
+def _dispatcher(function: Any, options: dict[str, Any], folder: Path | None) -> Any:
+    if folder is None:
+        return numba.njit(**options)(function)
+    with _cache_setting_lock:
+        users_setting, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            return numba.njit(cache=True, **options)(function)
+        except RuntimeError:  # numba could make no folder of its own.
+            return _dispatcher(function, options, None)
         finally:
             numba.config.CACHE_DIR = users_setting
-
-
-@cache
-def _cache_folder(module: str) -> Path | None:
-    try:
-        root = Path(os.environ.get("EVOFEAT_CACHE_DIR") or user_cache_path("evofeat"))
-        folder = root / f"{module}-{_source_digest(module)}"
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except (OSError, RuntimeError):
-        return None
-    return folder
-
-
-def _source_digest(module: str) -> str:
-    sources: dict[str, str] = {}
-    pending = [module]
-    while pending:
-        name = pending.pop()
-        if name not in sources:
-            sources[name] = _source(name)
-            pending += _OWN_IMPORT.findall(sources[name])
-    text = "".join(sources[name] for name in sorted(sources))
-    return hashlib.sha256((numba.__version__ + text).encode()).hexdigest()[:16]
-
-
-@cache
-def _source(module: str) -> str:
-    path = _PACKAGE_PARENT.joinpath(*module.split(".")).with_suffix(".py")
-    return path.read_text(encoding="utf-8") if path.is_file() else ""
 
 
 class _CompileClock(event.Listener):

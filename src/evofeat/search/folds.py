@@ -26,6 +26,17 @@ class FoldPlan:
         groups = None if problem.groups is None else problem.groups[within]
         return stratified_folds(problem.labels[within], groups, self.count, rng)
 
+    def draw_sample(
+        self, problem: Problem, size: int, rng: np.random.Generator
+    ) -> tuple[Problem, Folds]:
+        """A sample of `size` rows, and its folds. A smaller problem is returned itself."""
+        if size < problem.n_rows:
+            rows = problem.sample_rows(size, rng)
+            # A sample can miss every test row of folds that the user fixed.
+            if folds := self.draw(problem, rng, rows):
+                return problem.take(rows), folds
+        return problem, self.draw(problem, rng)
+
 
 def stratified_folds(
     labels: Ints, groups: Ints | None, count: int, rng: np.random.Generator

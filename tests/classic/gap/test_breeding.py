@@ -2,11 +2,16 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from evofeat.classic.gap import breeding
-from evofeat.classic.gap.breeding import breed, tournament_winners
-from evofeat.classic.gap.drawing import random_trees
-from evofeat.classic.gap.forest import forest_of_codes, formula_of
-from evofeat.classic.gap.population import Population, bit_strings, first_trees, random_flags
+from evofeat.classic.gap.genotypes import breeding
+from evofeat.classic.gap.genotypes.breeding import breed, tournament_winners
+from evofeat.classic.gap.genotypes.drawing import random_trees
+from evofeat.classic.gap.genotypes.flat import flat_of_codes, formula_of
+from evofeat.classic.gap.genotypes.population import (
+    Population,
+    bit_strings,
+    first_trees,
+    random_flags,
+)
 from evofeat.formula.formula import column
 
 COLUMNS = tuple(map(column, range(12)))
@@ -31,16 +36,16 @@ def only(monkeypatch):
 def numbered(size, width):
     """Every tree is a column of its own, and is active if its number is a multiple of 3."""
     numbers = np.arange(size * width).reshape(size, width)
-    forest, learners = forest_of_codes(numbers.ravel()), np.zeros(size, np.int64)
-    return Population(forest, numbers, numbers % 3 == 0, learners, tuple(range(12)))
+    flat, learners = flat_of_codes(numbers.ravel()), np.zeros(size, np.int64)
+    return Population(flat, numbers, numbers % 3 == 0, learners, tuple(range(12)))
 
 
 def numbers_of(population):
-    return population.forest.codes[population.trees]
+    return population.flat.codes[population.trees]
 
 
-def formulas_of(forest, trees):
-    return [formula_of(forest, tree) for tree in trees.flat]
+def formulas_of(flat, trees):
+    return [formula_of(flat, tree) for tree in trees.flat]
 
 
 def selections(population):
@@ -51,7 +56,7 @@ def selections(population):
 @pytest.mark.parametrize(("n_columns", "width"), [(2, 7), (12, 12)])
 def test_first_trees_are_distinct_and_not_pointless(rng, init, n_columns, width):
     first = first_trees(COLUMNS[:n_columns], (), np.zeros(30, np.int64), init, rng)
-    trees = formulas_of(first.forest, first.trees)
+    trees = formulas_of(first.flat, first.trees)
     assert [len(set(trees[i : i + width])) for i in range(0, len(trees), width)] == [width] * 30
     parts = [part for tree in trees for part in tree.walk() if part.op in ("sub", "div", "mod")]
     assert all(part.args[0] != part.args[1] for part in parts)
@@ -84,7 +89,7 @@ def test_the_best_member_stays_and_the_parents_are_untouched(rng, only):
 
 def test_crossover_keeps_each_tree_in_its_place_with_its_flag(rng, only, monkeypatch):
     only(crossover=1)
-    monkeypatch.setattr(breeding, "grafted", lambda forest, trees, *_: (forest, trees))
+    monkeypatch.setattr(breeding, "grafted", lambda flat, trees, *_: (flat, trees))
     children = breed(numbered(40, 7), np.arange(40), True, rng)
     numbers = numbers_of(children)
     assert (numbers % 7 == np.arange(7)).all()
@@ -97,7 +102,7 @@ def test_a_pair_swaps_subtrees_at_one_place_and_loses_no_node(rng, only, monkeyp
     monkeypatch.setattr(breeding, "tournament_winners", lambda ranking, *_: ranking[1:])
     parents = first_trees(COLUMNS, (), np.zeros(41, np.int64), "ramped", rng)
     children = breed(parents, np.arange(41), True, rng)
-    before, after = (formulas_of(p.forest, p.trees[1:]) for p in (parents, children))
+    before, after = (formulas_of(p.flat, p.trees[1:]) for p in (parents, children))
     n_changed = np.zeros(20, int)
     for pair, place in np.ndindex(20, 12):
         old, new = (trees[24 * pair + place :: 12][:2] for trees in (before, after))
@@ -112,7 +117,7 @@ def test_a_pair_swaps_subtrees_at_one_place_and_loses_no_node(rng, only, monkeyp
 def test_a_generation_keeps_no_tree_that_no_member_has(rng):
     parents = first_trees(COLUMNS, (), np.zeros(30, np.int64), "ramped", rng)
     children = breed(parents, np.arange(30), True, rng)
-    assert len(children.forest.codes) == children.forest.sizes[np.unique(children.trees)].sum()
+    assert len(children.flat.codes) == children.flat.sizes[np.unique(children.trees)].sum()
 
 
 def test_inversion_reorders_trees_with_their_flags(rng, only):
@@ -148,7 +153,7 @@ def test_trees_stop_growing_at_the_depth_limit(rng, only, monkeypatch):
     population = numbered(10, 7)
     for _ in range(10):
         population = breed(population, np.arange(10), True, rng)
-    assert max(tree.depth for tree in formulas_of(population.forest, population.trees)) == 3
+    assert max(tree.depth for tree in formulas_of(population.flat, population.trees)) == 3
 
 
 def test_a_member_without_active_trees_has_no_features():

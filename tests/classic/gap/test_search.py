@@ -3,12 +3,12 @@ from itertools import groupby
 import numpy as np
 import pytest
 
-from evofeat.classic.gap.forest import formula_of
-from evofeat.classic.gap.learners import LEARNERS
+from evofeat.classic.gap.fitness.sampling import Fitness
+from evofeat.classic.gap.fitness.validation import CACHE_BYTES, FitnessSettings
+from evofeat.classic.gap.genotypes.flat import formula_of
+from evofeat.classic.gap.learners.kinds import LEARNERS
 from evofeat.classic.gap.search import GapSearch, GapSettings
 from evofeat.classic.gap.stages import VARIANTS
-from evofeat.classic.gap.trials import Trials
-from evofeat.classic.gap.validation import CACHE_BYTES, Judging
 from evofeat.classic.scoring import Scoring
 from evofeat.formula.formula import column
 from evofeat.search.driver import drive
@@ -22,9 +22,11 @@ AUTO = ("c45", "knn", "bayes")
 
 def make_search(problem=PROBLEM, names=("c45",), size=None, cache_bytes=CACHE_BYTES, **settings):
     scoring = Scoring(None, np.arange(problem.n_classes))
-    judging = Judging([LEARNERS[name] for name in names], scoring, cache_bytes=cache_bytes)
-    trials = Trials(problem, FoldPlan(4), judging, size)
-    return GapSearch(problem, GapSettings(population_size=15, **settings), trials)
+    fitness_settings = FitnessSettings(
+        [LEARNERS[name] for name in names], scoring, cache_bytes=cache_bytes
+    )
+    fitness = Fitness(problem, FoldPlan(4), fitness_settings, size)
+    return GapSearch(problem, GapSettings(population_size=15, **settings), fitness)
 
 
 def stages_of(search):
@@ -38,7 +40,7 @@ def stages_of(search):
 
 
 def columns_in(population):
-    return {c for t in population.trees.flat for c in formula_of(population.forest, t).columns()}
+    return {c for t in population.trees.flat for c in formula_of(population.flat, t).columns()}
 
 
 @pytest.mark.parametrize("size", [None, 100])

@@ -5,14 +5,14 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from evofeat.classic.column_store import feature_levels
-from evofeat.classic.gap import validation
-from evofeat.classic.gap.candidate_store import informative
-from evofeat.classic.gap.candidates import gather_candidates
-from evofeat.classic.gap.drawing import random_trees
-from evofeat.classic.gap.foreign import ForeignKind
-from evofeat.classic.gap.forest import forest_of
-from evofeat.classic.gap.learners import LEARNERS
-from evofeat.classic.gap.validation import WORST, Judging, Validator
+from evofeat.classic.gap.fitness import validation
+from evofeat.classic.gap.fitness.candidate_store import informative
+from evofeat.classic.gap.fitness.candidates import gather_candidates
+from evofeat.classic.gap.fitness.validation import WORST, FitnessSettings, Validator
+from evofeat.classic.gap.genotypes.drawing import random_trees
+from evofeat.classic.gap.genotypes.flat import flatten
+from evofeat.classic.gap.learners.foreign import ForeignKind
+from evofeat.classic.gap.learners.kinds import LEARNERS
 from evofeat.classic.scoring import Scoring
 from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import apply, column
@@ -37,11 +37,9 @@ def candidates(count):
 
 
 def candidates_of(sets):
-    forest, trees = forest_of(POOL)
+    flat, trees = flatten(POOL)
     active = np.array([[formula in own for formula in POOL] for own in sets])
-    return gather_candidates(
-        forest, np.tile(trees, (len(sets), 1)), active, np.zeros(len(sets), int)
-    )
+    return gather_candidates(flat, np.tile(trees, (len(sets), 1)), active, np.zeros(len(sets), int))
 
 
 def features_of(given):
@@ -53,8 +51,10 @@ def folds_of(problem):
 
 
 def make_validator(problem, kind, run, **options):
-    judging = Judging([kind], Scoring(mean_likelihood, np.arange(problem.n_classes)), **options)
-    return Validator(problem, folds_of(problem), judging, 4, run)
+    fitness_settings = FitnessSettings(
+        [kind], Scoring(mean_likelihood, np.arange(problem.n_classes)), **options
+    )
+    return Validator(problem, folds_of(problem), fitness_settings, 4, run)
 
 
 def score_by_refitting(problem, kind, formulas):
@@ -98,14 +98,16 @@ def test_caches_and_threads_change_no_score(name, seed, cache_bytes, n_threads):
 @pytest.mark.parametrize("name", ["c45", "bayes"])
 def test_memory_stays_within_the_limit_however_many_candidates_come(name):
     problem, rng, limit = random_problem(0, n_rows=300), np.random.default_rng(0), 2**22
-    judging = Judging([LEARNERS[name]], Scoring(None, np.arange(problem.n_classes)), {}, limit)
+    fitness_settings = FitnessSettings(
+        [LEARNERS[name]], Scoring(None, np.arange(problem.n_classes)), {}, limit
+    )
 
     def score_generations(count):
-        validator = Validator(problem, folds_of(problem), judging, 4, Run())
+        validator = Validator(problem, folds_of(problem), fitness_settings, 4, Run())
         for _ in range(count):
-            forest, trees = random_trees(problem.numeric_columns(), 400, rng, ramped=True)
+            flat, trees = random_trees(problem.numeric_columns(), 400, rng, ramped=True)
             genes = trees.reshape(100, 4), np.ones((100, 4), bool), np.zeros(100, int)
-            validator.scores(gather_candidates(forest, *genes))
+            validator.scores(gather_candidates(flat, *genes))
         return tracemalloc.get_traced_memory()[0]
 
     score_generations(1)

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from evofeat.classic.genetic_tree.branching import parse
-from evofeat.classic.genetic_tree.finishing import finish
-from evofeat.classic.genetic_tree.genome import pool_of
+from evofeat.classic.genetic_tree.encoding.genome import pool_of
+from evofeat.classic.genetic_tree.final.finishing import finish
+from evofeat.classic.genetic_tree.final.linked import parse
 from evofeat.model.scorers.tree import Cut, Rule
 from tests.classic.genetic_tree.cases import case
 from tests.naive import genetic_tree as naive
@@ -15,10 +15,10 @@ MIXES = [(0, 0, 0, 1, 2, 5, 70), (0, 0), (2, 7, 1, 1)]
 
 def evolved(given, seed):
     if seed % 2:
-        return given.habitat().random_tree(6, seed)[0]
-    habitat = given.habitat(entropy=1.0, leaf=0.01, prunes=True)
-    tree, _ = habitat.greedy_tree(seed)
-    return habitat.descendant(tree, pool_of([tree]), 300, seed)[0]
+        return given.breeder().random_tree(6, seed)[0]
+    breeder = given.breeder(entropy=1.0, leaf=0.01, prunes=True)
+    tree, _ = breeder.greedy_tree(seed)
+    return breeder.descendant(tree, pool_of([tree]), 300, seed)[0]
 
 
 @pytest.mark.parametrize("n_levels", MIXES)
@@ -26,7 +26,7 @@ def evolved(given, seed):
 def test_every_row_keeps_its_class_and_every_test_decides_something(seed, n_levels):
     given = case(seed, n_levels=n_levels)
     problem, genome = given.problem, evolved(given, seed)
-    tree = finish(parse(genome, given.arena.grid), problem, 50, merge_alike=seed % 4 < 2)
+    tree = finish(parse(genome, given.rows.grid), problem, 50, merge_alike=seed % 4 < 2)
     tree.check(problem.n_levels, problem.n_classes)
     expected = [naive.classify(naive.nested(genome), row, given.kinds) for row in given.codes]
     assert tree.predict_proba(problem.data).argmax(axis=1).tolist() == expected
@@ -49,5 +49,5 @@ def test_repeated_and_impossible_tests_go():
     problem = replace(given.problem, data=np.nan_to_num(given.problem.data))
     at_most_2, at_most_4, leaf = [1, 1, 2, 0], [1, 1, 4, 0], [0, 0, 0, 0]
     genome = np.array([at_most_2, at_most_4, leaf, leaf, at_most_2, leaf, leaf])
-    tree = finish(parse(genome, given.arena.grid), problem, 50)
+    tree = finish(parse(genome, given.rows.grid), problem, 50)
     assert [node.test for node in tree.nodes] == [Cut(1, 2.5), None, None]

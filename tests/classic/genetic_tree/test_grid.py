@@ -3,7 +3,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from evofeat.classic.genetic_tree.grid import make_grid
+from evofeat.classic.genetic_tree.encoding.grid import make_grid
 from evofeat.search.problem import Problem
 
 
@@ -13,9 +13,9 @@ def test_cuts_lie_where_the_class_can_change_and_codes_count_those_below(seed):
     values = np.append(rng.integers(1 + 3 * seed, size=60), np.nan)
     labels = rng.choice(3, len(values), p=[0.8, 0.1, 0.1])
     problem = Problem(values[:, None], np.zeros(1, int), labels, 3, np.ones(len(values)))
-    (axis,) = make_grid(problem, np.arange(len(values)), lambda: None)
+    (coded,) = make_grid(problem, np.arange(len(values)), lambda: None)
     pairs = pairwise(np.unique(values[:-1]))
     cuts = [pair[0] for pair in pairs if len({*labels[np.isin(values, pair)]}) > 1]
-    assert axis.cuts.tolist() == cuts
+    assert coded.cuts.tolist() == cuts
     codes = [sum(cut < value for cut in cuts) for value in values[:-1]]
-    assert axis.encode(values).tolist() == [*codes, axis.n_codes]
+    assert coded.encode(values).tolist() == [*codes, coded.n_codes]

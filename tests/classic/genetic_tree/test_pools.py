@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from evofeat.classic.genetic_tree.arena import hold_out
-from evofeat.classic.genetic_tree.blending import blend
+from evofeat.classic.genetic_tree.rows import hold_out
 from evofeat.classic.genetic_tree.selection import survivors
+from evofeat.classic.genetic_tree.variation.blending import blend
 from evofeat.search.problem import Problem
 
 LEAF = [0, 0, 0, 0]
@@ -13,7 +13,7 @@ def on(column, value=0):
     return [1, column, value, 0]
 
 
-def dice(seed):
+def stream(seed):
     return np.array([seed], dtype=np.uint64)
 
 
@@ -21,14 +21,14 @@ def dice(seed):
 def test_blending_swaps_the_subtrees_at_the_common_column(seed):
     one = np.array([on(0), LEAF, on(5, 1), on(1), LEAF, LEAF, LEAF])
     other = np.array([on(2), on(5, 2), LEAF, LEAF, LEAF])
-    first, second = blend(dice(seed), one, other)
+    first, second = blend(stream(seed), one, other)
     assert first.tolist() == [on(0), LEAF, on(5, 2), LEAF, LEAF]
     assert second.tolist() == [on(2), on(5, 1), on(1), LEAF, LEAF, LEAF, LEAF]
 
 
 def test_without_a_common_column_any_nodes_are_swapped():
     one, other = np.array([on(0), LEAF, LEAF]), np.array([on(1), LEAF, LEAF])
-    broods = [blend(dice(seed), one, other) for seed in range(60)]
+    broods = [blend(stream(seed), one, other) for seed in range(60)]
     assert {(len(first), len(second)) for first, second in broods} == {(1, 5), (3, 3), (5, 1)}
 
 

@@ -11,7 +11,7 @@ from evofeat.classic.cart.fit import CartPredictor, CartSettings
 from evofeat.classic.column_store import ColumnStore
 from evofeat.classic.kaizen import cycles
 from evofeat.classic.kaizen.cycles import KaizenSearch, KaizenSettings
-from evofeat.classic.kaizen.trial import Ground, Trial
+from evofeat.classic.kaizen.trial import Trial, TrialData
 from evofeat.classic.scoring import Scoring
 from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import apply, column
@@ -35,8 +35,8 @@ def table(n_rows=300):
 
 def trial_of(ideas, problem, run=None):
     folds = FoldPlan(5).draw(problem, np.random.default_rng(0))
-    ground = Ground(problem, folds, ColumnStore(problem, {}, len(ideas), 0))
-    return Trial(ideas, ground, TREE, run or Run()), folds
+    data = TrialData(problem, folds, ColumnStore(problem, {}, len(ideas), 0))
+    return Trial(ideas, data, TREE, run or Run()), folds
 
 
 class Scripted:
@@ -145,10 +145,10 @@ def test_folds_and_samples_are_new_in_each_cycle_unless_fixed(
 ):
     problem, seen = table(), []
 
-    def noting(ideas, ground, *others):
-        if ground.problem.n_rows == (sample_size or problem.n_rows):
-            seen.append(ground.problem.data[ground.folds[0][1], 0].sum())
-        return Trial(ideas, ground, *others)
+    def noting(ideas, data, *others):
+        if data.problem.n_rows == (sample_size or problem.n_rows):
+            seen.append(data.problem.data[data.folds[0][1], 0].sum())
+        return Trial(ideas, data, *others)
 
     monkeypatch.setattr(cycles, "Trial", noting)
     plan = FoldPlan(3, FoldPlan(3).draw(problem, np.random.default_rng(0)) if is_fixed else None)

@@ -1,4 +1,8 @@
-"""C4.5's best cut of one node on one numeric column."""
+"""C4.5's best cut of one node on one numeric column.
+
+It is not CART's scan: to give Weka's tree it needs entropy, and Weka's tolerances and ties. A node
+whose rows all weigh 1 (a *whole* node) has a second, faster scan, which looks its logarithms up.
+"""
 
 import math
 from typing import Any
@@ -17,7 +21,7 @@ from evofeat.classic.c45.splits import (
 )
 from evofeat.classic.columns import Rows
 from evofeat.classic.nodes import NEGLIGIBLE, Nodes, entries
-from evofeat.jit.inlined import inlined
+from evofeat.jit.compiled import inlined
 
 RESOLUTION = 1e-5
 """No cut falls between values that differ by this much or less."""
@@ -56,7 +60,7 @@ def prepare_whole(scanner: Scanner, nodes: Nodes, index: int) -> int:
 def cut_whole(
     scanner: Scanner, values: Floats, labels: Rows, rows: Rows, least: int, split: Any
 ) -> None:
-    """Find the best cut of sorted rows without gaps, after `prepare_whole`."""
+    """Find the best cut of sorted rows with no missing value, after `prepare_whole`."""
     split.gain = NO_SPLIT
     if len(rows) < 2 * least:
         return
@@ -132,9 +136,9 @@ def prepare_weighted(scanner: Scanner, nodes: Nodes, index: int) -> None:
 def cut_weighted(
     scanner: Scanner, nodes: Nodes, index: int, values: Floats, rows: Rows, split: Any
 ) -> None:
-    """Find the best cut of sorted rows with any weights and gaps, after `prepare_weighted`."""
+    """Find the best cut of sorted rows of any weight, some missing, after `prepare_weighted`."""
     total = nodes.table[index].weight
-    n_known, known = _set_gaps_aside(scanner, nodes, index, values, rows)
+    n_known, known = _set_missing_aside(scanner, nodes, index, values, rows)
     least = _least_side(scanner, known, nodes.counts.shape[1])
     bits, n_cuts, position, left = _scan_weighted(
         scanner, values, nodes.labels, rows[:n_known], known, least, NEGLIGIBLE * total
@@ -148,7 +152,7 @@ def cut_weighted(
 
 
 @inlined
-def _set_gaps_aside(
+def _set_missing_aside(
     scanner: Scanner, nodes: Nodes, index: int, values: Floats, rows: Rows
 ) -> tuple[int, float]:
     """How many of the sorted rows have a value, and their weight. All start right of the cut."""

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from evofeat.arrays import Floats, Ints
+from evofeat.classic.batch import FitBatch, fit_of, make_batch, pack_folds
 from evofeat.classic.c45.cuts import RESOLUTION
-from evofeat.classic.c45.grow import Grower, grow, make_memory
+from evofeat.classic.c45.grow import Grower, grow, make_split_cache
 from evofeat.classic.c45.lists import make_row_lists
 from evofeat.classic.c45.prune import Pessimism, collapse, make_pessimism, prune
 from evofeat.classic.c45.splits import make_scanner
 from evofeat.classic.columns import Columns, sorted_columns, whole_fold
 from evofeat.classic.nodes import NEGLIGIBLE, Nodes, branch_of, children_of, make_nodes, with_room
-from evofeat.classic.workload import Workload, fit_of, make_workload, pack_folds
-from evofeat.jit.inlined import entry, inlined
-from evofeat.model.scorers.tree import GAP, Cut, Groups, Node, Tree
+from evofeat.jit.compiled import entry, inlined
+from evofeat.model.scorers.tree import MISSING, Cut, Groups, Node, Tree
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ DEFAULTS = C45Settings()
 
 
 class C45Predictor:
-    """One thread's room for fitting trees on some columns, and its memory of their splits."""
+    """Fits trees on some columns, and caches their splits. It serves one thread."""
 
     def __init__(
         self,
@@ -45,16 +45,16 @@ class C45Predictor:
         self._grower = Grower(
             make_scanner(n_rows, n_classes, most_levels, settings.min_leaf),
             make_row_lists(n_rows, n_slots),
-            make_memory(n_rows, n_slots, cache_bytes),
+            make_split_cache(n_rows, n_slots, cache_bytes),
         )
         self._pessimism = make_pessimism(settings.confidence)
         self._prunes = bool(settings.prune)
 
-    def predict(self, work: Workload, start: int, stop: int) -> None:
+    def predict(self, batch: FitBatch, start: int, stop: int) -> None:
         """Answer the fits from `start` to `stop`."""
-        room = self._grower, self._pessimism, self._prunes, self._columns
+        shared = self._grower, self._pessimism, self._prunes, self._columns
         self._nodes = with_room(
-            self._nodes, lambda nodes: _fit_each(nodes, *room, work, start, stop)
+            self._nodes, lambda nodes: _fit_each(nodes, *shared, batch, start, stop)
         )
 
     def last_tree(self) -> Tree:
@@ -97,7 +97,7 @@ def fit_c45(
     columns = sorted_columns(values, n_levels)
     predictor = C45Predictor(columns, labels, n_classes, n_levels.max(initial=0), 0, settings)
     slots, folds = np.arange(len(n_levels)), pack_folds([whole_fold(labels, weights)])
-    predictor.predict(make_workload(slots, np.array([0, len(slots)]), folds, n_classes), 0, 1)
+    predictor.predict(make_batch(slots, np.array([0, len(slots)]), folds, n_classes), 0, 1)
     return predictor.last_tree()
 
 
@@ -124,12 +124,12 @@ def _fit_each(
     pessimism: Pessimism,
     prunes: bool,
     columns: Columns,
-    work: Workload,
+    batch: FitBatch,
     start: int,
     stop: int,
 ) -> None:
     for number in range(start, stop):
-        slots, fold, proba = fit_of(work, number)
+        slots, fold, proba = fit_of(batch, number)
         grow(nodes, grower, columns, slots, fold)
         collapse(nodes)
         if prunes:
@@ -147,9 +147,9 @@ def _predict_row(nodes: Nodes, columns: Columns, row: int, proba: Floats) -> Non
     while height:
         height -= 1
         share = nodes.table[nodes.pending[height]].score
-        index, at_gap = _descend(nodes, columns, row, nodes.pending[height])
+        index, is_missing = _descend(nodes, columns, row, nodes.pending[height])
         node = nodes.table[index]
-        if not at_gap:
+        if not is_missing:
             for label in range(len(proba)):
                 proba[label] += share * (nodes.counts[index, label] / node.weight)
             continue
@@ -162,12 +162,12 @@ def _predict_row(nodes: Nodes, columns: Columns, row: int, proba: Floats) -> Non
 
 @inlined
 def _descend(nodes: Nodes, columns: Columns, row: int, index: int) -> tuple[int, bool]:
-    """The row's leaf, that leaf's parent if it is empty, or the first test that finds a gap."""
+    """The row's leaf, that leaf's parent if it is empty, or the first test of a missing value."""
     while nodes.table[index].n_children:
         node = nodes.table[index]
         value = columns.values[node.slot, row]
         branch = branch_of(value, columns.n_levels[node.slot], node.threshold)
-        if branch == GAP:
+        if branch == MISSING:
             return index, True
         if nodes.table[node.first_child + branch].weight <= NEGLIGIBLE:
             break

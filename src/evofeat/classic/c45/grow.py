@@ -1,4 +1,4 @@
-"""Growing a C4.5 tree, with a memory of the splits that were found for earlier trees."""
+"""Growing a C4.5 tree, with a cache of the splits that were found for earlier trees."""
 
 from typing import Any, NamedTuple
 
@@ -9,34 +9,38 @@ from evofeat.arrays import Floats, Ints
 from evofeat.classic.c45.cuts import cut_weighted, cut_whole, prepare_weighted, prepare_whole
 from evofeat.classic.c45.lists import RowLists, hand_down_lists, rows_in_order, start_lists
 from evofeat.classic.c45.splits import NO_SPLIT, SPLIT, Scanner, split_on_levels
-from evofeat.classic.columns import Columns, Fold, Rows, Words
+from evofeat.classic.columns import Columns, KernelFold, Rows, Words
 from evofeat.classic.nodes import (
     NEGLIGIBLE,
     Nodes,
     apply_test,
     children_of,
     entries,
-    plant,
+    start_tree,
     tally,
     weigh,
 )
-from evofeat.jit.inlined import inlined, prefetch
+from evofeat.jit.compiled import inlined
+from evofeat.jit.intrinsics import prefetch
 
 _MANY_LEVELS = 0.3
 """A column with this many levels for each training row stays out of the average gain."""
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _HALF_WORD = np.uint64(32)
+_SPLIT_BYTES = np.uint64(SPLIT.itemsize)
 
 
-class Memory(NamedTuple):
+class SplitCache(NamedTuple):
     """Splits by column and set of weighted rows, however a tree reached that set.
 
-    splits: of `SPLIT`. Its length is a power of two, and 1 turns the memory off. A key has one
+    It is a hash table in an array, since a kernel reads it at every node.
+
+    splits: of `SPLIT`. Its length is a power of two, and 1 turns the cache off. A key has one
         place, and replaces what is there.
     salts: shape (rows,). Random numbers, from which a set of rows gets its 64-bit key.
-    current: of `SPLIT`, shape (most features,). The splits of the node in hand.
-    unknown: shape (most features,). The features whose splits were not remembered.
+    current: of `SPLIT`, shape (most features,). The splits of the current node.
+    unknown: shape (most features,). The features whose splits were not in the cache.
     """
 
     splits: NDArray[Any]
@@ -46,18 +50,18 @@ class Memory(NamedTuple):
 
 
 class Grower(NamedTuple):
-    """One thread's room for growing trees."""
+    """One thread's scratch memory for growing trees."""
 
     scanner: Scanner
     lists: RowLists
-    memory: Memory
+    cache: SplitCache
 
 
-def make_memory(n_rows: int, most_features: int, most_bytes: int) -> Memory:
+def make_split_cache(n_rows: int, most_features: int, most_bytes: int) -> SplitCache:
     length = 1 << max(0, (most_bytes // SPLIT.itemsize).bit_length() - 1)
     salts = np.random.PCG64(0).random_raw(n_rows) if length > 1 else np.empty(0, np.uint64)
     current, unknown = np.empty(most_features, SPLIT), np.empty(most_features, np.int64)
-    return Memory(_aligned_splits(length), salts, current, unknown)
+    return SplitCache(_aligned_splits(length), salts, current, unknown)
 
 
 def _aligned_splits(length: int) -> NDArray[Any]:
@@ -68,25 +72,25 @@ def _aligned_splits(length: int) -> NDArray[Any]:
 
 
 @inlined
-def grow(nodes: Nodes, grower: Grower, columns: Columns, slots: Ints, fold: Fold) -> None:
+def grow(nodes: Nodes, grower: Grower, columns: Columns, slots: Ints, fold: KernelFold) -> None:
     """Grow the whole tree on the columns in `slots`, breadth first."""
     min_leaf = grower.scanner.min_leaf
     least_errors = _least_errors(columns, slots, min_leaf)
-    plant(nodes, fold)
+    start_tree(nodes, fold)
     start_lists(grower.lists, nodes)
-    _summarise(nodes, 0, grower.memory.salts)
+    _summarise(nodes, 0, grower.cache.salts)
     index = 0
     while index < nodes.used[0].nodes:
         node = nodes.table[index]
         if node.errors >= least_errors and node.weight >= 2 * min_leaf - NEGLIGIBLE:
             _find_splits(nodes, index, grower, columns, slots)
-            best = _choose(grower.memory.current, columns, slots, nodes.table[0].weight)
+            best = _choose(grower.cache.current, columns, slots, nodes.table[0].weight)
             if best >= 0:
-                threshold = _threshold(columns, slots[best], grower.memory.current[best], fold)
+                threshold = _threshold(columns, slots[best], grower.cache.current[best], fold)
                 apply_test(nodes, index, columns, slots[best], threshold)
                 hand_down_lists(nodes, index)
-                _summarise_children(nodes, index, grower.memory.salts)
-                _expect_children(nodes, index, grower.memory, columns, slots, least_errors)
+                _summarise_children(nodes, index, grower.cache.salts)
+                _prefetch_children(nodes, index, grower.cache, columns, slots, least_errors)
         index += 1
 
 
@@ -132,22 +136,22 @@ def _least_errors(columns: Columns, slots: Ints, min_leaf: float) -> float:
 
 @inlined
 def _find_splits(nodes: Nodes, index: int, grower: Grower, columns: Columns, slots: Ints) -> None:
-    scanner, memory = grower.scanner, grower.memory
+    scanner, cache = grower.scanner, grower.cache
     rows_key = np.uint64(nodes.table[index].origin)
-    n_unknown = _recall(rows_key, memory, columns, slots)
+    n_unknown = _look_up(rows_key, cache, columns, slots)
     if n_unknown == 0:
         return
     whole = nodes.table[index].is_whole
     least = prepare_whole(scanner, nodes, index) if whole else 0
     has_weights = False
-    for feature in memory.unknown[:n_unknown]:
-        slot, split = slots[feature], memory.current[feature]
+    for feature in cache.unknown[:n_unknown]:
+        slot, split = slots[feature], cache.current[feature]
         if columns.n_levels[slot]:
             split_on_levels(scanner, nodes, index, columns, slot, split)
         else:
             values = columns.values[slot]
             (rows,) = rows_in_order(grower.lists, nodes, index, columns, slot, feature)
-            if whole and not (columns.has_gaps[slot] and np.isnan(values[rows[len(rows) - 1]])):
+            if whole and not (columns.has_missing[slot] and np.isnan(values[rows[len(rows) - 1]])):
                 cut_whole(scanner, values, nodes.labels, rows, least, split)
             else:
                 if not has_weights:
@@ -155,36 +159,37 @@ def _find_splits(nodes: Nodes, index: int, grower: Grower, columns: Columns, slo
                     has_weights = True
                 cut_weighted(scanner, nodes, index, values, rows, split)
         split.key = rows_key + columns.serials[slot]
-        memory.splits[split.key & np.uint64(len(memory.splits) - 1)] = split
+        cache.splits[split.key & np.uint64(len(cache.splits) - 1)] = split
 
 
 @inlined
-def _expect_children(
-    nodes: Nodes, index: int, memory: Memory, columns: Columns, slots: Ints, least_errors: float
+def _prefetch_children(
+    nodes: Nodes, index: int, cache: SplitCache, columns: Columns, slots: Ints, least_errors: float
 ) -> None:
-    """Have their splits on their way from main memory before `_recall` asks for them."""
-    mask = np.uint64(len(memory.splits) - 1)
+    """Start to load the children's cached splits before `_look_up` asks for them."""
+    mask = np.uint64(len(cache.splits) - 1)
     for child in children_of(nodes, index):
         if nodes.table[child].errors >= least_errors:
             rows_key = np.uint64(nodes.table[child].origin)
             for slot in slots:
-                prefetch(memory.splits, (rows_key + columns.serials[np.uint64(slot)]) & mask)
+                place = (rows_key + columns.serials[np.uint64(slot)]) & mask
+                prefetch(cache.splits.ctypes.data + place * _SPLIT_BYTES)
 
 
 @inlined
-def _recall(rows_key: np.uint64, memory: Memory, columns: Columns, slots: Ints) -> int:
+def _look_up(rows_key: np.uint64, cache: SplitCache, columns: Columns, slots: Ints) -> int:
     """Fill `current` and `unknown`. Returns how many are unknown.
 
     All are looked up before any is computed, so that the waits for memory overlap.
     """
-    mask = np.uint64(len(memory.splits) - 1)
+    mask = np.uint64(len(cache.splits) - 1)
     is_off = mask == 0
     n_unknown = 0
     for feature in range(len(slots)):
         key = rows_key + columns.serials[np.uint64(slots[feature])]
-        memory.current[feature] = memory.splits[key & mask]
-        memory.unknown[np.uint64(n_unknown)] = feature
-        n_unknown += (memory.splits[key & mask].key != key) | is_off
+        cache.current[feature] = cache.splits[key & mask]
+        cache.unknown[np.uint64(n_unknown)] = feature
+        n_unknown += (cache.splits[key & mask].key != key) | is_off
     return n_unknown
 
 
@@ -231,7 +236,7 @@ def _choose(splits: NDArray[Any], columns: Columns, slots: Ints, training_weight
 
 
 @inlined
-def _threshold(columns: Columns, slot: int, split: Any, fold: Fold) -> float:
+def _threshold(columns: Columns, slot: int, split: Any, fold: KernelFold) -> float:
     """The largest value of the training rows, at any node, that is not above the cut's middle."""
     if columns.n_levels[slot]:
         return 0.0

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from evofeat.arrays import Ints
 from evofeat.classic.columns import Columns, Rows, Sorter, make_sorter, sort_rows
 from evofeat.classic.nodes import Nodes, children_of, entries
-from evofeat.jit.inlined import inlined
+from evofeat.jit.compiled import inlined
 
 _MOST_LISTED = 64
 """A node marks the features that it has a list for in the bits of one word."""
@@ -56,7 +56,7 @@ def rows_in_order(
 ) -> tuple[Rows]:
     """Nodes must ask breadth first. `feature` is the column's position among the tree's."""
     node, (rows, _) = nodes.table[index], entries(nodes, index)
-    # Below a test with levels or gaps, entries lie beyond those of the root.
+    # Below a test with levels or missing values, entries lie beyond those of the root.
     is_kept = feature < lists.kept.shape[1] and node.stop <= nodes.table[0].stop
     in_order = lists.sorter.rows[: len(rows)]
     if is_kept:

@@ -21,7 +21,7 @@ from evofeat.classic.nodes import (
     tally,
     weigh,
 )
-from evofeat.jit.inlined import inlined
+from evofeat.jit.compiled import inlined
 
 _ALLOWANCE = 0.1 + NEGLIGIBLE
 """A simpler tree is taken even if it is expected to make this many more errors."""
@@ -66,7 +66,7 @@ def prune(nodes: Nodes, columns: Columns, pessimism: Pessimism) -> None:
     Each node's `score` becomes the pessimistic errors of what is kept there.
     """
     height = push_subtree(nodes, 0, 0)
-    gap_free = _is_gap_free(nodes, columns, height)
+    is_complete = _tests_complete_columns(nodes, columns, height)
     while height:
         height -= 1
         index = nodes.pending[height]
@@ -77,7 +77,7 @@ def prune(nodes: Nodes, columns: Columns, pessimism: Pessimism) -> None:
         as_subtree, largest = _sum_of_scores(nodes, index), _largest_child(nodes, index)
         as_branch = as_leaf
         if nodes.table[largest].n_children:
-            as_branch = _errors_if_raised(nodes, index, largest, columns, pessimism, gap_free)
+            as_branch = _errors_if_raised(nodes, index, largest, columns, pessimism, is_complete)
         if as_leaf < min(as_subtree, as_branch) + _ALLOWANCE:
             node.n_children = 0
         elif as_branch < as_subtree + _ALLOWANCE:
@@ -88,12 +88,12 @@ def prune(nodes: Nodes, columns: Columns, pessimism: Pessimism) -> None:
 
 
 @inlined
-def _is_gap_free(nodes: Nodes, columns: Columns, height: int) -> bool:
-    gap_free = True
+def _tests_complete_columns(nodes: Nodes, columns: Columns, height: int) -> bool:
+    is_complete = True
     for index in nodes.pending[:height]:
-        if nodes.table[index].n_children and columns.has_gaps[nodes.table[index].slot]:
-            gap_free = False
-    return gap_free
+        if nodes.table[index].n_children and columns.has_missing[nodes.table[index].slot]:
+            is_complete = False
+    return is_complete
 
 
 @inlined
@@ -108,15 +108,20 @@ def _largest_child(nodes: Nodes, index: int) -> int:
 
 @inlined
 def _errors_if_raised(
-    nodes: Nodes, index: int, largest: int, columns: Columns, pessimism: Pessimism, gap_free: bool
+    nodes: Nodes,
+    index: int,
+    largest: int,
+    columns: Columns,
+    pessimism: Pessimism,
+    is_complete: bool,
 ) -> float:
     """The pessimistic errors of a node's largest branch, were it given all the node's rows.
 
-    Without gaps the branch's own rows stay where they are, so only the others are sent down.
+    With no missing values the branch's own rows stay in place, so only the others are sent down.
     """
     used = nodes.used[0]
     n_nodes, n_entries = used.nodes, used.entries
-    if gap_free:
+    if is_complete:
         for child in children_of(nodes, index):
             if child != largest:
                 append_entries(nodes, *entries(nodes, child))
@@ -126,7 +131,7 @@ def _errors_if_raised(
     errors = 0.0
     for copy in range(n_nodes, used.nodes):
         if nodes.table[copy].n_children == 0:
-            errors += _errors_of_copy(nodes, copy, pessimism, gap_free)
+            errors += _errors_of_copy(nodes, copy, pessimism, is_complete)
     used.nodes, used.entries = n_nodes, n_entries
     return errors
 

@@ -8,7 +8,7 @@ import numpy as np
 from evofeat.arrays import Floats, Ints
 from evofeat.classic.columns import Columns, Rows
 from evofeat.classic.nodes import NEGLIGIBLE, Nodes, entries
-from evofeat.jit.inlined import inlined
+from evofeat.jit.compiled import inlined
 
 NO_SPLIT = -1.0
 UNIT = 2.0**32
@@ -26,14 +26,14 @@ SPLIT = np.dtype(
 
 
 class Scanner(NamedTuple):
-    """One thread's tables and room for finding splits.
+    """One thread's tables and scratch memory for finding splits.
 
     log2, n_log_n, fixed_n_log_n: shape (rows + 1,), by n. The last is in fixed point.
-    side_terms: shape (rows,). For the node in hand, by the rows left of a cut: n log n of the
+    side_terms: shape (rows,). For the current node, by the rows left of a cut: n log n of the
         two sides, less that of the node.
     class_terms: shape (rows + classes,). The same for each class, by its own rows left of a cut.
     first_terms, places: shape (classes,). Where a class's terms start, and where a scan is in them.
-    row_weights: shape (rows,). Each row's weight in the node in hand.
+    row_weights: shape (rows,). Each row's weight in the current node.
     sides: shape (3, classes). The weights left and right of a cut, and n log n over both.
     level_counts: shape (most levels, classes).
     """
@@ -130,6 +130,6 @@ def sum_with_n_log_n(scanner: Scanner, counts: Floats) -> tuple[float, float]:
 
 @inlined
 def gain_ratio(scanner: Scanner, gain: float, total: float, known: float, within: float) -> float:
-    """`within` sums n log n over the branches. The gaps count as one more branch."""
+    """`within` sums n log n over the branches. Missing values count as one more branch."""
     bits = tabled_n_log_n(scanner, total) - within - tabled_n_log_n(scanner, total - known)
     return gain * total / bits if bits >= NEGLIGIBLE else 0.0

@@ -1,17 +1,18 @@
-"""CART's best cut in the commonest case: two classes, one weight for each, and no gaps."""
+"""CART's best cut in the commonest case: two classes, one weight for each, and nothing missing.
+
+It gives the same cut as the scan in `cuts`, and exists only for speed.
+"""
 
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import int64
-from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic
 
-from evofeat.classic.cart.cuts import Splitter, are_apart, take_cut, to_beat
+from evofeat.classic.cart.cuts import GiniSplitter, are_apart, take_cut, to_beat
 from evofeat.classic.columns import Columns, Words, mark
 from evofeat.classic.nodes import Nodes, entries
-from evofeat.jit.inlined import inlined
-from evofeat.model.scorers.tree import GAP
+from evofeat.jit.compiled import inlined
+from evofeat.jit.intrinsics import count_bits, lowest_bit
+from evofeat.model.scorers.tree import MISSING
 
 _MOST_WORDS_FOR_A_ROW = 4
 """A node with fewer rows than this allows would spend its time on empty words."""
@@ -27,7 +28,7 @@ class Pair(NamedTuple):
 
 
 @inlined
-def as_pair(splitter: Splitter, nodes: Nodes, index: int) -> tuple[Pair, bool]:
+def as_pair(splitter: GiniSplitter, nodes: Nodes, index: int) -> tuple[Pair, bool]:
     """The node's first and last class, and whether `try_cuts_by_bits` suits the node."""
     rows, weights = entries(nodes, index)
     first, last = nodes.labels[rows[0]], nodes.labels[rows[-1]]
@@ -43,7 +44,7 @@ def as_pair(splitter: Splitter, nodes: Nodes, index: int) -> tuple[Pair, bool]:
 
 @inlined
 def try_cuts_by_bits(
-    splitter: Splitter, nodes: Nodes, index: int, columns: Columns, slot: int, pair: Pair
+    splitter: GiniSplitter, nodes: Nodes, index: int, columns: Columns, slot: int, pair: Pair
 ) -> None:
     """Find the cut that `try_cuts` would. The rows of the node's first class come first.
 
@@ -59,7 +60,7 @@ def try_cuts_by_bits(
         mark(seconds, ranks[row])
     a = b = 0
     for word in range(len(firsts)):
-        next_a, next_b = a + _count_bits(firsts[word]), b + _count_bits(seconds[word])
+        next_a, next_b = a + count_bits(firsts[word]), b + count_bits(seconds[word])
         bar = to_beat(node)
         if _beats(next_a, b, pair, bar) | _beats(a, next_b, pair, bar):
             _scan_word(splitter, node, index, columns, slot, pair, word, a, b)
@@ -69,7 +70,7 @@ def try_cuts_by_bits(
 
 @inlined
 def _scan_word(
-    splitter: Splitter,
+    splitter: GiniSplitter,
     node: Any,
     index: int,
     columns: Columns,
@@ -83,7 +84,7 @@ def _scan_word(
     seconds = splitter.class_marks[1, word]
     bits, bar = splitter.class_marks[0, word] | seconds, to_beat(node)
     while bits:
-        bit = trailing_zeros(bits)
+        bit = lowest_bit(bits)
         bits &= bits - np.uint64(1)
         is_second = int((seconds >> bit) & np.uint64(1) != 0)
         a, b = a + 1 - is_second, b + is_second
@@ -94,7 +95,7 @@ def _scan_word(
             if are_apart(low, high):
                 above, below = _gain_as_fraction(a, b, pair)
                 take_cut(node, above / below, slot, low, high)
-                splitter.routes[index, -1], bar = GAP, to_beat(node)
+                splitter.routes[index, -1], bar = MISSING, to_beat(node)
 
 
 @inlined
@@ -103,7 +104,7 @@ def _next_rank(class_marks: Words, word: int, bits: np.uint64) -> np.int64:
     while not bits:
         word += 1
         bits = class_marks[0, word] | class_marks[1, word]
-    return 64 * word + np.int64(trailing_zeros(bits))
+    return 64 * word + np.int64(lowest_bit(bits))
 
 
 @inlined
@@ -130,8 +131,3 @@ def _gain_as_fraction(a: int, b: int, pair: Pair) -> tuple[float, float]:
 def _beats(a: int, b: int, pair: Pair, bar: float) -> bool:
     above, below = _gain_as_fraction(a, b, pair)
     return above > bar * below
-
-
-@intrinsic
-def _count_bits(_: Any, word: Any) -> Any:
-    return int64(word), lambda _, builder, __, args: builder.ctpop(args[0])

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from evofeat.arrays import Floats, Ints
 from evofeat.classic.columns import Columns, Rows, Sorter, Words, make_sorter, sort_rows
 from evofeat.classic.nodes import NEGLIGIBLE, Nodes, entries
-from evofeat.jit.inlined import inlined
-from evofeat.model.scorers.tree import GAP
+from evofeat.jit.compiled import inlined
+from evofeat.model.scorers.tree import MISSING
 
 NO_GAIN = -1.0
 
@@ -24,12 +24,12 @@ _ROUNDING = 2.0**-48
 """Values this close, for their size, differ only by the order of some arithmetic."""
 
 
-class Splitter(NamedTuple):
-    """One thread's room for finding splits.
+class GiniSplitter(NamedTuple):
+    """One thread's scratch memory for finding splits.
 
-    routes: shape (most nodes, most levels + 1). For each test, the branch of each level, or `GAP`
-        if the node never saw it. The last entry is the branch of a gap.
-    by_row: shape (rows,). A number for each row of the node in hand.
+    routes: shape (most nodes, most levels + 1). For each test, the branch of each level, or
+        `MISSING` if the node never saw it. The last entry is the branch of a missing value.
+    by_row: shape (rows,). A number for each row of the current node.
     class_marks: shape (2, words). A bit for each rank, for each of two classes.
     left: shape (classes,). The weights in the first branch.
     level_counts: shape (most levels + 1, classes).
@@ -49,9 +49,9 @@ class Splitter(NamedTuple):
 
 def make_splitter(
     n_rows: int, n_classes: int, most_levels: int, most_nodes: int, min_leaf: float
-) -> Splitter:
+) -> GiniSplitter:
     sorter = make_sorter(n_rows)
-    return Splitter(
+    return GiniSplitter(
         sorter,
         np.empty((most_nodes, most_levels + 1), np.int8),
         np.empty(n_rows),
@@ -83,26 +83,26 @@ def take_cut(node: Any, gain: float, slot: int, low: float, high: float) -> None
 
 
 @inlined
-def try_cuts(splitter: Splitter, nodes: Nodes, index: int, columns: Columns, slot: int) -> None:
-    """Try every cut, with the gaps on either side. `splitter.by_row` holds the rows' weights."""
+def try_cuts(splitter: GiniSplitter, nodes: Nodes, index: int, columns: Columns, slot: int) -> None:
+    """Try every cut, with missing values on either side. `splitter.by_row` holds the weights."""
     unsorted, _ = entries(nodes, index)
     sort_rows(splitter.sorter, columns, slot, unsorted)
     rows, values = splitter.sorter.rows[: len(unsorted)], columns.values[slot]
     n_known = len(rows)
     while n_known and np.isnan(values[rows[n_known - 1]]):
         n_known -= 1
-    has_gaps = n_known < len(rows)
-    for attempt in range(1 + has_gaps):
-        gaps_go_left = attempt == 1
-        _start_left(splitter, nodes.labels, rows[n_known if gaps_go_left else len(rows) :])
-        # A cut before the first gap parts the gaps from all the values.
-        scanned = rows[: n_known if gaps_go_left else n_known + 1]
+    has_missing = n_known < len(rows)
+    for attempt in range(1 + has_missing):
+        missing_go_left = attempt == 1
+        _start_left(splitter, nodes.labels, rows[n_known if missing_go_left else len(rows) :])
+        # A cut before the first missing value parts the missing from the known.
+        scanned = rows[: n_known if missing_go_left else n_known + 1]
         if _scan(splitter, nodes, index, values, slot, scanned):
-            splitter.routes[index, -1] = 1 - attempt if has_gaps else GAP
+            splitter.routes[index, -1] = 1 - attempt if has_missing else MISSING
 
 
 @inlined
-def _start_left(splitter: Splitter, labels: Rows, rows: Rows) -> None:
+def _start_left(splitter: GiniSplitter, labels: Rows, rows: Rows) -> None:
     for label in range(len(splitter.left)):
         splitter.left[label] = 0.0
     for row in rows:
@@ -111,7 +111,7 @@ def _start_left(splitter: Splitter, labels: Rows, rows: Rows) -> None:
 
 @inlined
 def _scan(
-    splitter: Splitter, nodes: Nodes, index: int, values: Floats, slot: int, rows: Rows
+    splitter: GiniSplitter, nodes: Nodes, index: int, values: Floats, slot: int, rows: Rows
 ) -> bool:
     """Move sorted rows to the left, one by one. Returns whether some cut was the best so far."""
     node, totals, left = nodes.table[index], nodes.counts[index], splitter.left

@@ -10,7 +10,7 @@ from evofeat.arrays import Bools, Floats, Ints
 from evofeat.classic.cart.cuts import make_splitter
 from evofeat.classic.cart.grow import grow
 from evofeat.classic.cart.prune import Grown, Loss, choose_alpha, pruning_path, wrong_class
-from evofeat.classic.columns import Columns, Fold, make_fold, sorted_columns, whole_fold
+from evofeat.classic.columns import Columns, KernelFold, make_fold, sorted_columns, whole_fold
 from evofeat.classic.nodes import make_nodes
 from evofeat.model.scorers.tree import Condition, Cut, Groups, Node, Rule, Tree
 from evofeat.rounding import short_between
@@ -25,7 +25,7 @@ class CartSettings:
 
 
 @dataclass(frozen=True)
-class Pruning:
+class CostComplexityPruning:
     """Keep the smallest subtree whose loss on `folds` is within `standard_errors` of the least."""
 
     folds: Sequence[tuple[Ints, Ints]]
@@ -37,7 +37,7 @@ DEFAULTS = CartSettings()
 
 
 class CartPredictor:
-    """One thread's room for fitting unpruned trees on some columns."""
+    """Fits unpruned trees on some columns. It serves one thread."""
 
     def __init__(
         self,
@@ -57,19 +57,19 @@ class CartPredictor:
         )
         self._n_nodes = 0
 
-    def fit(self, slots: Ints, fold: Fold) -> Ints:
+    def fit(self, slots: Ints, fold: KernelFold) -> Ints:
         """Grow a tree on the fold's training rows, and return the leaf of each of its test rows."""
         leaves = np.empty(len(fold.test), np.int64)
-        room = self._nodes, self._splitter, self._columns
-        self._n_nodes = grow(*room, slots, fold, self._max_depth, leaves)
+        shared = self._nodes, self._splitter, self._columns
+        self._n_nodes = grow(*shared, slots, fold, self._max_depth, leaves)
         return leaves
 
-    def fit_predict(self, slots: Ints, fold: Fold) -> Floats:
+    def fit_predict(self, slots: Ints, fold: KernelFold) -> Floats:
         """The probabilities of the fold's test rows, shape (test rows, classes)."""
         leaves = self.fit(slots, fold)
         return self._nodes.counts[leaves] / self._nodes.table["weight"][leaves, None]
 
-    def predict(self, slots: Ints, bounds: Ints, fold: Fold) -> Floats:
+    def predict(self, slots: Ints, bounds: Ints, fold: KernelFold) -> Floats:
         """Shape (candidates, test rows, classes). `bounds` divides `slots` among the candidates."""
         return np.array([self.fit_predict(slots[a:b], fold) for a, b in pairwise(bounds)])
 
@@ -97,8 +97,8 @@ class CartPredictor:
                 nodes.append(Node(counts, proba=tuple(proba[index].tolist())))
                 continue
             test, order = self._test(index)
-            gap_branch = self._splitter.routes[index, -1]
-            shares = tuple(float(branch == gap_branch) for branch in order)
+            missing_branch = self._splitter.routes[index, -1]
+            shares = tuple(float(branch == missing_branch) for branch in order)
             nodes.append(Node(counts, (), test, (len(queue), len(queue) + 1), shares))
             queue += [grown.first_child[index] + branch for branch in order]
         return Tree(tuple(nodes))
@@ -124,7 +124,7 @@ class CartPredictor:
 
 
 def _has_value(test: Cut | Groups) -> Rule:
-    """Parts the rows that take any branch of the test from those with a gap."""
+    """Parts the rows that take any branch of the test from those with a missing value."""
     branches = range(test.n_branches)
     return Rule(tuple(Condition(test, branch, False) for branch in branches), needs_all=False)
 
@@ -136,16 +136,16 @@ def fit_cart(
     n_classes: int,
     weights: Floats,
     settings: CartSettings = DEFAULTS,
-    pruning: Pruning | None = None,
+    pruning: CostComplexityPruning | None = None,
 ) -> Tree:
     """`values` has shape (rows, features), `n_levels` (features,), the others (rows,)."""
     columns, slots = sorted_columns(values, n_levels), np.arange(len(n_levels))
-    room = columns, labels, n_classes, n_levels.max(initial=0), settings
-    cart = CartPredictor(*room)
+    shared = columns, labels, n_classes, n_levels.max(initial=0), settings
+    cart = CartPredictor(*shared)
     cart.fit(slots, whole_fold(labels, weights))
     if pruning is None:
         return cart.last_tree()
-    path, on_folds = pruning_path(cart.grown()), CartPredictor(*room)
+    path, on_folds = pruning_path(cart.grown()), CartPredictor(*shared)
     folds = (make_fold(train, test, labels, weights) for train, test in pruning.folds)
     held_out = (_hold_out(on_folds, slots, fold, labels, weights) for fold in folds)
     alpha = choose_alpha(path, held_out, pruning.loss, pruning.standard_errors, weights.sum())
@@ -153,7 +153,7 @@ def fit_cart(
 
 
 def _hold_out(
-    cart: CartPredictor, slots: Ints, fold: Fold, labels: Ints, weights: Floats
+    cart: CartPredictor, slots: Ints, fold: KernelFold, labels: Ints, weights: Floats
 ) -> tuple[Grown, Floats]:
     leaves = cart.fit(slots, fold)
     grown = cart.grown()

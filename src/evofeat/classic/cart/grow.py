@@ -4,12 +4,12 @@ import numpy as np
 
 from evofeat.arrays import Ints
 from evofeat.classic.cart.bits import as_pair, try_cuts_by_bits
-from evofeat.classic.cart.cuts import NO_GAIN, Splitter, try_cuts
+from evofeat.classic.cart.cuts import NO_GAIN, GiniSplitter, try_cuts
 from evofeat.classic.cart.levels import try_groups
-from evofeat.classic.columns import Columns, Fold
-from evofeat.classic.nodes import NEGLIGIBLE, Nodes, cut_in_place, entries, plant, tally
-from evofeat.jit.inlined import entry, inlined
-from evofeat.model.scorers.tree import GAP
+from evofeat.classic.columns import Columns, KernelFold
+from evofeat.classic.nodes import NEGLIGIBLE, Nodes, cut_in_place, entries, start_tree, tally
+from evofeat.jit.compiled import entry, inlined
+from evofeat.model.scorers.tree import MISSING
 
 _LEAF = -1
 
@@ -17,10 +17,10 @@ _LEAF = -1
 @entry
 def grow(
     nodes: Nodes,
-    splitter: Splitter,
+    splitter: GiniSplitter,
     columns: Columns,
     slots: Ints,
-    fold: Fold,
+    fold: KernelFold,
     max_depth: int,
     leaves: Ints,
 ) -> int:
@@ -28,7 +28,7 @@ def grow(
 
     `leaves`, shape (test rows,), receives the leaf of each of the fold's test rows.
     """
-    plant(nodes, fold)
+    start_tree(nodes, fold)
     index, depth, end_of_depth = 0, 0, 1
     while index < nodes.used[0].nodes:
         if index == end_of_depth:
@@ -41,7 +41,7 @@ def grow(
         if node.slot != _LEAF:
             _apply_split(splitter, nodes, index, columns)
         index += 1
-    _settle_gaps(splitter, nodes)
+    _route_missing(splitter, nodes)
     for position in range(len(fold.test)):
         leaves[position] = _leaf_of(splitter, nodes, columns, fold.test[position])
     return nodes.used[0].nodes
@@ -49,7 +49,7 @@ def grow(
 
 @inlined
 def _find_split(
-    splitter: Splitter, nodes: Nodes, index: int, columns: Columns, slots: Ints
+    splitter: GiniSplitter, nodes: Nodes, index: int, columns: Columns, slots: Ints
 ) -> None:
     """Of splits with equal gain, the first column's lowest wins."""
     rows, weights = entries(nodes, index)
@@ -59,14 +59,14 @@ def _find_split(
     for slot in slots:
         if columns.n_levels[slot]:
             try_groups(splitter, nodes, index, columns, slot)
-        elif is_pair and not columns.has_gaps[slot]:
+        elif is_pair and not columns.has_missing[slot]:
             try_cuts_by_bits(splitter, nodes, index, columns, slot, pair)
         else:
             try_cuts(splitter, nodes, index, columns, slot)
 
 
 @inlined
-def _apply_split(splitter: Splitter, nodes: Nodes, index: int, columns: Columns) -> None:
+def _apply_split(splitter: GiniSplitter, nodes: Nodes, index: int, columns: Columns) -> None:
     rows, _ = entries(nodes, index)
     for row in rows:
         splitter.by_row[row] = _branch(splitter, nodes, index, columns, row)
@@ -74,28 +74,28 @@ def _apply_split(splitter: Splitter, nodes: Nodes, index: int, columns: Columns)
 
 
 @inlined
-def _settle_gaps(splitter: Splitter, nodes: Nodes) -> None:
-    """Where a test met no gap in training, gaps take its heavier branch."""
+def _route_missing(splitter: GiniSplitter, nodes: Nodes) -> None:
+    """Where a test met no missing value in training, they take its heavier branch."""
     for index in range(nodes.used[0].nodes):
         first = nodes.table[index].first_child
-        if first and splitter.routes[index, -1] == GAP:
+        if first and splitter.routes[index, -1] == MISSING:
             second_is_heavier = nodes.table[first + 1].weight >= nodes.table[first].weight
             splitter.routes[index, -1] = second_is_heavier
 
 
 @inlined
-def _branch(splitter: Splitter, nodes: Nodes, index: int, columns: Columns, row: int) -> int:
+def _branch(splitter: GiniSplitter, nodes: Nodes, index: int, columns: Columns, row: int) -> int:
     node, routes = nodes.table[index], splitter.routes[index]
     value = columns.values[node.slot, row]
     if np.isnan(value):
         return routes[-1]
     if not columns.n_levels[node.slot]:
         return int(value > node.threshold)
-    return routes[-1] if routes[int(value)] == GAP else routes[int(value)]
+    return routes[-1] if routes[int(value)] == MISSING else routes[int(value)]
 
 
 @inlined
-def _leaf_of(splitter: Splitter, nodes: Nodes, columns: Columns, row: int) -> int:
+def _leaf_of(splitter: GiniSplitter, nodes: Nodes, columns: Columns, row: int) -> int:
     index = 0
     while nodes.table[index].n_children:
         index = nodes.table[index].first_child + _branch(splitter, nodes, index, columns, row)

@@ -1,21 +1,23 @@
 """CART's best division of a categorical column's levels into two groups."""
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from evofeat.arrays import Floats, Ints
-from evofeat.classic.cart.cuts import NO_GAIN, Splitter, sums_of_squares, to_beat
+from evofeat.classic.cart.cuts import NO_GAIN, GiniSplitter, sums_of_squares, to_beat
 from evofeat.classic.columns import Columns
 from evofeat.classic.nodes import Nodes, entries
-from evofeat.jit.inlined import inlined
-from evofeat.model.scorers.tree import GAP
+from evofeat.jit.compiled import inlined
+from evofeat.jit.intrinsics import lowest_bit
+from evofeat.model.scorers.tree import MISSING
 
 MOST_LEVELS_TRIED_IN_FULL = 8
 
 
 @inlined
-def try_groups(splitter: Splitter, nodes: Nodes, index: int, columns: Columns, slot: int) -> None:
-    """Gaps count as one more level.
+def try_groups(
+    splitter: GiniSplitter, nodes: Nodes, index: int, columns: Columns, slot: int
+) -> None:
+    """Missing values count as one more level.
 
     Of a few levels, every division is tried. More are sorted by each class's share in turn and
     cut like numbers, which for two classes also finds the best division (Breiman et al.).
@@ -32,32 +34,34 @@ def try_groups(splitter: Splitter, nodes: Nodes, index: int, columns: Columns, s
 
 
 @inlined
-def _count_levels(splitter: Splitter, nodes: Nodes, index: int, columns: Columns, slot: int) -> int:
-    """Tally the classes of each level, and list the levels that occur. Gaps come last, as -1."""
+def _count_levels(
+    splitter: GiniSplitter, nodes: Nodes, index: int, columns: Columns, slot: int
+) -> int:
+    """Tally the classes of each level, and list the levels that occur, with `MISSING` last."""
     counts, values, n_levels = splitter.level_counts, columns.values[slot], columns.n_levels[slot]
-    for level in range(GAP, n_levels):
+    for level in range(MISSING, n_levels):
         _clear(counts[level])
     rows, weights = entries(nodes, index)
     for position in range(len(rows)):
         value = values[rows[position]]
-        level = GAP if np.isnan(value) else int(value)
+        level = MISSING if np.isnan(value) else int(value)
         counts[level, nodes.labels[rows[position]]] += weights[position]
     n_present = 0
     for position in range(n_levels + 1):
-        splitter.levels[n_present] = position if position < n_levels else GAP
+        splitter.levels[n_present] = position if position < n_levels else MISSING
         n_present += _total(counts[splitter.levels[n_present]]) > 0
     return n_present
 
 
 @inlined
 def _try_every_division(
-    splitter: Splitter, nodes: Nodes, index: int, slot: int, levels: Ints
+    splitter: GiniSplitter, nodes: Nodes, index: int, slot: int, levels: Ints
 ) -> None:
     """A Gray code moves one level at each step. The last level stays in the second branch."""
     node, chosen, best = nodes.table[index], 0, 0
     _clear(splitter.left)
     for step in range(1, 1 << (len(levels) - 1)):
-        moved = trailing_zeros(step)
+        moved = lowest_bit(step)
         chosen ^= 1 << moved
         _move_left(splitter, levels[moved], 1.0 if chosen >> moved & 1 else -1.0)
         gain = _gain(splitter, nodes, index)
@@ -70,7 +74,9 @@ def _try_every_division(
 
 
 @inlined
-def _try_in_order(splitter: Splitter, nodes: Nodes, index: int, slot: int, levels: Ints) -> None:
+def _try_in_order(
+    splitter: GiniSplitter, nodes: Nodes, index: int, slot: int, levels: Ints
+) -> None:
     node, n_left = nodes.table[index], 0
     _clear(splitter.left)
     for position in range(len(levels) - 1):
@@ -85,7 +91,7 @@ def _try_in_order(splitter: Splitter, nodes: Nodes, index: int, slot: int, level
 
 
 @inlined
-def _sort_by_share(splitter: Splitter, levels: Ints, label: int) -> None:
+def _sort_by_share(splitter: GiniSplitter, levels: Ints, label: int) -> None:
     """Shell's sort, which needs no room and compiles quickly."""
     keys = splitter.level_keys
     for level in levels:
@@ -102,7 +108,7 @@ def _sort_by_share(splitter: Splitter, levels: Ints, label: int) -> None:
 
 
 @inlined
-def _gain(splitter: Splitter, nodes: Nodes, index: int) -> float:
+def _gain(splitter: GiniSplitter, nodes: Nodes, index: int) -> float:
     sums = sums_of_squares(splitter.left, nodes.counts[index])
     on_left, left_squares, right_squares, unsplit = sums
     on_right = nodes.table[index].weight - on_left
@@ -112,15 +118,15 @@ def _gain(splitter: Splitter, nodes: Nodes, index: int) -> float:
 
 
 @inlined
-def _move_left(splitter: Splitter, level: int, sign: float) -> None:
+def _move_left(splitter: GiniSplitter, level: int, sign: float) -> None:
     for label in range(len(splitter.left)):
         splitter.left[label] += sign * splitter.level_counts[level, label]
 
 
 @inlined
-def _forget_routes(splitter: Splitter, index: int) -> None:
+def _forget_routes(splitter: GiniSplitter, index: int) -> None:
     for level in range(splitter.routes.shape[1]):
-        splitter.routes[index, level] = GAP
+        splitter.routes[index, level] = MISSING
 
 
 @inlined

@@ -7,9 +7,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from evofeat.arrays import Floats, Ints
-from evofeat.classic.gap.breeding import breed, mutate_learners
-from evofeat.classic.gap.candidates import Candidates
-from evofeat.classic.gap.population import (
+from evofeat.classic.gap.fitness.candidates import Candidates
+from evofeat.classic.gap.fitness.sampling import Fitness
+from evofeat.classic.gap.fitness.validation import WORST
+from evofeat.classic.gap.genotypes.breeding import breed, mutate_learners
+from evofeat.classic.gap.genotypes.population import (
     Population,
     bit_strings,
     first_trees,
@@ -24,8 +26,6 @@ from evofeat.classic.gap.stages import (
     Stage,
     plan_stages,
 )
-from evofeat.classic.gap.trials import Trials
-from evofeat.classic.gap.validation import WORST
 from evofeat.formula.formula import Formula, column
 from evofeat.search.problem import Problem
 from evofeat.search.progress import Record
@@ -68,11 +68,11 @@ class GapState(msgspec.Struct, frozen=True):
 class GapSearch:
     state_type = GapState
 
-    def __init__(self, problem: Problem, settings: GapSettings, trials: Trials) -> None:
-        self._problem, self._settings, self._trials = problem, settings, trials
-        self._n_learners = len(trials.judging.learners)
+    def __init__(self, problem: Problem, settings: GapSettings, fitness: Fitness) -> None:
+        self._problem, self._settings, self._fitness = problem, settings, fitness
+        self._n_learners = len(fitness.settings.learners)
         self._columns = tuple(map(column, range(problem.n_columns)))
-        redraws = settings.reorder and trials.can_redraw
+        redraws = settings.reorder and fitness.can_redraw
         self._stages = plan_stages(settings.stages, len(problem.numeric_columns()), redraws)
 
     def start(self, rng: np.random.Generator) -> GapState:
@@ -91,7 +91,7 @@ class GapSearch:
             state = self._next_stage(state, rng)
         else:
             state = self._next_generation(state, rng)
-        return self._judge(state, rng, run)
+        return self._evaluate(state, rng, run)
 
     def _stage_is_over(self, state: GapState) -> bool:
         if state.population is None:
@@ -144,25 +144,25 @@ class GapSearch:
             state, generation=state.generation + 1, population=population, champion=champion
         )
 
-    def _judge(
+    def _evaluate(
         self, state: GapState, rng: np.random.Generator, run: Run
     ) -> tuple[GapState, Record]:
         population = state.population
         assert population is not None
         candidates, width = population.candidates(), population.width + len(population.always)
         n_active, n_scored = population.active.sum(axis=1), len(candidates)
-        if self._trials.samples:
-            fitness = self._trials.screen(candidates, width, rng, run)
+        if self._fitness.samples:
+            fitness = self._fitness.screen(candidates, width, rng, run)
             ranking = _ranked(fitness, n_active)
             contenders = _contenders(ranking, candidates, state.generation > 1)
             chosen = candidates.take(contenders)
             confirmed = np.full(len(candidates), WORST)
-            confirmed[contenders] = self._trials.confirm(chosen, width, state.folds_seed, run)
+            confirmed[contenders] = self._fitness.confirm(chosen, width, state.folds_seed, run)
             n_scored += len(contenders)
         else:
-            fitness = confirmed = self._trials.confirm(candidates, width, state.folds_seed, run)
+            fitness = confirmed = self._fitness.confirm(candidates, width, state.folds_seed, run)
             ranking = _ranked(fitness, n_active)
-        champion = _crown(state, candidates, confirmed, n_active)
+        champion = _next_champion(state, candidates, confirmed, n_active)
         ranking = np.append(champion.member, ranking[ranking != champion.member])
         mean = float(fitness[fitness > WORST].mean())
         record = Record(self._stages[state.stage].name, champion.fitness, mean, n_scored)
@@ -192,7 +192,9 @@ def _contenders(ranking: Ints, candidates: Candidates, has_champion: bool) -> In
     return np.array([*members.values()][: has_champion + _CHALLENGERS])
 
 
-def _crown(state: GapState, candidates: Candidates, fitness: Floats, n_active: Ints) -> Champion:
+def _next_champion(
+    state: GapState, candidates: Candidates, fitness: Floats, n_active: Ints
+) -> Champion:
     """The stage's champion, unless a member is fitter, or as fit with fewer features."""
     old, first = state.champion, _ranked(fitness, n_active)[0]
     if state.generation > 1 and (fitness[first], -n_active[first]) <= (old.fitness, -old.n_active):

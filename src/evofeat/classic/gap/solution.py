@@ -1,16 +1,18 @@
 """GAP's champion as a model, fitted on all the rows."""
 
 from collections.abc import Mapping
+from typing import cast
 
 import numpy as np
 from msgspec.structs import replace
 
 from evofeat.arrays import Floats
 from evofeat.classic.column_store import feature_levels
-from evofeat.classic.gap.candidate_store import informative
-from evofeat.classic.gap.learners import Fitter
+from evofeat.classic.gap.fitness.candidate_store import informative
+from evofeat.classic.gap.fitness.validation import FitnessSettings
+from evofeat.classic.gap.learners.foreign import ForeignKind
+from evofeat.classic.gap.learners.kinds import LearnerKind
 from evofeat.classic.gap.search import Champion
-from evofeat.classic.gap.validation import Judging
 from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import Formula
 from evofeat.formula.simplify import simplify
@@ -20,21 +22,24 @@ from evofeat.rounding import short_between
 from evofeat.search.problem import Problem
 
 
-def solution_of(champion: Champion, problem: Problem, judging: Judging) -> Solution:
-    features = tuple(map(simplify, informative(problem, judging.fills, champion.features)))
-    return fit_features(features, judging.learners[champion.learner].fit, problem, judging.fills)
+def solution_of(champion: Champion, problem: Problem, settings: FitnessSettings) -> Solution:
+    features = tuple(map(simplify, informative(problem, settings.fills, champion.features)))
+    return fit_features(features, settings.learners[champion.learner], problem, settings.fills)
 
 
 def fit_features(
-    features: tuple[Formula, ...], fit: Fitter, problem: Problem, fills: Mapping[int, float]
+    features: tuple[Formula, ...],
+    kind: LearnerKind | ForeignKind,
+    problem: Problem,
+    fills: Mapping[int, float],
 ) -> Solution:
     values = Evaluator(problem.data, fills).matrix(features)
     n_levels = feature_levels(problem, features)
-    learner = fit(values, n_levels, problem.labels, problem.n_classes, problem.weights)
-    if isinstance(learner, Tree):
-        learner = _with_short_thresholds(learner, features, values)
+    scorer = kind.fit(values, n_levels, problem.labels, problem.n_classes, problem.weights)
+    if kind.grows_trees:
+        scorer = _with_short_thresholds(cast(Tree, scorer), features, values)
     needed = {c for formula in features for c in formula.columns()}
-    return Solution(features, learner, {c: v for c, v in fills.items() if c in needed})
+    return Solution(features, scorer, {c: v for c, v in fills.items() if c in needed})
 
 
 def _with_short_thresholds(tree: Tree, features: tuple[Formula, ...], values: Floats) -> Tree:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from evofeat.arrays import Ints
-from evofeat.classic.genetic_tree.genome import Genome
+from evofeat.classic.genetic_tree.encoding.genome import Genome
 
 Scored = tuple[Genome, float]
 """A tree and its cost."""

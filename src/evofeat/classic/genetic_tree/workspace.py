@@ -5,24 +5,24 @@ from typing import NamedTuple
 import numpy as np
 
 from evofeat.arrays import Floats, Ints
-from evofeat.classic.genetic_tree.genome import FIELDS, MAX_NODES, Genome
-from evofeat.classic.genetic_tree.grid import MOST_CUTS
-from evofeat.classic.genetic_tree.packing import WORD, Packed
-from evofeat.classic.genetic_tree.primitives import Dice
+from evofeat.classic.genetic_tree.encoding.genome import FIELDS, MAX_NODES, Genome
+from evofeat.classic.genetic_tree.encoding.grid import MOST_CUTS
+from evofeat.classic.genetic_tree.encoding.packing import WORD, Packed
+from evofeat.classic.genetic_tree.variation.randomness import RandomStream
 
 HERE, WANTED, UNWANTED, SCRATCH = range(4)
-END, DEPTH, ABOVE, FATE = range(4)
+END, DEPTH, ABOVE, ACTION = range(4)
 
 # Each test on a path leaves at most one set of rows waiting.
 _MOST_WAITING = MAX_NODES // 2 + 2
 
 
-class Prices(NamedTuple):
+class CostTerms(NamedTuple):
     """What a tree's cost is made of. Lower is fitter.
 
     error, entropy: for each unit of weight that is misclassified, and each nat left in the leaves.
     leaf: for each leaf.
-    columns: shape (axes,), for each condition on that column.
+    columns: shape (coded columns,), for each condition on that column.
     choice: for each nat that it takes to name a condition's threshold or levels.
     prunes: whether scoring also removes what does not pay its price.
     """
@@ -39,14 +39,17 @@ class Prices(NamedTuple):
 class Workspace(NamedTuple):
     """Memory for one thread.
 
-    sets: shape (4, words), by the names `HERE` to `SCRATCH`.
+    sets: shape (4, words). Sets of rows: those at the current node (`HERE`), those that a new
+        condition should pass (`WANTED`) and fail (`UNWANTED`), and a spare one.
     stack: the sets of rows that wait during a walk through a tree.
-    notes: shape (nodes, 4), by the names `END` to `FATE`.
+    notes: shape (nodes, 4). Where a node's subtree ends, its depth, the categorical column tested
+        just above it, and what pruning does to it.
     tallies: shape (nodes, classes). costs: shape (nodes,).
     listed: room for the place of every row. histogram: shape (codes, 2).
+    draft: the subtree that a variation writes.
     """
 
-    dice: Dice
+    stream: RandomStream
     sets: Ints
     stack: Ints
     notes: Ints
@@ -60,7 +63,7 @@ class Workspace(NamedTuple):
 def workspace(data: Packed, max_conditions: int, seed: int = 0) -> Workspace:
     n_words = data.planes.shape[1]
     return Workspace(
-        dice=np.array([seed], dtype=np.uint64),
+        stream=np.array([seed], dtype=np.uint64),
         sets=np.empty((4, n_words), dtype=np.int64),
         stack=np.empty((_MOST_WAITING, n_words), dtype=np.int64),
         notes=np.empty((MAX_NODES, 4), dtype=np.int64),

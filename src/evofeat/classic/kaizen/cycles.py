@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from evofeat.classic.cart.fit import CartSettings
 from evofeat.classic.column_store import ColumnStore
 from evofeat.classic.kaizen.ideas import OPERATORS, random_team, variation
-from evofeat.classic.kaizen.trial import Ground, Trial
+from evofeat.classic.kaizen.trial import Trial, TrialData
 from evofeat.classic.scoring import Scoring
 from evofeat.formula.formula import Formula, column
 from evofeat.search.folds import FoldPlan
@@ -84,14 +84,14 @@ class KaizenSearch:
         trial = self._trial([*standard.ideas, *plans], self._sample_size, rng, run)
         pool = trial.distinct_ideas()
         ideas = tuple(trial.ranked(pool)[:n_experts])
-        score, to_beat = self._contest(ideas, standard, trial, rng, run)
+        score, to_beat = self._compare(ideas, standard, trial, rng, run)
         following = self._act(state, Team(ideas, score) if score > to_beat else None, rng)
         mean = fmean([score, to_beat]) if math.isfinite(to_beat) else score
         return following, Record(
             f"team {state.restarts + 1}", following.best.score, mean, len(pool)
         )
 
-    def _contest(
+    def _compare(
         self,
         ideas: tuple[Formula, ...],
         standard: Team,
@@ -142,20 +142,10 @@ class KaizenSearch:
         self, ideas: list[Formula], n_rows: int, rng: np.random.Generator, run: Run
     ) -> Trial:
         n_slots = len(ideas) + self._problem.n_columns - len(self._primitives.leaves)
-        ground = self._sample(n_rows, n_slots, rng) or self._all_rows(n_slots, rng)
-        return Trial(ideas, ground, self._settings.tree, run)
-
-    def _sample(self, n_rows: int, n_slots: int, rng: np.random.Generator) -> Ground | None:
-        """None if it would hold all rows, or miss every test row of folds that the user fixed."""
-        if n_rows >= self._problem.n_rows:
-            return None
-        rows = self._problem.sample_rows(n_rows, rng)
-        folds, sample = self._plan.draw(self._problem, rng, rows), self._problem.take(rows)
-        return (
-            Ground(sample, folds, ColumnStore(sample, {}, n_slots, CACHE_BYTES)) if folds else None
-        )
-
-    def _all_rows(self, n_slots: int, rng: np.random.Generator) -> Ground:
-        if self._store is None or self._store.capacity < n_slots:
-            self._store = ColumnStore(self._problem, {}, n_slots, CACHE_BYTES)
-        return Ground(self._problem, self._plan.draw(self._problem, rng), self._store)
+        rows, folds = self._plan.draw_sample(self._problem, n_rows, rng)
+        store = self._store if rows is self._problem else None
+        if store is None or store.capacity < n_slots:
+            store = ColumnStore(rows, {}, n_slots, CACHE_BYTES)
+        if rows is self._problem:
+            self._store = store
+        return Trial(ideas, TrialData(rows, folds, store), self._settings.tree, run)

@@ -10,7 +10,7 @@ from evofeat.classic.columns import Rows, Words
 from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import Formula
 from evofeat.formula.simplify import simplify
-from evofeat.jit.inlined import entry, inlined
+from evofeat.jit.compiled import entry, inlined
 from evofeat.limits import MAX_FORMULA_NODES
 from evofeat.search.variation import Primitives, pick, random_position, replace_subtree, subtree
 
@@ -59,18 +59,18 @@ def order_keys(values: Floats, order: Rows, slots: Ints) -> list[int]:
 
 @entry
 def _hash_orders(values: Floats, order: Rows, slots: Ints, keys: Words) -> None:
-    """Sum each row's salt times its rank, where ties share a rank and gaps have none."""
+    """Sum a random number of each row times its rank. Ties share a rank; the missing have none."""
     for position, slot in enumerate(slots):
-        ranked = salts = gaps = rank = np.uint64(0)
+        ranked = salts = missing = rank = np.uint64(0)
         previous = values[slot, order[slot, 0]]
         for row in order[slot]:
             value, salt = values[slot, row], _salt(row)
             if np.isnan(value):
-                gaps += salt * _MIXER
+                missing += salt * _MIXER
                 continue
             rank += np.uint64(are_apart(previous, value))
             ranked, salts, previous = ranked + rank * salt, salts + salt, value
-        keys[position] = min(ranked, rank * salts - ranked) + (gaps if salts else np.uint64(0))
+        keys[position] = min(ranked, rank * salts - ranked) + (missing if salts else np.uint64(0))
 
 
 @inlined

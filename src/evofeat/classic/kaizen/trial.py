@@ -8,7 +8,7 @@ import numpy as np
 from evofeat.arrays import Floats, Ints
 from evofeat.classic.cart.fit import CartPredictor, CartSettings
 from evofeat.classic.column_store import ColumnStore
-from evofeat.classic.columns import Fold, make_fold
+from evofeat.classic.columns import KernelFold, make_fold
 from evofeat.classic.kaizen.ideas import CONSTANT, order_keys
 from evofeat.classic.scoring import Scoring
 from evofeat.formula.formula import Formula, column
@@ -20,8 +20,8 @@ _LEAST_CELLS_FOR_A_THREAD = 100_000
 
 
 @dataclass(frozen=True)
-class Ground:
-    """The rows and folds of one trial, and room for its ideas and categorical columns."""
+class TrialData:
+    """The rows and folds of one trial, and a store for its ideas and categorical columns."""
 
     problem: Problem
     folds: Folds
@@ -29,27 +29,27 @@ class Ground:
 
 
 class Trial:
-    """A pool of ideas on one ground. Every tree also gets the categorical columns.
+    """A pool of ideas on one set of rows and folds. Every tree also gets the categorical columns.
 
     The pool is held smallest first, so that each tie goes to the simpler idea.
     """
 
     def __init__(
-        self, ideas: Iterable[Formula], ground: Ground, tree: CartSettings, run: Run
+        self, ideas: Iterable[Formula], data: TrialData, tree: CartSettings, run: Run
     ) -> None:
-        problem = self._problem = ground.problem
+        problem = self._problem = data.problem
         self._run = run
         categorical = list(map(column, problem.categorical_columns()))
         self._pool = [*categorical, *sorted(set(ideas))]
-        self._pool_slots = ground.store.load(self._pool, run.check)
+        self._pool_slots = data.store.load(self._pool, run.check)
         self._place_of = {formula: place for place, formula in enumerate(self._pool)}
         self._n_categorical = len(categorical)
-        self._columns = ground.store.columns
+        self._columns = data.store.columns
         self._folds = run.map(
-            lambda rows: make_fold(*rows, problem.labels, problem.weights), ground.folds
+            lambda rows: make_fold(*rows, problem.labels, problem.weights), data.folds
         )
-        room = self._columns, problem.labels, problem.n_classes, problem.n_levels.max(), tree
-        self._carts = [CartPredictor(*room) for _ in range(self._count_threads(len(self._pool)))]
+        shared = self._columns, problem.labels, problem.n_classes, problem.n_levels.max(), tree
+        self._carts = [CartPredictor(*shared) for _ in range(self._count_threads(len(self._pool)))]
 
     def distinct_ideas(self) -> list[Formula]:
         """The pool without constants, and with only the simplest of ideas that rank rows alike."""
@@ -63,7 +63,7 @@ class Trial:
     def ranked(self, ideas: Sequence[Formula]) -> list[Formula]:
         """The ideas by their mean Gini importance over the folds, the highest first."""
 
-        def importances(cart: CartPredictor, slots: Ints, fold: Fold) -> Floats:
+        def importances(cart: CartPredictor, slots: Ints, fold: KernelFold) -> Floats:
             cart.fit(slots, fold)
             return cart.importances()[self._pool_slots]
 
@@ -86,7 +86,7 @@ class Trial:
         return self._pool_slots[[*range(self._n_categorical), *places]]
 
     def _on_folds(
-        self, measure: Callable[[CartPredictor, Ints, Fold], Floats], slots: Ints
+        self, measure: Callable[[CartPredictor, Ints, KernelFold], Floats], slots: Ints
     ) -> list[Floats]:
         """One result a fold, in their order. Each thread takes a run of folds."""
         n_threads, n_folds = self._count_threads(len(slots)), len(self._folds)

@@ -8,11 +8,11 @@ import numpy as np
 from evofeat.arrays import Floats, Ints
 from evofeat.formula.formula import Formula
 from evofeat.model.scorers.base import Columns, Context, Scorer, require
-from evofeat.model.scorers.tree_nodes import GAP, Condition, Cut, Groups, Node, Rule
+from evofeat.model.scorers.tree_nodes import MISSING, Condition, Cut, Groups, Node, Rule
 from evofeat.model.scorers.tree_wording import outline, paths
 from evofeat.model.view import Outline
 
-__all__ = ["GAP", "Condition", "Cut", "Groups", "Node", "Rule", "Tree"]
+__all__ = ["MISSING", "Condition", "Cut", "Groups", "Node", "Rule", "Tree"]
 
 
 class Tree(Scorer, frozen=True, tag="tree"):
@@ -37,7 +37,7 @@ class Tree(Scorer, frozen=True, tag="tree"):
             if node.test is None:
                 continue
             branches = node.test.branches(values, rows)
-            missing = branches == GAP
+            missing = branches == MISSING
             for branch in reversed(range(len(node.children))):
                 part = np.where(missing, node.gap_shares[branch], branches == branch)
                 going = np.flatnonzero(part)

@@ -8,7 +8,7 @@ import numpy as np
 from evofeat.arrays import Bools, Floats, Ints
 from evofeat.model.scorers.base import Context, require
 
-GAP = -1
+MISSING = -1
 """The branch of a row whose value is missing."""
 
 
@@ -24,7 +24,7 @@ class Cut(msgspec.Struct, frozen=True, tag="cut", tag_field="kind"):
 
     def branches(self, values: Floats, rows: Ints) -> Ints:
         column = values[rows, self.feature]
-        return np.where(np.isnan(column), GAP, column > self.threshold)
+        return np.where(np.isnan(column), MISSING, column > self.threshold)
 
     def check(self, n_levels: Sequence[int]) -> None:
         require(0 <= self.feature < len(n_levels), "a test names an unknown feature")
@@ -43,7 +43,7 @@ class Groups(msgspec.Struct, frozen=True, tag="groups", tag_field="kind"):
 
     def branches(self, values: Floats, rows: Ints) -> Ints:
         beyond = 1 + max(max(group) for group in self.groups)
-        branch_of_level = np.full(beyond + 1, GAP)
+        branch_of_level = np.full(beyond + 1, MISSING)
         for branch, group in enumerate(self.groups):
             branch_of_level[list(group)] = branch
         return branch_of_level[np.fmin(values[rows, self.feature], beyond).astype(np.int64)]
@@ -66,7 +66,7 @@ class Condition(msgspec.Struct, frozen=True):
 
     def holds(self, values: Floats, rows: Ints) -> Bools:
         branches = self.test.branches(values, rows)
-        return np.where(branches == GAP, self.if_missing, branches == self.branch)
+        return np.where(branches == MISSING, self.if_missing, branches == self.branch)
 
 
 class Rule(msgspec.Struct, frozen=True, tag="rule", tag_field="kind"):

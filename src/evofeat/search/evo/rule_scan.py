@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evofeat.arrays import Bools, Floats, Ints
-from evofeat.jit.compiled import kernel
+from evofeat.jit.compiled import inlined, kernel
 
 N_BINS = 256
 
@@ -99,7 +99,7 @@ def _choose(sums: Floats, may_be_low: Bools, residuals: Residuals, condition: In
     return best
 
 
-@kernel(inline="always")
+@inlined
 def _gain(slope: float, curvature: float, residuals: Residuals) -> float:
     """The score test of a rule, beside an intercept."""
     information = curvature * (1 - curvature / residuals.total_curvature)

@@ -1,0 +1,1 @@
+"""A member's fitness: the cross-validated score of a learner on its features."""

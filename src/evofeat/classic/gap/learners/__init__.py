@@ -1,0 +1,1 @@
+"""The learners for which GAP can evolve features."""

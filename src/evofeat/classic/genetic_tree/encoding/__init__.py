@@ -1,0 +1,1 @@
+"""Trees and rows as the integer arrays that the kernels work on."""

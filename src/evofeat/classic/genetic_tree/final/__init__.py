@@ -1,0 +1,1 @@
+"""From the chosen genome to the fitted tree."""

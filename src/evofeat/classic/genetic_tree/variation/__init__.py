@@ -1,0 +1,1 @@
+"""The kernels that make new trees from old ones."""
