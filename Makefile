@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint lowest
 
 demo: .venv/.installed
 	$(BIN)/evofeat fit example:breast_cancer --out demo
@@ -14,6 +14,15 @@ lint: .venv/.installed-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lowest: .venv-lowest/.installed
+	.venv-lowest/bin/python -m tests.lowest.fit_and_export
+
+.venv-lowest/.installed: pyproject.toml
+	$(PYTHON) -m venv --clear .venv-lowest
+	$(PYTHON) -m tests.lowest.pins > .venv-lowest/pins.txt
+	.venv-lowest/bin/python -m pip install --quiet --constraint .venv-lowest/pins.txt --editable .
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
