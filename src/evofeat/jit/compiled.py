@@ -8,6 +8,7 @@ import math
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar
@@ -56,17 +57,18 @@ def _cached(function: Any, options: dict[str, Any]) -> Any:
     @wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
         nonlocal compiled
-        n_known = len(compiled.signatures)
+        n_compiles = _clock.n_compiles
         try:
             return compiled(*args, **kwargs)
         except OSError:
             # Only the cache touches files, so the kernel has not run. If it was the saving that
             # failed, the code is ready.
-            if len(compiled.signatures) == n_known:
-                compiled = _dispatcher(function, options, None)
+            with suppress(OSError):
+                return compiled(*args, **kwargs)
+            compiled = _dispatcher(function, options, None)
             return compiled(*args, **kwargs)
         finally:
-            if folder is not None and len(compiled.signatures) > n_known:
+            if folder is not None and _clock.n_compiles > n_compiles:
                 write_checksums(folder)
 
     overload(call, jit_options=options, strict=False)(lambda *args, **kwargs: function)
@@ -91,6 +93,7 @@ class _CompileClock(event.Listener):
 
     def __init__(self) -> None:
         self.announce: Callable[[], None] | None = None
+        self.n_compiles = 0
         self._depth = 0
         # The seconds of finished compiling, and the start of any under way. Threads read it whole.
         self._state = 0.0, math.inf
@@ -106,6 +109,7 @@ class _CompileClock(event.Listener):
             if announce is not None:
                 announce()
         self._depth += 1
+        self.n_compiles += 1
 
     def on_end(self, _: event.Event) -> None:
         self._depth -= 1
