@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from evofeat.model.file import load_model
-from evofeat.table.labelled import ScoringRoles, read_labelled_table
+from evofeat.table.datasets.labelled import ScoringRoles, read_labelled_table
 from evofeat.table.options import ReadOptions
 from tests.cli.program import fit, run
 
@@ -35,7 +35,7 @@ def test_one_row_for_each_row_in_order_across_pieces(model, monkeypatch):
     assert whole.columns["id"] == [f"{n:04}" for n in range(120)]
     assert list(whole.columns)[:3] == ["prediction", "p_ill", "p_well"]
     assert "smoker" in whole.columns["path"][15]
-    monkeypatch.setattr("evofeat.table.delimited.BLOCK_CHARACTERS", 300)
+    monkeypatch.setattr("evofeat.table.readers.delimited.BLOCK_CHARACTERS", 300)
     monkeypatch.setattr("evofeat.cli.piecewise._ROWS_AT_ONCE", 5)
     assert predict(model, TEXT, "--proba", "--explain", "--keep", "id").out == whole.out
 
@@ -102,7 +102,7 @@ def test_gaps_new_levels_and_the_training_markers_give_probabilities(model):
     ],
 )
 def test_a_fault_is_named_and_nothing_is_printed(model, text, options, cause, monkeypatch):
-    monkeypatch.setattr("evofeat.table.delimited.BLOCK_CHARACTERS", 300)
+    monkeypatch.setattr("evofeat.table.readers.delimited.BLOCK_CHARACTERS", 300)
     result = predict(model, text, *options)
     assert (result.status, result.out) == (2, "")
     assert cause in result.err

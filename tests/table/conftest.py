@@ -45,4 +45,4 @@ def refusal():
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr("evofeat.table.delimited.BLOCK_CHARACTERS", 200)
+    monkeypatch.setattr("evofeat.table.readers.delimited.BLOCK_CHARACTERS", 200)

@@ -75,8 +75,13 @@ def test_the_encoding_is_judged_from_the_whole_file(columns):
     assert columns(("n,t\n" + "1,a\n" * 80_000 + "2,café\n").encode("cp1252"))["t"][-1] == "café"
 
 
-def test_a_stray_byte_in_utf8_is_not_read_as_another_encoding(refusal):
-    assert "not utf-8 text near" in refusal(TEXT.encode() + b"3,K\xf6ln\n")
+def test_a_stray_byte_in_utf8_shows_in_the_note(read):
+    assert "'grÃ¶ÃŸe'" in read(TEXT.encode() + b"3,K\xf6ln\n")[1]
+
+
+@pytest.mark.parametrize("word", ["José", "£5", "Größe (µm)", "ação"])
+def test_one_western_word_is_enough(word, columns):
+    assert columns(f"n,{word}\n1,a\n2,b\n".encode("cp1252"))[word] == ["a", "b"]
 
 
 def test_the_encoding_can_be_stated(columns):
@@ -252,6 +257,6 @@ def test_parquet_keeps_its_types(read):
 
 def test_parquet_without_the_extra_says_how_to_install_it(refusal, monkeypatch):
     content = pd.DataFrame(TABLE).to_parquet()
-    monkeypatch.delitem(sys.modules, "evofeat.table.parquet", raising=False)
+    monkeypatch.delitem(sys.modules, "evofeat.table.readers.parquet", raising=False)
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     assert "pip install 'evofeat[parquet]'" in refusal(content)

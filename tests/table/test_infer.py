@@ -64,7 +64,7 @@ def test_genotypes_stay_apart(columns):
 
 @pytest.mark.parametrize("cell", ["high", "<5", "12 mg", "1_000", "0x10", "1 2", "inf", "1e999"])
 def test_one_bad_cell_far_down_is_named(cell, refusal, monkeypatch):
-    monkeypatch.setattr("evofeat.table.delimited.BLOCK_CHARACTERS", 8000)
+    monkeypatch.setattr("evofeat.table.readers.delimited.BLOCK_CHARACTERS", 8000)
     assert f"Line 5002, column 'x': {cell!r}" in refusal(file_of([0, 1] * 2500 + [cell, 1]))
 
 

@@ -61,7 +61,7 @@ def test_a_form_gives_the_clean_table_and_says_what_was_skipped(form, columns, r
 @pytest.mark.parametrize("form", FORMS)
 def test_a_form_reads_the_same_wherever_blocks_end(form, columns, monkeypatch):
     for size in (1, 17):
-        monkeypatch.setattr("evofeat.table.delimited.BLOCK_CHARACTERS", size)
+        monkeypatch.setattr("evofeat.table.readers.delimited.BLOCK_CHARACTERS", size)
         assert columns(FORMS[form][0]) == TABLE
 
 

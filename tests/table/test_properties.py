@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evofeat import EvofeatError
+from evofeat.table.datasets.training import Roles, read_training_table
 from evofeat.table.options import ReadOptions
-from evofeat.table.training import Roles, read_training_table
 from tests.table.test_formats import ARFF, workbook, zipped
 
 NAMES = ["dose (mg)", "dose-mg", "N", "fat %", "größe", 'a"b', "</script>", "=1+1", "a,b", "c;d"]

@@ -26,7 +26,7 @@ from evofeat.evaluation.fits.budget import tighter
 from evofeat.evaluation.held_out import HeldOut
 from evofeat.evaluation.rows import Rows, checked_rows
 from evofeat.storage import check_writable, write_atomically
-from evofeat.table.training import Training
+from evofeat.table.datasets.training import TrainingTable
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Fitting:
     """Making one raises every error that can be foreseen, so that no search is wasted."""
 
     def __init__(
-        self, estimator: Any, table: Training, test: Rows | None, request: Request
+        self, estimator: Any, table: TrainingTable, test: Rows | None, request: Request
     ) -> None:
         self._estimator, self._table, self._request = estimator, table, request
         self._rows = checked_rows(table.X, table.y, table.weights, table.groups)[0]

@@ -47,9 +47,9 @@ def computed_csv(
     keep: Sequence[str],
 ) -> Iterator[str]:
     """For each piece of the file, the named columns that `compute` gives, then those to keep."""
-    from evofeat.table.by_schema import SchemaReader, purpose_of
-    from evofeat.table.formats import open_grid
+    from evofeat.table.datasets.by_schema import SchemaReader, purpose_of
     from evofeat.table.read import find_column
+    from evofeat.table.readers.formats import open_grid
     from evofeat.table.write import csv_header, csv_rows
 
     with open_grid(data, reading, purpose_of(schema, keeps_empty_rows=True)) as grid:

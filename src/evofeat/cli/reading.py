@@ -11,13 +11,13 @@ from evofeat.cli.output import tell_notes
 from evofeat.errors import EvofeatError
 from evofeat.evaluation.rows import Rows, checked_rows
 from evofeat.evaluation.tasks.classes.target import Classes
-from evofeat.table.labelled import ScoringRoles, read_labelled_table
+from evofeat.table.datasets.checks import count_seen
+from evofeat.table.datasets.labelled import ScoringRoles, read_labelled_table
+from evofeat.table.datasets.training import Roles, TrainingTable, read_training_table
 from evofeat.table.levels import folded
 from evofeat.table.options import ReadOptions
+from evofeat.table.readers.source import name_of
 from evofeat.table.schema import Schema, infer_schema
-from evofeat.table.source import name_of
-from evofeat.table.suspects import count_seen
-from evofeat.table.training import Roles, Training, read_training_table
 
 
 def read_training(
@@ -27,7 +27,7 @@ def read_training(
     drop: Sequence[str] | None = None,
     group: str | None = None,
     weight: str | None = None,
-) -> Training:
+) -> TrainingTable:
     training = read_training_table(data, reading, Roles(target, drop or (), group, weight))
     if training.obstacles:
         raise EvofeatError(f"{training.account.source}: {training.obstacles[0]}")
@@ -53,7 +53,9 @@ def read_scoring_rows(
     return rows, table.texts.iloc[kept]
 
 
-def read_test_file(data: str, reading: ReadOptions, table: Training) -> tuple[Rows, Training]:
+def read_test_file(
+    data: str, reading: ReadOptions, table: TrainingTable
+) -> tuple[Rows, TrainingTable]:
     """Rows like the training table's, and that table with warnings of what the two share."""
     schema = infer_schema(table.X)
     classes = checked_rows(table.X, table.y, table.weights, None)[1].classes
@@ -74,7 +76,7 @@ def read_test_file(data: str, reading: ReadOptions, table: Training) -> tuple[Ro
     return rows, replace(table, account=account)
 
 
-def _warnings_of_shared_groups(groups: pd.Series, table: Training) -> list[str]:
+def _warnings_of_shared_groups(groups: pd.Series, table: TrainingTable) -> list[str]:
     keys = groups.map(folded)
     shared = keys[keys.isin(table.group_keys)]
     if shared.empty:

@@ -13,7 +13,7 @@ from evofeat.report import feature_charts, score_charts
 from evofeat.report.features import Boxes, Histogram, Profile
 from evofeat.report.summary import Summary, summarise
 from evofeat.report.tasks.classes import section as class_section
-from evofeat.table.account import Account
+from evofeat.table.datasets.account import Account
 
 MOST_CLASSES = 30
 

@@ -2,22 +2,25 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Protocol
 
+import msgspec
 import numpy as np
 
 from evofeat import limits
 from evofeat.arrays import Floats
 from evofeat.errors import EvofeatError
-from evofeat.table.numbers import USUAL_GAPS, NumberStyle
+from evofeat.table.cells.numbers import USUAL_MISSING, NumberStyle
 
 Record = tuple[int, list[str]]
 Parsed = tuple[dict[int, Floats], dict[int, Sequence[str]]]
 BLOCK_CELLS = 200_000
 
 _NOT_PLAIN = {mark: re.compile(rf"[^-+0-9eEna \t{mark}]") for mark in ".,"}
-_AS_NAN = dict.fromkeys(USUAL_GAPS, "nan")
+_AS_NAN = dict.fromkeys(USUAL_MISSING, "nan")
 
 
 class Block(Protocol):
@@ -37,29 +40,47 @@ class Block(Protocol):
 
 
 class CellBlock:
-    def __init__(self, records: Sequence[Record]) -> None:
-        self.lines = [line for line, _ in records]
-        self._columns = list(zip(*(cells for _, cells in records), strict=True))
+    """Rows of text, all of one length."""
+
+    def __init__(self, lines: Sequence[int], rows: Sequence[list[str]]) -> None:
+        self.lines = lines
+        self._width = len(rows[0])
+        self._cells = list(chain.from_iterable(rows))
+
+    @classmethod
+    def of(cls, records: Sequence[Record]) -> "CellBlock":
+        return cls([line for line, _ in records], [cells for _, cells in records])
+
+    def column(self, position: int) -> list[str]:
+        return self._cells[position :: self._width]
 
     def parse(
         self, numeric: Collection[int], textual: Collection[int], style: NumberStyle
     ) -> Parsed:
-        tried = {j: _plain_numbers(self._columns[j], style) for j in numeric}
+        tried = {j: _plain_numbers(self.column(j), style) for j in numeric}
         numbers = {j: values for j, values in tried.items() if values is not None}
         return numbers, {
-            j: self._columns[j] for j in sorted({*numeric} - numbers.keys() | {*textual})
+            j: self.column(j) for j in sorted({*numeric} - numbers.keys() | {*textual})
         }
 
 
-def _plain_numbers(cells: Sequence[str], style: NumberStyle) -> Floats | None:
+def _plain_numbers(cells: list[str], style: NumberStyle) -> Floats | None:
+    if style.decimal == "." and "." not in style.doubtful:
+        # msgspec converts several times as fast as float, but takes only JSON's spelling.
+        with suppress(msgspec.ValidationError):
+            return _finite(msgspec.convert(cells, list[float], strict=False))
     text = "\t".join(map(_AS_NAN.get, cells, cells))
     if _NOT_PLAIN[style.decimal].search(text) or any(mark in text for mark in style.doubtful):
         return None
-    try:
-        values = np.fromiter(map(float, text.replace(",", ".").split("\t")), np.float64)
-    except ValueError:
-        return None
-    return None if len(values) != len(cells) or np.isinf(values).any() else values
+    parts = text.replace(",", ".").split("\t")
+    with suppress(ValueError):
+        return _finite(list(map(float, parts))) if len(parts) == len(cells) else None
+    return None
+
+
+def _finite(numbers: list[float]) -> Floats | None:
+    values = np.fromiter(numbers, np.float64, len(numbers))
+    return None if np.isinf(values).any() else values
 
 
 class Notes:

@@ -8,15 +8,15 @@ import pandas as pd
 
 from evofeat.arrays import Ints
 from evofeat.errors import EvofeatError, suggestion, warn
-from evofeat.table.cells import CellCollector, Cells
-from evofeat.table.formats import open_grid
+from evofeat.table.cells.column import CellCollector, Cells
+from evofeat.table.cells.infer import number_column, typed_column
 from evofeat.table.grid import Declared, Grid, listed
-from evofeat.table.infer import number_column, typed_column
-from evofeat.table.layout import Purpose
+from evofeat.table.layout.columns import Purpose
 from evofeat.table.levels import name_key
 from evofeat.table.options import ReadOptions
+from evofeat.table.readers.formats import open_grid
+from evofeat.table.readers.source import Location
 from evofeat.table.schema import Origin
-from evofeat.table.source import Location
 
 NO_ROWS = "It has column names but no rows."
 
@@ -120,8 +120,8 @@ def read_columns(grid: Grid, options: ReadOptions, drop: Collection[str] = ()) -
         for j, name in enumerate(grid.names)
         if name not in drop
     }
-    hopeful = [j for j, declared in types.items() if declared.kind in ("any", "number")]
-    numbers, texts = _gather(grid, hopeful, types.keys() - hopeful)
+    maybe_numeric = [j for j, declared in types.items() if declared.kind in ("any", "number")]
+    numbers, texts = _gather(grid, maybe_numeric, types.keys() - maybe_numeric)
     # A column that turned to text part-way is read again, since its first cells are gone.
     if late := types.keys() - numbers.keys() - texts.keys():
         texts |= _gather(grid, [], late)[1]
@@ -141,11 +141,11 @@ def _declared(grid: Grid, position: int, is_categorical: bool) -> Declared:
 
 
 def _gather(
-    grid: Grid, hopeful: Collection[int], textual: Collection[int]
+    grid: Grid, maybe_numeric: Collection[int], textual: Collection[int]
 ) -> tuple[dict[int, bytearray], dict[int, Cells]]:
     """One pass: the floats of the columns that stay plain numbers, and the cells of the text."""
     # A bytearray grows in place, where joining blocks would need the memory twice.
-    numbers = {j: bytearray() for j in hopeful}
+    numbers = {j: bytearray() for j in maybe_numeric}
     collectors = {j: CellCollector() for j in textual}
     lines: list[Sequence[int]] = []
     for block in grid.blocks():

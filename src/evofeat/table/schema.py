@@ -12,7 +12,7 @@ from pandas.api.types import infer_dtype
 
 from evofeat.arrays import Floats, Ints
 from evofeat.errors import EvofeatError, suggestion, warn
-from evofeat.table.dates import are_dates
+from evofeat.table.cells.dates import are_dates
 from evofeat.table.levels import level_text, match_levels
 
 # Text with more distinct values than this can be numbers or identifiers rather than levels.

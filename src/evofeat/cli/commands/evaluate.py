@@ -39,7 +39,7 @@ def evaluate(
         from evofeat.cli.reading import read_scoring_rows
         from evofeat.evaluation.assessment import assess
         from evofeat.model.file import load_model
-        from evofeat.table.labelled import ScoringRoles
+        from evofeat.table.datasets.labelled import ScoringRoles
 
     fitted, roles = load_model(model)[0], ScoringRoles(target, group, weight, by)
     rows, texts = read_scoring_rows(

@@ -12,7 +12,7 @@ from evofeat.escaping import printable
 from evofeat.table.options import DECIMALS, SEPARATORS, ReadOptions
 
 if TYPE_CHECKING:
-    from evofeat.table.account import Account, ColumnAccount
+    from evofeat.table.datasets.account import Account, ColumnAccount
 
 _MARK_NAMES = {mark: name for name, mark in (SEPARATORS | DECIMALS).items()}
 _LEVELS_SHOWN = 6
@@ -31,7 +31,7 @@ def inspect(
     reading: ReadOptions,
 ) -> None:
     """Show how a file is read, and what looks wrong."""
-    from evofeat.table.training import Roles, read_training_table
+    from evofeat.table.datasets.training import Roles, read_training_table
 
     account = read_training_table(data, reading, Roles(target, drop or (), group, weight)).account
     if as_json:

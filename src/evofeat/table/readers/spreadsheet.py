@@ -9,26 +9,26 @@ from typing import Any
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from evofeat.errors import EvofeatError, suggestion
-from evofeat.table.decimals import settle_style
+from evofeat.table.cells.decimals import settle_style
+from evofeat.table.cells.numbers import NumberStyle
 from evofeat.table.grid import CellBlock, Grid, Notes, Record, listed, shown
-from evofeat.table.layout import HEAD_ROWS, Layout, Purpose, filled_rows, find_layout
-from evofeat.table.merged import Merge, unmerged
-from evofeat.table.numbers import NumberStyle
+from evofeat.table.layout.columns import HEAD_ROWS, Layout, Purpose, filled_rows, find_layout
+from evofeat.table.layout.rows import RowFilter
 from evofeat.table.options import ReadOptions
-from evofeat.table.rows import RowFilter
-from evofeat.table.source import Source
-from evofeat.table.survey import Survey, survey_sheets
+from evofeat.table.readers.merged import Merge, unmerged
+from evofeat.table.readers.sheet_scan import SheetScan, scan_sheets
+from evofeat.table.readers.source import Source
 
 
 def read_spreadsheet(source: Source, options: ReadOptions, purpose: Purpose) -> Grid:
     notes = Notes()
     with _damage_reported():
-        surveys = survey_sheets(source)
+        scans = scan_sheets(source)
         source.file.seek(0)
         sheet = _chosen_sheet(CalamineWorkbook.from_filelike(source.file), options.sheet, notes)
         rows, merges = sheet.to_python(), _merges(sheet)
         first_line = sheet.start[0] + 1 if sheet.start else 1
-    for note in surveys.get(sheet.name, Survey()).notes():
+    for note in scans.get(sheet.name, SheetScan()).notes():
         notes.add(note)
     if options.decimal:
         style = NumberStyle(options.decimal)
@@ -46,7 +46,7 @@ def read_spreadsheet(source: Source, options: ReadOptions, purpose: Purpose) -> 
         records = unmerged(records, merges, header[0] if header else 0, options.skip, notes)
     layout = _layout(records, options, purpose, notes)
     body = RowFilter(layout, options.skip, purpose, notes).rows(records, is_last=True)
-    blocks = [CellBlock(body)] if body else []
+    blocks = [CellBlock.of(body)] if body else []
     grid = layout.grid(source.format, lambda: iter(blocks), notes, style)
     grid.sheet = sheet.name
     return grid

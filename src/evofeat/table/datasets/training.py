@@ -9,17 +9,17 @@ import pandas as pd
 from evofeat import limits
 from evofeat.arrays import Floats, Ints
 from evofeat.errors import EvofeatError
-from evofeat.table.account import Account, counts_of, describe_column
-from evofeat.table.formats import open_grid
+from evofeat.table.datasets.account import Account, counts_of, describe_column
+from evofeat.table.datasets.checks import column_warnings, count_repeated
+from evofeat.table.datasets.roles import groups_in, weights_in
 from evofeat.table.grid import Grid, listed, shown
-from evofeat.table.layout import Purpose
+from evofeat.table.layout.columns import Purpose
 from evofeat.table.levels import level_text
 from evofeat.table.options import ReadOptions
 from evofeat.table.read import find_column, read_columns
-from evofeat.table.roles import groups_in, weights_in
+from evofeat.table.readers.formats import open_grid
+from evofeat.table.readers.source import Location, name_of
 from evofeat.table.schema import FEW_LEVELS, Origin, why_unusable
-from evofeat.table.source import Location, name_of
-from evofeat.table.suspects import column_warnings, count_repeated
 
 Columns = dict[str, pd.Series]
 
@@ -35,7 +35,7 @@ class Roles:
 
 
 @dataclass(frozen=True)
-class Training:
+class TrainingTable:
     """The labelled rows. ``obstacles`` say why no classifier can be fitted to them, if so.
 
     ``groups`` holds positions in ``group_keys``, the folded text of each group.
@@ -50,7 +50,7 @@ class Training:
     obstacles: list[str]
 
 
-def read_training_table(location: Location, options: ReadOptions, roles: Roles) -> Training:
+def read_training_table(location: Location, options: ReadOptions, roles: Roles) -> TrainingTable:
     with open_grid(location, options, Purpose()) as grid:
         role_of = _assign(roles, grid)
         holder = {role: name for name, role in role_of.items()}
@@ -92,7 +92,7 @@ def read_training_table(location: Location, options: ReadOptions, roles: Roles) 
         warnings=obstacles or _warnings(features, y, repeated),
     )
     Origin(tuple(grid.names), holder["target"], options.missing).attach(X)
-    return Training(X, y, groups, keys, weights, account, obstacles)
+    return TrainingTable(X, y, groups, keys, weights, account, obstacles)
 
 
 def _assign(roles: Roles, grid: Grid) -> dict[str, str]:

@@ -5,11 +5,12 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 
+from evofeat import limits
 from evofeat.errors import EvofeatError
+from evofeat.table.cells.numbers import any_number
 from evofeat.table.grid import Record, long_cell_error
-from evofeat.table.header import row_of_names, usual_length
-from evofeat.table.layout import HEAD_ROWS, filled_rows
-from evofeat.table.numbers import any_number
+from evofeat.table.layout.columns import HEAD_ROWS, filled_rows
+from evofeat.table.layout.header import row_of_names, usual_length
 
 # In the order that breaks ties: a comma is the likeliest of them to occur inside a cell.
 _SEPARATORS = "\t;|,"
@@ -46,6 +47,17 @@ def split_records(
         yield line, cells
 
 
+def whole_lines(lines: list[str], separator: str) -> list[list[str]] | None:
+    """The cells of each line, or None if a line needs the closer look of `split_records`."""
+    if separator == " " or max(map(len, lines)) > limits.MAX_CELL_CHARACTERS:
+        return None
+    try:
+        rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return None
+    return rows if len(rows) == len(lines) else None
+
+
 def _check_quotes(lines: Sequence[str], line: int, separator: str) -> None:
     """A stray quote swallows the rows below it, so a record of several lines must be exact."""
     if separator != " ":
@@ -73,7 +85,7 @@ def guess_separator(head: str, skip: Collection[int], known: Collection[str]) ->
         return present[0]
     # An absent separator reads the file as one column, as a model of one column may need.
     absent = [separator for separator in ",;" if separator not in present]
-    return max(present + absent, key=lambda mark: _merit(_sample(head, mark, skip), known))
+    return max(present + absent, key=lambda mark: _separator_rank(_sample(head, mark, skip), known))
 
 
 def _sample(head: str, separator: str, skip: Collection[int]) -> list[Record]:
@@ -88,7 +100,7 @@ def _sample(head: str, separator: str, skip: Collection[int]) -> list[Record]:
     return rows
 
 
-def _merit(rows: Sequence[Record], known: Collection[str]) -> tuple[bool, float]:
+def _separator_rank(rows: Sequence[Record], known: Collection[str]) -> tuple[bool, float]:
     if not rows:
         return False, -1.0
     length = usual_length(rows)

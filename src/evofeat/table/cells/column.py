@@ -8,21 +8,21 @@ import numpy as np
 
 from evofeat.arrays import Floats, Ints
 from evofeat.errors import EvofeatError
-from evofeat.table.grid import Notes, listed, shown
-from evofeat.table.numbers import (
+from evofeat.table.cells.numbers import (
+    ALWAYS_MISSING,
     SHEET_ERRORS,
-    TEXT_GAPS,
-    USUAL_GAPS,
+    USUAL_MISSING,
     Number,
     NumberStyle,
     ambiguous_mark,
     any_number,
     decimal_votes,
     is_bound,
-    is_gap,
+    is_missing,
     parse_number,
     unit_of,
 )
+from evofeat.table.grid import Notes, listed, shown
 
 _INVISIBLE = "\ufeff\u200b\u200e\u200f"
 
@@ -78,7 +78,7 @@ def parse_cells(cells: Cells, decimal: str, missing: Collection[str]) -> dict[st
     return {
         cell: parse_number(cell, decimal)
         for cell in cells.distinct
-        if not is_gap(cell) and cell not in missing
+        if not is_missing(cell) and cell not in missing
     }
 
 
@@ -105,7 +105,7 @@ def as_numbers(
     _account_for_signs(cells, numbers, notes)
     if style.decimal == ",":
         _note_thousands(cells, notes)
-    note_gaps(cells.name, [cell for cell in cells.distinct if cell not in numbers], notes)
+    note_missing(cells.name, [cell for cell in cells.distinct if cell not in numbers], notes)
     values = [numbers[cell].value if cell in numbers else np.nan for cell in cells.distinct]
     return np.array(values)[cells.codes]
 
@@ -148,12 +148,13 @@ def _account_for_signs(cells: Cells, numbers: dict[str, Number], notes: Notes) -
         notes.add(f"{column}: numbers written as (5) or 5- are read as negative.")
 
 
-def note_gaps(name: str, gaps: Sequence[str], notes: Notes) -> None:
+def note_missing(name: str, gaps: Sequence[str], notes: Notes) -> None:
     """Mention the markers that a reader of the file might not expect to be gaps."""
     odd = [
         cell
         for cell in gaps
-        if cell in SHEET_ERRORS or (is_gap(cell) and cell not in {*USUAL_GAPS, *TEXT_GAPS})
+        if cell in SHEET_ERRORS
+        or (is_missing(cell) and cell not in {*USUAL_MISSING, *ALWAYS_MISSING})
     ]
     if odd:
         notes.add(f"Column {shown(name)}: read as gaps: {listed(odd)}.")

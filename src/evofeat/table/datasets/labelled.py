@@ -9,17 +9,17 @@ import pandas as pd
 
 from evofeat.arrays import Floats, Ints
 from evofeat.errors import EvofeatError
-from evofeat.table.by_schema import Piece, SchemaReader, purpose_of
-from evofeat.table.cells import CellCollector, Cells
-from evofeat.table.formats import open_grid
+from evofeat.table.cells.column import CellCollector, Cells
+from evofeat.table.cells.numbers import ALWAYS_MISSING, is_missing, parse_number
+from evofeat.table.datasets.by_schema import Piece, SchemaReader, purpose_of
+from evofeat.table.datasets.roles import groups_in, weights_in
 from evofeat.table.grid import Grid, shown
 from evofeat.table.levels import level_text, match_levels
-from evofeat.table.numbers import TEXT_GAPS, is_gap, parse_number
 from evofeat.table.options import ReadOptions
 from evofeat.table.read import find_column
-from evofeat.table.roles import groups_in, weights_in
+from evofeat.table.readers.formats import open_grid
+from evofeat.table.readers.source import Location
 from evofeat.table.schema import Schema
-from evofeat.table.source import Location
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def read_labelled_table(
         groups = weights = None
         if roles.group in cells:
             keys = texts[roles.group]
-            groups = groups_in(keys.mask(keys.isin({*TEXT_GAPS, *reader.missing})))[0]
+            groups = groups_in(keys.mask(keys.isin({*ALWAYS_MISSING, *reader.missing})))[0]
         if roles.weight in cells:
             numbers = reader.numbers(cells[roles.weight])
             weights = weights_in(pd.Series(numbers[kept], name=roles.weight))
@@ -136,7 +136,7 @@ def _labels(
             return None
         if position >= 0:
             return classes[position]
-        return None if cell in TEXT_GAPS or (is_gap(cell) and not is_textual) else cell
+        return None if cell in ALWAYS_MISSING or (is_missing(cell) and not is_textual) else cell
 
     labels = np.array([label_of(cell) for cell in cells.distinct], dtype=object)
     return pd.Series(labels[cells.codes], dtype=object)

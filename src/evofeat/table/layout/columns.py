@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from evofeat.errors import EvofeatError
+from evofeat.table.cells.numbers import NumberStyle, any_number, is_missing
 from evofeat.table.grid import Block, Grid, Notes, Record, check_cell_lengths, check_width, shown
-from evofeat.table.header import Body, find_header, is_remark
-from evofeat.table.numbers import NumberStyle, any_number, is_gap
+from evofeat.table.layout.header import Body, find_header, is_remark
 from evofeat.table.options import ReadOptions
 
 HEAD_ROWS = 200
@@ -92,7 +92,7 @@ def _is_title(cells: Sequence[str], body: Body) -> bool:
     lone_words = len(filled) == 1 < len(body.used) and any_number(filled[0]) is None
     if len(cells) != body.length:
         return lone_words or is_remark(cells)
-    return lone_words and not is_gap(filled[0]) and not body.weigh(cells).recurring
+    return lone_words and not is_missing(filled[0]) and not body.compare(cells).recurring
 
 
 def _is_units(cells: Sequence[str], body: Body, purpose: Purpose) -> bool:

@@ -9,11 +9,11 @@ import numpy as np
 
 from evofeat import limits
 from evofeat.errors import EvofeatError
+from evofeat.table.cells.numbers import NumberStyle
 from evofeat.table.grid import Block, Declared, Grid, Notes, Parsed, check_cells, check_width, shown
-from evofeat.table.layout import distinct_names
+from evofeat.table.layout.columns import distinct_names
 from evofeat.table.levels import level_text
-from evofeat.table.numbers import NumberStyle
-from evofeat.table.source import check_size, size_of
+from evofeat.table.readers.source import check_size, size_of
 
 try:
     import pyarrow as pa

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Sequence
 
 from evofeat.errors import EvofeatError
 from evofeat.table.grid import Notes, Record, check_cell_lengths, shown
-from evofeat.table.layout import Layout, Purpose, is_footer
-from evofeat.table.summaries import end_of_data
+from evofeat.table.layout.columns import Layout, Purpose, is_footer
+from evofeat.table.layout.summaries import end_of_data
 
 
 class RowFilter:
@@ -17,14 +17,27 @@ class RowFilter:
         self._layout, self._skip, self._purpose, self._notes = layout, skip, purpose, notes
         self._header = layout.header[1] if layout.header else []
         self._held: list[Record] = []
-        self.passed = 0
+        self._passed = 0
         for line in sorted(skip):
             notes.skip(line, "as asked")
 
-    @property
-    def is_waiting(self) -> bool:
-        """Whether blank rows, and any footnotes after them, wait to learn if the table goes on."""
-        return bool(self._held)
+    def accepts_all(self, lines: range, rows: list[list[str]]) -> bool:
+        """A quick test that each record is a row as it stands. `rows` settles any doubt."""
+        width, length = len(self._layout.names), len(rows[0])
+        if self._held or width == 1 or self._layout.positions[-1] != width - 1:
+            return False
+        if length not in self._layout.lengths or set(map(len, rows)) != {length}:
+            return False
+        if length > width and any(any(cells[width:]) for cells in rows):
+            return False
+        if self._skip and any(line in self._skip for line in lines):
+            return False
+        doubtful = {"", *self._header[:1]}
+        for cells in [cells for cells in rows if cells[0].strip() in doubtful]:
+            if not _count_filled(cells) or self._repeats_header(cells):
+                return False
+        self._passed += len(rows)
+        return True
 
     def rows(self, records: Iterable[Record], is_last: bool) -> list[Record]:
         rows: list[Record] = []
@@ -45,7 +58,7 @@ class RowFilter:
                 rows.append((line, self._named_cells(line, cells)))
         if is_last:
             self._trim(rows)
-        self.passed += len(rows)
+        self._passed += len(rows)
         return rows
 
     def _may_be_footnote(self, cells: list[str]) -> bool:
@@ -68,7 +81,7 @@ class RowFilter:
         return rows
 
     def _trim(self, rows: list[Record]) -> None:
-        end = end_of_data([cells for _, cells in rows], is_whole_table=not self.passed)
+        end = end_of_data([cells for _, cells in rows], is_whole_table=not self._passed)
         for below, reason in [(rows[end:], "totals or statistics"), (self._held, "footnotes")]:
             for line, cells in below:
                 self._notes.skip(line, reason if _count_filled(cells) else "blank")

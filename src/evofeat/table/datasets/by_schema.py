@@ -9,18 +9,18 @@ import pandas as pd
 
 from evofeat.arrays import Floats
 from evofeat.errors import EvofeatError
-from evofeat.table.cells import (
+from evofeat.table.cells.column import (
     CellCollector,
     Cells,
     as_numbers,
-    note_gaps,
+    note_missing,
     parse_cells,
     without_markers,
 )
+from evofeat.table.cells.numbers import ALWAYS_MISSING, is_missing
 from evofeat.table.grid import Block, Grid, listed, shown
-from evofeat.table.layout import Purpose
+from evofeat.table.layout.columns import Purpose
 from evofeat.table.levels import match_levels, name_key
-from evofeat.table.numbers import TEXT_GAPS, is_gap
 from evofeat.table.read import NO_ROWS
 from evofeat.table.schema import Column, Schema, require_columns
 
@@ -93,10 +93,10 @@ class SchemaReader:
         codes = match_levels(cells.distinct, column.levels)
         levels = list(column.levels)
         for code, (cell, count) in enumerate(zip(cells.distinct, cells.counts, strict=True)):
-            if cell in self.missing or (cell in TEXT_GAPS and cell not in column.levels):
+            if cell in self.missing or (cell in ALWAYS_MISSING and cell not in column.levels):
                 codes[code] = -1
-            elif codes[code] < 0 and is_gap(cell):
-                note_gaps(column.name, [cell], self._grid.notes)
+            elif codes[code] < 0 and is_missing(cell):
+                note_missing(column.name, [cell], self._grid.notes)
             elif codes[code] < 0:
                 self._unseen[column.name][cell] += int(count)
                 codes[code] = len(levels)  # kept, so that an explanation can tell it from a gap

@@ -13,9 +13,9 @@ _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|mrn)\W*$|^id[\W_])|[a-z](ID|Id)$")
 _SERIAL_NAME = re.compile(r"(^|[\W_])(index|idx|key|row|nr|no|number|code)\W*$", re.IGNORECASE)
 _DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum|fecha|dob)($|[\W_]))|[a-z]Date$")
 # With fewer rows, an ordinary column too often runs in order or parts the classes by chance.
-_TELLING_ROWS = 10
+_FEWEST_ROWS = 10
 _SAMPLE_ROWS = 50_000
-_GAP_CODES = {10**digits - 1 for digits in range(2, 8)}
+_MISSING_CODES = {10**digits - 1 for digits in range(2, 8)}
 _LEAK = "gives the class of nearly every row by itself, so it may be a leak of the target"
 
 
@@ -26,20 +26,20 @@ def column_warnings(features: Mapping[str, pd.Series], y: pd.Series) -> Iterator
         is_numeric = values.dtype.kind in "if"
         numbers = values.to_numpy(np.float64) if is_numeric else pd.factorize(values)[0]
         present = ~np.isnan(numbers) if is_numeric else numbers >= 0
-        if present.sum() < _TELLING_ROWS:
+        if present.sum() < _FEWEST_ROWS:
             continue
         column, numbers = shown(name), numbers[present]
-        suspicion = _by_look(name, numbers, is_numeric)
+        suspicion = _id_or_date_warning(name, numbers, is_numeric)
         is_mostly_filled = 2 * len(numbers) > len(values)
         if (
             not suspicion
             and is_mostly_filled
-            and _gives_away(numbers, classes[present], is_numeric)
+            and _predicts_alone(numbers, classes[present], is_numeric)
         ):
             suspicion = _LEAK
         if suspicion:
             yield f"Column {column} {suspicion}. If so, leave it out with --drop {column}."
-        elif is_numeric and (code := _gap_code(numbers)):
+        elif is_numeric and (code := _missing_code(numbers)):
             codes[name] = code
     yield from _warnings_of_codes(features, codes)
 
@@ -82,20 +82,20 @@ def _hashes(values: pd.Series | pd.DataFrame) -> np.ndarray:
     return pd.util.hash_pandas_object(values, index=False).to_numpy()
 
 
-def _by_look(name: str, numbers: np.ndarray, is_numeric: bool) -> str | None:
+def _id_or_date_warning(name: str, numbers: np.ndarray, is_numeric: bool) -> str | None:
     if is_numeric and _is_id(name, numbers):
         return "looks like a row number or an id"
     if is_numeric and _DATE_NAME.search(name) and numbers.min() > 10_000:
         return "is used as a number, but may hold dates, which rarely carry over to new rows"
-    if not is_numeric and _ID_NAME.search(name) and numbers.max() >= _TELLING_ROWS:
+    if not is_numeric and _ID_NAME.search(name) and numbers.max() >= _FEWEST_ROWS:
         return "looks like an id (--group keeps the rows of each together instead)"
     return None
 
 
-def _gap_code(numbers: Floats) -> int | None:
+def _missing_code(numbers: Floats) -> int | None:
     """A number such as -999 that is further from the others than they are from each other."""
     for end in (numbers.min(), numbers.max()):
-        if abs(end) in _GAP_CODES:
+        if abs(end) in _MISSING_CODES:
             others = numbers[numbers != end]
             if len(others) and 0 < np.ptp(others) < np.abs(others - end).min():
                 return int(end)
@@ -108,12 +108,12 @@ def _is_id(name: str, numbers: Floats) -> bool:
     distinct = len(pd.unique(numbers))
     is_dense = distinct == len(numbers) and np.ptp(numbers) < 1.1 * distinct
     is_rising = bool((np.diff(numbers) > 0).all())
-    is_called_id = _ID_NAME.search(name) is not None and distinct >= _TELLING_ROWS
+    is_called_id = _ID_NAME.search(name) is not None and distinct >= _FEWEST_ROWS
     is_serial = _SERIAL_NAME.search(name) is not None and distinct > 0.9 * len(numbers)
     return bool(is_dense or is_rising or is_called_id or is_serial)
 
 
-def _gives_away(numbers: np.ndarray, classes: Ints, is_numeric: bool) -> bool:
+def _predicts_alone(numbers: np.ndarray, classes: Ints, is_numeric: bool) -> bool:
     """Whether the column alone removes 98% of the errors of always guessing the commonest class."""
     if len(numbers) > _SAMPLE_ROWS:
         rows = np.random.default_rng(0).choice(len(numbers), _SAMPLE_ROWS, replace=False)

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from evofeat.table.cells.numbers import NumberStyle, ambiguous_mark, decimal_votes
 from evofeat.table.grid import Notes, shown
-from evofeat.table.numbers import NumberStyle, ambiguous_mark, decimal_votes
 
 _ENOUGH_VOTES = 400
 

@@ -3,7 +3,6 @@
 calamine allocates a sheet's whole rectangle, aborting if it cannot, and reads error cells as empty.
 """
 
-import re
 import zipfile
 from dataclasses import dataclass
 from typing import IO
@@ -11,16 +10,15 @@ from xml.etree import ElementTree
 
 from evofeat import limits
 from evofeat.table.grid import check_cells
-from evofeat.table.source import Source, check_size, size_of
+from evofeat.table.readers.source import Source, check_size, size_of
 
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d{1,9})"[^<>]*(?<!/)>')
-_UNCOMPUTED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
-_TEXT_FORMULA = re.compile(rb' t="str"[^<>]*><f[^<>]*>[^<]*</f>')
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
 @dataclass
-class Survey:
+class SheetScan:
+    """How far a sheet's filled cells reach, and how many of them have no value."""
+
     height: int = 0
     width: int = 0
     errors: int = 0
@@ -38,16 +36,16 @@ class Survey:
         return [f"{what}, read as gaps: {count:,}." for what, count in counts.items() if count]
 
 
-def survey_sheets(source: Source) -> dict[str, Survey]:
-    """Check the limits, and survey each sheet, by name, of an xlsx or ODS file."""
+def scan_sheets(source: Source) -> dict[str, SheetScan]:
+    """Check the limits, and scan each sheet, by name, of an xlsx or ODS file."""
     if source.format == "xls":
         return {}
     with zipfile.ZipFile(source.file) as archive:
         check_size(sum(part.file_size for part in archive.infolist()), size_of(source.file))
         if source.format == "ods":
-            return _survey_ods(archive.open("content.xml"))
+            return _scan_ods(archive.open("content.xml"))
         parts = _xlsx_parts(archive) if source.format == "xlsx" else {}
-        return {name: _survey_xlsx(archive.open(part)) for name, part in parts.items()}
+        return {name: _scan_xlsx(archive.open(part)) for name, part in parts.items()}
 
 
 def _xlsx_parts(archive: zipfile.ZipFile) -> dict[str, str]:
@@ -65,27 +63,31 @@ def _xlsx_parts(archive: zipfile.ZipFile) -> dict[str, str]:
     return {name: parts[part] for name, part in wanted.items() if part in parts}
 
 
-def _survey_xlsx(stream: IO[bytes]) -> Survey:
-    survey = Survey()
+def _scan_xlsx(stream: IO[bytes]) -> SheetScan:
+    scan = SheetScan()
     with stream:
-        unfinished = b""
-        while piece := stream.read(2**22):
-            xml, end, unfinished = (unfinished[-(2**16) :] + piece).rpartition(b"c>")
-            xml += end
-            if cells := _FILLED_CELL.findall(xml):
-                columns = map(_column_number, {letters for letters, _ in cells})
-                survey.reach(max(int(row) for _, row in cells), max(columns))
-            survey.errors += xml.count(b' t="e"')
-            survey.uncomputed += len(_UNCOMPUTED.findall(_TEXT_FORMULA.sub(b"", xml)))
-    return survey
+        for _, row in ElementTree.iterparse(stream):
+            if row.tag.endswith("}row"):
+                filled = [cell for cell in row if len(cell)]
+                if filled:
+                    letters = filled[-1].get("r", "").rstrip("0123456789")
+                    scan.reach(int(row.get("r", scan.height + 1)), _column_number(letters))
+                scan.errors += sum(cell.get("t") == "e" for cell in filled)
+                scan.uncomputed += sum(map(_is_uncomputed, filled))
+                row.clear()
+    return scan
 
 
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+def _is_uncomputed(cell: ElementTree.Element) -> bool:
+    return cell[0].tag.endswith("}f") and cell.get("t") != "str" and not cell.findtext("{*}v")
 
 
-def _survey_ods(stream: IO[bytes]) -> dict[str, Survey]:
-    surveys, survey = {}, Survey()
+def _column_number(letters: str) -> int:
+    return sum((ord(letter) - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+
+
+def _scan_ods(stream: IO[bytes]) -> dict[str, SheetScan]:
+    scans, scan = {}, SheetScan()
     row = column = last_filled = 0
     with stream:
         for _, node in ElementTree.iterparse(stream):
@@ -93,13 +95,13 @@ def _survey_ods(stream: IO[bytes]) -> dict[str, Survey]:
                 column += int(node.get(f"{_TABLE}number-columns-repeated", 1))
                 types = [value for key, value in node.items() if key.endswith("}value-type")]
                 last_filled = column if types or len(node) else last_filled
-                survey.errors += "error" in types
+                scan.errors += "error" in types
             elif node.tag == f"{_TABLE}table-row":
                 row += int(node.get(f"{_TABLE}number-rows-repeated", 1))
-                survey.reach(row if last_filled else 0, last_filled)
+                scan.reach(row if last_filled else 0, last_filled)
                 column = last_filled = 0
                 node.clear()
             elif node.tag == f"{_TABLE}table":
-                surveys[node.get(f"{_TABLE}name", "")] = survey
-                survey, row = Survey(), 0
-    return surveys
+                scans[node.get(f"{_TABLE}name", "")] = scan
+                scan, row = SheetScan(), 0
+    return scans

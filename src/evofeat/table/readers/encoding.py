@@ -8,80 +8,38 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import IO
 
-import numpy as np
+import chardet
 
 from evofeat import limits
 from evofeat.errors import EvofeatError
-from evofeat.table.source import first_bytes
+from evofeat.table.readers.source import first_bytes
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
-# What Excel's "CSV" means in the commonest locales outside western Europe and the Americas.
-_OTHER_CODE_PAGES = ["cp1251", "cp932", "gb18030", "cp949", "big5", "cp1250"]
+_WESTERN = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_NON_LATIN = ["cp1251", "cp1253", "cp932", "gb18030", "cp949", "big5"]
+_NON_LATIN_WORD = re.compile(rb"(?<![A-Za-z\x80-\xff])[\x80-\xff]{2}|[\x80-\xff]{3}")
 # Fixed-width exports pad with NUL, DOS ends a file with Ctrl-Z, and joined files repeat the BOM.
 _PADDING_MARKS = "\0\x1a\ufeff"
 _PADDING = re.compile(f"[{_PADDING_MARKS}]+")
 _CONTROLS = re.compile(r"[\x01-\x08\x0e-\x19]")
 
 
-def detect_encoding(file: IO[bytes]) -> str:
+def detect_encoding(file: IO[bytes]) -> tuple[str, str]:
+    """The encoding, and a cell as it reads in it, by which the user can tell a wrong guess."""
     start = first_bytes(file, 4096)
-    for mark, encoding in _MARKS.items():
-        if start.startswith(mark):
-            return encoding
-    even, odd = start[::2].count(0), start[1::2].count(0)
-    if abs(even - odd) > len(start) / 5:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    refuse_other_content(start.decode("latin-1"))
-    return "utf-8" if _is_utf8(file) else _code_page(file)
+    is_wide = start.count(0) > len(start) / 5
+    sample = start if is_wide else b"\n".join(_non_ascii_cells(file))
+    # Offered every code page, chardet takes a lone "José" or "£5" for Cyrillic.
+    pages = _WESTERN + _NON_LATIN if _NON_LATIN_WORD.search(sample) else _WESTERN
+    found = chardet.detect(sample, include_encodings=pages, compat_names=False)
+    encoding = found["encoding"] or "utf-8"
+    return encoding, sample.decode(encoding, "replace").partition("\n")[0]
 
 
-def is_guessed(encoding: str) -> bool:
-    return not encoding.startswith("utf")
-
-
-def _pieces(file: IO[bytes]) -> Iterator[bytes]:
-    file.seek(0)
-    return iter(lambda: file.read(2**18), b"")
-
-
-def _is_utf8(file: IO[bytes]) -> bool:
-    try:
-        for _ in codecs.iterdecode(_pieces(file), "utf-8"):
-            pass
-    except UnicodeDecodeError:
-        return False
-    return True
-
-
-def _code_page(file: IO[bytes]) -> str:
-    from charset_normalizer import from_bytes
-
-    pieces = (piece for piece in _pieces(file) if not piece.isascii())
-    words = (word for piece in pieces for word in re.split(rb"[\r\n\t,;]", piece))
-    sample = b" ".join(dict.fromkeys(islice((w for w in words if not w.isascii()), 2000)))
-    as_utf8 = sample.decode(errors="replace")
-    if 2 * as_utf8.count("\ufffd") < sum(not letter.isascii() for letter in as_utf8):
-        return "utf-8"  # damaged, which reading it will report
-    # On a few accented words a detector errs often, and Windows-1252 is by far the likeliest.
-    in_runs = sum(map(len, re.findall(rb"[\x80-\xff]{3,}", sample)))
-    is_latin = 2 * in_runs <= sum(byte > 127 for byte in sample)
-    if is_latin and "\ufffd" not in sample.decode("cp1252", errors="replace"):
-        return "cp1252"
-    sample = b" ".join([sample] * (1 + 200 // len(sample)))  # it does not judge a few letters
-    matches = from_bytes(sample, cp_isolation=_OTHER_CODE_PAGES)
-    ranks = [
-        (match.chaos, _OTHER_CODE_PAGES.index(page))
-        for match in matches
-        for page in match.could_be_from_charset
-        if page in _OTHER_CODE_PAGES
-    ]
-    return _OTHER_CODE_PAGES[min(ranks)[1]] if ranks else "cp1252"
+def _non_ascii_cells(file: IO[bytes]) -> dict[bytes, None]:
+    """Only these say anything of the encoding, and the first may lie far down."""
+    pieces = iter(lambda: file.read(2**18) + file.readline(2**18), b"")
+    cells = (c for p in pieces if not p.isascii() for c in re.split(rb'[\0\r\n\t,;"]', p))
+    return dict.fromkeys(islice((cell for cell in cells if not cell.isascii()), 2000))
 
 
 class Lines:
@@ -102,7 +60,7 @@ class Lines:
         ended = text.endswith("\n")
         rest = "" if ended else self._text.readline(limits.MAX_LINE_CHARACTERS + 1)
         self._next = self._text.read(1)
-        self.count += _count_lines(text)
+        self.count += text.count("\n")
         if len(rest) > limits.MAX_LINE_CHARACTERS:
             raise EvofeatError(
                 f"Line {self.count + 1} is longer than the limit of "
@@ -116,13 +74,6 @@ class Lines:
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.take, "")
-
-
-def _count_lines(text: str) -> int:
-    if len(text) < 2**16 or not text.isascii():
-        return text.count("\n")
-    # Several times as fast as str.count.
-    return int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord("\n")))
 
 
 @contextmanager

@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from evofeat.errors import EvofeatError, suggestion
-from evofeat.table.arff import is_arff, read_arff
-from evofeat.table.delimited import read_delimited
-from evofeat.table.encoding import detect_encoding, is_guessed, open_lines, refuse_other_content
-from evofeat.table.grid import Grid
-from evofeat.table.layout import Purpose
+from evofeat.table.grid import Grid, shown
+from evofeat.table.layout.columns import Purpose
 from evofeat.table.options import ReadOptions
-from evofeat.table.source import Location, Source, name_of, open_source
+from evofeat.table.readers.arff import is_arff, read_arff
+from evofeat.table.readers.delimited import read_delimited
+from evofeat.table.readers.encoding import detect_encoding, open_lines, refuse_other_content
+from evofeat.table.readers.source import Location, Source, first_bytes, name_of, open_source
 
 _EXAMPLE = "example:"
 _EXAMPLES = ("wine", "breast_cancer")
@@ -41,16 +41,18 @@ def _read(source: Source, options: ReadOptions, purpose: Purpose) -> Grid:
     if source.format == "zip":
         raise EvofeatError("It is an archive inside an archive. Unpack it first.")
     if source.format == "parquet":
-        from evofeat.table.parquet import read_parquet
+        from evofeat.table.readers.parquet import read_parquet
 
         return read_parquet(source.file, options.decimal)
-    from evofeat.table.spreadsheet import read_spreadsheet
+    from evofeat.table.readers.spreadsheet import read_spreadsheet
 
     return read_spreadsheet(source, options, purpose)
 
 
 def _read_text(source: Source, options: ReadOptions, purpose: Purpose) -> Grid:
-    encoding = options.encoding or detect_encoding(source.file)
+    encoding, example = (options.encoding, "") if options.encoding else detect_encoding(source.file)
+    if example:  # binary data would fail to decode, with a less helpful message
+        refuse_other_content(first_bytes(source.file, 4096).decode(encoding, "replace"))
     with open_lines(source.file, encoding) as lines:
         start = lines.take(2**16)
     refuse_other_content(start)
@@ -59,8 +61,11 @@ def _read_text(source: Source, options: ReadOptions, purpose: Purpose) -> Grid:
     else:
         grid = read_delimited(source.file, encoding, options, purpose)
     grid.encoding = encoding
-    if options.encoding is None and is_guessed(encoding):
-        grid.notes.add(f"The text is read as {encoding}; if letters look wrong, set --encoding.")
+    if example and not encoding.startswith("utf"):
+        grid.notes.add(
+            f"The text is read as {encoding}, as in {shown(example)}; if letters look wrong, "
+            "set --encoding."
+        )
     return grid
 
 

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 
-from evofeat.table.numbers import any_number, is_gap
+from evofeat.table.cells.numbers import any_number, is_missing
 
 _TOTAL = "(?:grand )?totals?|totale|totaal|sum|summe|suma|gesamt|итого|合计|合計"
 _MEAN = "mean|average|avg|mittelwert|moyenne"
@@ -16,11 +16,11 @@ _NAME = re.compile(rf"(?:(?P<total>{_TOTAL})|(?P<mean>{_MEAN})|{_OTHER})[.:]?", 
 Row = Sequence[str]
 
 
-def may_be_summary(cells: Row) -> bool:
+def _may_be_summary(cells: Row) -> bool:
     """Whether the row bears the name of a statistic and otherwise holds numbers only."""
     label, *rest = [cell.strip() for cell in cells if cell.strip()] or [""]
     is_named = _NAME.fullmatch(label) is not None
-    return is_named and all(is_gap(cell) or any_number(cell) is not None for cell in rest)
+    return is_named and all(is_missing(cell) or any_number(cell) is not None for cell in rest)
 
 
 def end_of_data(rows: Sequence[Row], is_whole_table: bool) -> int:
@@ -46,7 +46,7 @@ def _label(cells: Row) -> tuple[int, str]:
 
 def _is_lone_summary(cells: Row, rows: Sequence[Row]) -> bool:
     position, label = _label(cells)
-    return may_be_summary(cells) and sum(row[position].strip() == label for row in rows) == 1
+    return _may_be_summary(cells) and sum(row[position].strip() == label for row in rows) == 1
 
 
 def _adds_up(cells: Row, above: Sequence[Row], is_mean: bool) -> bool:

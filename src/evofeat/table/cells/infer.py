@@ -9,21 +9,21 @@ import numpy as np
 import pandas as pd
 
 from evofeat.arrays import Floats
-from evofeat.table.cells import (
+from evofeat.table.cells.column import (
     Cells,
     as_numbers,
-    note_gaps,
+    note_missing,
     parse_cells,
     trimmed_cell,
     without_markers,
 )
-from evofeat.table.dates import are_dates
+from evofeat.table.cells.dates import are_dates
+from evofeat.table.cells.numbers import ALWAYS_MISSING, Number, any_number, unit_of
 from evofeat.table.grid import Declared, Grid, Notes, listed, shown
 from evofeat.table.levels import folded
-from evofeat.table.numbers import TEXT_GAPS, Number, any_number, unit_of
 from evofeat.table.schema import FEW_LEVELS, STRAY_SHARE, is_free_text
 
-_LEVELS_LIKE_GAPS = {"na", "n/a", "nan", "null"}
+_LEVELS_LIKE_MISSING = {"na", "n/a", "nan", "null"}
 _SHORT_FORMS = {"y": "yes", "n": "no", "m": "male", "f": "female"}
 _SHORT_FORMS |= {"pos": "positive", "neg": "negative"}
 _GENOTYPE = re.compile(r"([a-z])\1")
@@ -53,10 +53,10 @@ def typed_column(cells: Cells, declared: Declared, grid: Grid, missing: Collecti
         return _declared_levels(cells, declared, missing)
     counts = dict(zip(cells.distinct, cells.counts.tolist(), strict=True))
     filled = {
-        cell: n for cell, n in counts.items() if cell not in TEXT_GAPS and cell not in missing
+        cell: n for cell, n in counts.items() if cell not in ALWAYS_MISSING and cell not in missing
     }
     if declared.kind == "categorical":
-        _note_levels_like_gaps(cells, filled, grid.notes)
+        _note_levels_like_missing(cells, filled, grid.notes)
         return _categorical(cells, {cell: cell for cell in filled})
     if declared.kind == "date":
         return _times(cells, filled, declared.date_format)[0]
@@ -96,18 +96,18 @@ def _is_numeric(parsed: Mapping[str, Number | None], counts: Mapping[str, int]) 
     return measured > max(FEW_LEVELS, len(parsed) / 2) and len(set(units)) <= 3
 
 
-def _note_levels_like_gaps(cells: Cells, filled: Collection[str], notes: Notes) -> None:
-    if like_gaps := [cell for cell in filled if cell.lower() in _LEVELS_LIKE_GAPS]:
+def _note_levels_like_missing(cells: Cells, filled: Collection[str], notes: Notes) -> None:
+    if like_missing := [cell for cell in filled if cell.lower() in _LEVELS_LIKE_MISSING]:
         notes.add(
-            f"Column {shown(cells.name)}: {listed(like_gaps)} is a level; "
+            f"Column {shown(cells.name)}: {listed(like_missing)} is a level; "
             "if it is a gap, set --missing."
         )
 
 
 def _note_doubts(cells: Cells, filled: Mapping[str, int], notes: Notes) -> None:
     column = f"Column {shown(cells.name)}"
-    note_gaps(cells.name, [cell for cell in cells.distinct if cell not in filled], notes)
-    _note_levels_like_gaps(cells, filled, notes)
+    note_missing(cells.name, [cell for cell in cells.distinct if cell not in filled], notes)
+    _note_levels_like_missing(cells, filled, notes)
     words = [cell for cell in filled if any_number(cell) is None]
     word_rows = sum(filled[cell] for cell in words)
     if 2 * word_rows <= sum(filled.values()) or 2 * len(words) < len(filled):

@@ -12,10 +12,21 @@ SHEET_ERRORS = frozenset(
     | {"#NV", "#WERT!", "#ZAHL!", "#BEZUG!", "#VALEUR!", "#N/D", "#¡DIV/0!", "#¡VALOR!", "#ERROR!"}
 )
 # Gaps in any column. NA, None and the like are gaps among numbers only: in text they are levels.
-TEXT_GAPS = SHEET_ERRORS | {"", "?", "\\N"}
-USUAL_GAPS = ("", "?", "NA", "N/A", "NaN", "nan", "null", "NULL")
-_NUMBER_GAPS = {"na", "n/a", "n.a.", "#na", "<na>", "nan", "-nan", "null", "(null)", "none"}
-_NUMBER_GAPS |= {"missing", ".", "..", "-", "--", "–", "—"}
+ALWAYS_MISSING = SHEET_ERRORS | {"", "?", "\\N"}
+USUAL_MISSING = ("", "?", "NA", "N/A", "NaN", "nan", "null", "NULL")
+_MISSING_AMONG_NUMBERS = {
+    "na",
+    "n/a",
+    "n.a.",
+    "#na",
+    "<na>",
+    "nan",
+    "-nan",
+    "null",
+    "(null)",
+    "none",
+}
+_MISSING_AMONG_NUMBERS |= {"missing", ".", "..", "-", "--", "–", "—"}
 
 _TO_ASCII = {0xFF01 + offset: 0x21 + offset for offset in range(94)}
 _TO_ASCII |= str.maketrans("−–\u00a0\u202f\u2009’", "--   '")
@@ -91,9 +102,9 @@ def is_bound(cell: str) -> bool:
     return cell.startswith(tuple("<>≤≥")) and any_number(cell[1:].lstrip("= ")) is not None
 
 
-def is_gap(cell: str) -> bool:
+def is_missing(cell: str) -> bool:
     """Whether the cell is a gap in a column of numbers."""
-    return cell in TEXT_GAPS or cell.lower() in _NUMBER_GAPS
+    return cell in ALWAYS_MISSING or cell.lower() in _MISSING_AMONG_NUMBERS
 
 
 def ambiguous_mark(cell: str) -> str | None:

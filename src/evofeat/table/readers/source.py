@@ -14,6 +14,8 @@ from pathlib import Path, PurePosixPath
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
+import chardet
+
 from evofeat import limits
 from evofeat.errors import EvofeatError, suggestion
 
@@ -30,11 +32,13 @@ ARCHIVE_ERRORS = (
     zipfile.BadZipFile,
 )
 _PIECE = 2**20
-_STREAMS: dict[bytes, tuple[str, Any]] = {
-    b"\x1f\x8b": ("gzip", gzip.open),
-    b"\xfd7zXZ\x00": ("xz", lzma.open),
-    **{b"BZh%d1AY" % level: ("bzip2", bz2.open) for level in range(1, 10)},
+_STREAMS: dict[str, tuple[str, Any]] = {
+    "application/gzip": ("gzip", gzip.open),
+    "application/x-xz": ("xz", lzma.open),
+    "application/x-bzip2": ("bzip2", bz2.open),
 }
+# The formats that chardet calls only binary, by how they start.
+_SIGNATURES = {b"\xd0\xcf\x11\xe0": "xls"}
 _WORKBOOK_PARTS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "content.xml": "ods"}
 _TABLE_SUFFIXES = {".csv", ".tsv", ".data", ".arff", ".xlsx", ".xls", ".ods", ".parquet"}
 
@@ -121,11 +125,10 @@ def _copied(stream: IO[Any], stack: ExitStack, packed: IO[bytes] | None = None) 
 
 
 def _unpacked(file: IO[bytes], stack: ExitStack) -> tuple[IO[bytes], str | None]:
-    start = first_bytes(file, 8)
-    for magic, (name, opener) in _STREAMS.items():
-        if start.startswith(magic):
-            with opener(file) as stream:
-                return _copied(stream, stack, file), name
+    if (media_type := _media_type(file)) in _STREAMS:
+        name, opener = _STREAMS[media_type]
+        with opener(file) as stream:
+            return _copied(stream, stack, file), name
     if _format(file) != "zip":
         return file, None
     with zipfile.ZipFile(file) as archive, archive.open(_only_table(archive)) as stream:
@@ -147,13 +150,18 @@ def _only_table(archive: zipfile.ZipFile) -> str:
     return tables[0]
 
 
+def _media_type(file: IO[bytes]) -> str:
+    start = first_bytes(file, 64)
+    return chardet.detect(start, include_encodings=["cp1252"])["mime_type"] or ""
+
+
 def _format(file: IO[bytes]) -> str:
-    start = first_bytes(file, 8)
-    if start.startswith(b"PK\x03\x04"):
+    media_type = _media_type(file)
+    if media_type == "application/zip" or "document" in media_type:
         with zipfile.ZipFile(file) as archive:
             names = set(archive.namelist())
         return next((kind for part, kind in _WORKBOOK_PARTS.items() if part in names), "zip")
-    if start.startswith(b"\xd0\xcf\x11\xe0"):
-        return "xls"
-    # PAR1 alone could be a column's name; a page header follows it in Parquet.
-    return "parquet" if start.startswith(b"PAR1\x15") else "text"
+    if media_type == "application/vnd.apache.parquet":
+        return "parquet"
+    start = first_bytes(file, 64)
+    return next((kind for mark, kind in _SIGNATURES.items() if start.startswith(mark)), "text")

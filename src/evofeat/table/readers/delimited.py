@@ -1,23 +1,23 @@
 """CSV, TSV and their dialects."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import IO
 
-from evofeat.table.decimals import settle_style
-from evofeat.table.encoding import Lines, open_lines
-from evofeat.table.grid import Block, CellBlock, Grid, Notes, Record
-from evofeat.table.layout import Layout, Purpose, find_layout
+from evofeat.table.cells.decimals import settle_style
+from evofeat.table.cells.numbers import NumberStyle
+from evofeat.table.grid import BLOCK_CELLS, CellBlock, Grid, Notes, Record
+from evofeat.table.layout.columns import Layout, Purpose, find_layout
+from evofeat.table.layout.rows import RowFilter
 from evofeat.table.levels import name_key
-from evofeat.table.numbers import NumberStyle
 from evofeat.table.options import ReadOptions
-from evofeat.table.plain import PlainBlock, plain_block
-from evofeat.table.records import first_rows, guess_separator, split_records
-from evofeat.table.rows import RowFilter
-from evofeat.table.summaries import may_be_summary
+from evofeat.table.readers.encoding import Lines, open_lines
+from evofeat.table.readers.records import first_rows, guess_separator, split_records, whole_lines
 
 BLOCK_CHARACTERS = 2**21
+# Cells that are converted while they are still in the processor's cache take half the time.
+_CACHED_CELLS = 8000
 _HEAD_CHARACTERS = 2**17
 _EXCEL_HINT = re.compile(r'"?sep=([^\w"\n])"?[,;\t]*\n', re.IGNORECASE | re.ASCII)
 
@@ -42,7 +42,8 @@ def read_delimited(file: IO[bytes], encoding: str, options: ReadOptions, purpose
         coded = set(map(name_key, options.categorical))
         free = [j for j, name in enumerate(layout.names) if name_key(name) not in coded]
         style = settle_style(reader.marked_columns(free), separator, notes)
-    grid = layout.grid("text", reader.blocks, notes, style)
+    cells = BLOCK_CELLS if purpose.known else _CACHED_CELLS  # a model is faster on many rows
+    grid = layout.grid("text", lambda: reader.blocks(cells), notes, style)
     grid.separator = separator
     return grid
 
@@ -55,11 +56,6 @@ def _head(lines: Lines) -> str:
     return head
 
 
-def _columns_of(block: Block, batches: Iterable[Sequence[int]]) -> Iterator[Sequence[str]]:
-    for positions in batches:
-        yield from block.parse((), positions, NumberStyle())[1].values()
-
-
 @dataclass(frozen=True)
 class _Reader:
     file: IO[bytes]
@@ -70,9 +66,10 @@ class _Reader:
     purpose: Purpose
     notes: Notes
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self, cells: int) -> Iterator[CellBlock]:
         row_filter = RowFilter(self.layout, self.skip, self.purpose, self.notes)
         size = BLOCK_CHARACTERS * min(8, 1 + len(self.layout.names) // 1000)
+        step = max(100, cells // len(self.layout.names))
         with open_lines(self.file, self.encoding) as lines:
             if self.layout.header and self.layout.first_line == self.layout.header[0] + 1:
                 self._pass(lines, self.layout.header[0] - 1)
@@ -82,25 +79,26 @@ class _Reader:
                 start = lines.count + 1
                 text = lines.take(size)
                 is_last = lines.is_exhausted
-                plain = self._plain(text, range(start, lines.count + 1), is_last)
-                if plain and not row_filter.is_waiting:
-                    row_filter.passed += len(plain.lines)
-                    yield plain
-                elif rows := row_filter.rows(self._records(text, start, lines), is_last):
-                    yield CellBlock(rows)
+                # The last piece may end in totals or footnotes, so each of its rows is looked at.
+                texts, done = text.split("\n")[:-1], 0
+                while not is_last and done < len(texts):
+                    numbers = range(start + done, start + min(done + step, len(texts)))
+                    whole = whole_lines(texts[done : done + step], self.separator)
+                    if not (whole and row_filter.accepts_all(numbers, whole)):
+                        break
+                    yield CellBlock(numbers, whole)
+                    done += step
+                rest = "\n".join([*texts[done:], ""])
+                if rows := row_filter.rows(self._records(rest, start + done, lines), is_last):
+                    yield CellBlock.of(rows)
                 if is_last:
                     return
 
     def marked_columns(self, positions: Sequence[int]) -> Iterator[Iterator[Sequence[str]]]:
-        """The columns of each block that may hold a point or a comma."""
-        marks = [mark for mark in ".," if mark != self.separator]
-        # Outside quotes, and so in any plain block, no cell holds the separator.
-        if not self._holds_any([*marks, '"']):
-            return
-        batches = [positions[at : at + 1000] for at in range(0, len(positions), 1000)]
-        for block in self.blocks():
-            if not isinstance(block, PlainBlock) or any(m.encode() in block.data for m in marks):
-                yield _columns_of(block, batches)
+        """The columns of each block, unless no cell can hold a point or a comma."""
+        if self._holds_any([mark for mark in '.,"' if mark != self.separator]):
+            for block in self.blocks(BLOCK_CELLS // 4):
+                yield map(block.column, positions)
 
     def _holds_any(self, marks: Sequence[str]) -> bool:
         with open_lines(self.file, self.encoding) as lines:
@@ -120,11 +118,3 @@ class _Reader:
                 self.notes.add("Some quoted cells hold line breaks, so rows and lines differ.")
             previous = line
             yield line, cells
-
-    def _plain(self, text: str, lines: range, is_last: bool) -> PlainBlock | None:
-        if any(line in lines for line in self.skip):
-            return None
-        last_line = text[text.rfind("\n", 0, -1) + 1 :].replace('"', "")
-        if is_last and may_be_summary(last_line.split(self.separator)):
-            return None
-        return plain_block(text, lines, self.separator, self.layout)

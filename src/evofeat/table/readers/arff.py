@@ -8,7 +8,6 @@ from typing import IO
 
 from evofeat import limits
 from evofeat.errors import EvofeatError
-from evofeat.table.encoding import Lines, open_lines
 from evofeat.table.grid import (
     BLOCK_CELLS,
     Block,
@@ -21,7 +20,8 @@ from evofeat.table.grid import (
     check_width,
     shown,
 )
-from evofeat.table.layout import distinct_names
+from evofeat.table.layout.columns import distinct_names
+from evofeat.table.readers.encoding import Lines, open_lines
 
 _START = re.compile(r"(?:\s|%[^\n]*+)*+@(relation|attribute)\s", re.IGNORECASE)
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%.*|[{}]|[^\s,{}%]+""")
@@ -52,7 +52,7 @@ def read_arff(file: IO[bytes], encoding: str, skip: Collection[int]) -> Grid:
             while records := list(islice(rows, max(100, BLOCK_CELLS // len(types)))):
                 count += len(records)
                 check_cells(count * len(types), limits.MAX_CELLS)
-                yield CellBlock(records)
+                yield CellBlock.of(records)
 
     names = distinct_names(labels, notes)
     return Grid("arff", names, blocks, notes, declared=dict(enumerate(types)))

@@ -1,0 +1,1 @@
+"""From a path or a stream to a `Grid` of cells: one module for each format."""
