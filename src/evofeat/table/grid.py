@@ -1,10 +1,12 @@
 """What every format's reader gives: named columns of cells, in blocks of rows."""
 
 import re
+import struct
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain
+from functools import reduce
+from operator import iadd
 from typing import Protocol
 
 import msgspec
@@ -19,7 +21,7 @@ Record = tuple[int, list[str]]
 Parsed = tuple[dict[int, Floats], dict[int, Sequence[str]]]
 BLOCK_CELLS = 200_000
 
-_NOT_PLAIN = {mark: re.compile(rf"[^-+0-9eEna \t{mark}]") for mark in ".,"}
+_NOT_PLAIN = re.compile(r"[^-+0-9eEna \t.]")
 _AS_NAN = dict.fromkeys(USUAL_MISSING, "nan")
 
 
@@ -45,7 +47,7 @@ class CellBlock:
     def __init__(self, lines: Sequence[int], rows: Sequence[list[str]]) -> None:
         self.lines = lines
         self._width = len(rows[0])
-        self._cells = list(chain.from_iterable(rows))
+        self._cells: list[str] = reduce(iadd, rows, [])
 
     @classmethod
     def of(cls, records: Sequence[Record]) -> "CellBlock":
@@ -65,21 +67,24 @@ class CellBlock:
 
 
 def _plain_numbers(cells: list[str], style: NumberStyle) -> Floats | None:
-    if style.decimal == "." and "." not in style.doubtful:
-        # msgspec converts several times as fast as float, but takes only JSON's spelling.
-        with suppress(msgspec.ValidationError):
-            return _finite(msgspec.convert(cells, list[float], strict=False))
-    text = "\t".join(map(_AS_NAN.get, cells, cells))
-    if _NOT_PLAIN[style.decimal].search(text) or any(mark in text for mark in style.doubtful):
-        return None
-    parts = text.replace(",", ".").split("\t")
+    if style.decimal == "," or "." in style.doubtful:
+        text = "\t".join(cells)
+        if "." in text or text.count("\t") >= len(cells):
+            return None
+        if style.decimal == ",":
+            cells = text.replace(",", ".").split("\t")
+    # msgspec converts twice as fast as float, but knows only JSON's spelling, and nan.
+    with suppress(msgspec.ValidationError):
+        filled = cells if all(cells) else [cell or "nan" for cell in cells]
+        return _finite(msgspec.convert(filled, list[float], strict=False))
+    cells = list(map(_AS_NAN.get, cells, cells))
     with suppress(ValueError):
-        return _finite(list(map(float, parts))) if len(parts) == len(cells) else None
+        return None if _NOT_PLAIN.search("".join(cells)) else _finite(list(map(float, cells)))
     return None
 
 
 def _finite(numbers: list[float]) -> Floats | None:
-    values = np.fromiter(numbers, np.float64, len(numbers))
+    values = np.frombuffer(struct.pack(f"{len(numbers)}d", *numbers))  # twice as fast as fromiter
     return None if np.isinf(values).any() else values
 
 

@@ -32,7 +32,7 @@ class RowFilter:
             return False
         if self._skip and any(line in self._skip for line in lines):
             return False
-        doubtful = {"", *self._header[:1]}
+        doubtful = ("", *self._header[:1])
         for cells in [cells for cells in rows if cells[0].strip() in doubtful]:
             if not _count_filled(cells) or self._repeats_header(cells):
                 return False
