@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from evofeat.errors import EvofeatError
 from evofeat.table.grid import Notes, Record, check_cell_lengths, shown
 from evofeat.table.layout.columns import Layout, Purpose, is_footer
-from evofeat.table.layout.summaries import end_of_data
+from evofeat.table.layout.summaries import end_of_data, may_be_summary
 
 
 class RowFilter:
@@ -30,7 +30,7 @@ class RowFilter:
             return False
         if length > width and any(any(cells[width:]) for cells in rows):
             return False
-        if self._skip and any(line in self._skip for line in lines):
+        if may_be_summary(rows[-1]) or (self._skip and any(line in self._skip for line in lines)):
             return False
         doubtful = ("", *self._header[:1])
         for cells in [cells for cells in rows if cells[0].strip() in doubtful]:

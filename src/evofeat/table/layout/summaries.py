@@ -16,7 +16,7 @@ _NAME = re.compile(rf"(?:(?P<total>{_TOTAL})|(?P<mean>{_MEAN})|{_OTHER})[.:]?", 
 Row = Sequence[str]
 
 
-def _may_be_summary(cells: Row) -> bool:
+def may_be_summary(cells: Row) -> bool:
     """Whether the row bears the name of a statistic and otherwise holds numbers only."""
     label, *rest = [cell.strip() for cell in cells if cell.strip()] or [""]
     is_named = _NAME.fullmatch(label) is not None
@@ -46,7 +46,7 @@ def _label(cells: Row) -> tuple[int, str]:
 
 def _is_lone_summary(cells: Row, rows: Sequence[Row]) -> bool:
     position, label = _label(cells)
-    return _may_be_summary(cells) and sum(row[position].strip() == label for row in rows) == 1
+    return may_be_summary(cells) and sum(row[position].strip() == label for row in rows) == 1
 
 
 def _adds_up(cells: Row, above: Sequence[Row], is_mean: bool) -> bool:

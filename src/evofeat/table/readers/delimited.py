@@ -79,9 +79,10 @@ class _Reader:
                 start = lines.count + 1
                 text = lines.take(size)
                 is_last = lines.is_exhausted
-                # The last piece may end in totals or footnotes, so each of its rows is looked at.
                 texts, done = text.split("\n")[:-1], 0
-                while not is_last and done < len(texts):
+                if is_last:  # all or nothing, since a total is checked against the rows above it
+                    step = len(texts)
+                while done < len(texts):
                     numbers = range(start + done, start + min(done + step, len(texts)))
                     whole = whole_lines(texts[done : done + step], self.separator)
                     if not (whole and row_filter.accepts_all(numbers, whole)):

@@ -1,6 +1,6 @@
 """`read_table` against `pandas.read_csv` on one file, each in a new process.
 
-python -m benchmarks.reading [--rows N] [--repeats R] [--form NAME]...
+python -m benchmarks.speed.reading [--rows N] [--repeats R] [--form NAME]...
 """
 
 import argparse
@@ -53,7 +53,15 @@ def measure(reader, path, form):
 
 
 def in_new_process(reader, path, form):
-    command = [sys.executable, "-m", "benchmarks.reading", "--measure", reader, str(path), form]
+    command = [
+        sys.executable,
+        "-m",
+        "benchmarks.speed.reading",
+        "--measure",
+        reader,
+        str(path),
+        form,
+    ]
     return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
