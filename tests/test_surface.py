@@ -55,14 +55,15 @@ C45 = {
     "predict": "(X)",
     "predict_proba": "(X)",
     "describe": "()",
-    "explain": "(X)",
-    "export": "(to, *, dialect=None, table='data', keep=())",
+    "explain": "(X, *, reasons=0)",
+    "export": "(to, *, dialect=None, table='data', keep=(), reasons=0)",
     "save": "(path)",
     "set_threshold": "(threshold, positive=None)",
 }
 SEARCH = C45 | {"fit": "(X, y, sample_weight=None, groups=None)", "history_": None}
 TRANSFORMER = SEARCH | {"transform": "(X)", "get_feature_names_out": "(input_features=None)"}
 EVO = TRANSFORMER | {"front_": None, "at_size": "(size)"}
+EVO |= {"summary": "()", "plot": "()", "points": "(X)"}
 MEMBERS = {
     "C45Classifier": C45,
     "GeneticTreeClassifier": SEARCH,

@@ -5,8 +5,11 @@ import pytest
 from evofeat import EvofeatError
 from evofeat.export.targets import export
 from evofeat.formula.formula import apply, column
+from evofeat.model.scorers.additive import Additive, Effect, Entry, Levels
 from evofeat.model.scorers.tree import Cut
+from evofeat.outcomes.links import Identity
 from evofeat.table.schema import Column, Schema
+from tests.export.effect_models import loans_by
 from tests.export.engines import Database, assert_agrees, connect
 from tests.export.models import NUMERIC, clinic_model, hard_rows, model_from, stump
 
@@ -98,3 +101,30 @@ def test_a_sqlite_column_that_ignores_case_still_gives_the_level():
         connection.execute("INSERT INTO data VALUES ('yes'), ('YES'), ('No')")
         result = Database("sqlite", connection).run(export(model, "sql"))
     assert result.prediction.tolist() == ["ill", "ill", "well"]
+
+
+_IGNORING_CASE = {
+    "sqlite": ["CREATE TEMPORARY TABLE data (gene TEXT COLLATE NOCASE)"],
+    "duckdb": [
+        "SET default_collation = 'nocase'",
+        "CREATE TEMPORARY TABLE data (gene TEXT COLLATE NOCASE)",
+    ],
+    "postgres": [
+        "CREATE COLLATION pg_temp.nocase "
+        "(provider = icu, locale = 'und-u-ks-level2', deterministic = false)",
+        "CREATE TEMPORARY TABLE data (gene TEXT COLLATE pg_temp.nocase)",
+    ],
+}
+
+
+def test_a_column_that_ignores_case_keeps_levels_apart_that_differ_only_in_it(database):
+    levels = ("AA", "Aa", "aa", "Über")
+    schema = Schema((Column("gene", levels),), ("gene",))
+    entries = tuple(Entry((float(amount),), 1.0) for amount in (1, 2, 3, 4))
+    effect = Effect(0, Levels(((0,), (1,), (2,), (3,)), entries))
+    model = loans_by(Additive((0.0,), (effect,), 4.0), ["gene"], Identity(), schema=schema)
+    for statement in _IGNORING_CASE[database.dialect]:
+        database.connection.execute(statement)
+    database.connection.execute("INSERT INTO data VALUES ('AA'), ('Aa'), ('aa'), ('aA'), ('üBER ')")
+    result = database.run(export(model, "sql", database.dialect, keep=["gene"]))
+    assert dict(result.to_numpy()) == {"AA": 1, "Aa": 2, "aa": 3, "aA": 0, "üBER ": 4}

@@ -25,7 +25,7 @@ def test_a_mistake_names_its_remedy(arguments, message):
         export(random_model("tree", 0), **arguments)
 
 
-@pytest.mark.parametrize("target", ["sql", "latex", "dot"])
+@pytest.mark.parametrize("target", ["sql", "latex", "dot", "calculator"])
 def test_nearest_neighbour_exports_to_python_only(target):
     with pytest.raises(EvofeatError, match="Python only"):
         export(random_model("knn", 0), target)

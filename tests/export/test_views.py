@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from evofeat.export.documents.html import model_html
-from evofeat.export.documents.latex import Latex
+from evofeat.export.documents.latex_notation import Latex
 from evofeat.export.documents.mathml import MathML
 from evofeat.export.targets import export
 from evofeat.formula.formula import apply, column
@@ -20,6 +20,8 @@ from evofeat.formula.printing import Vocabulary
 from evofeat.model.scorers.linear import Linear, Term
 from evofeat.model.scorers.tree import Cut, Groups
 from evofeat.table.schema import Column, Schema
+from tests.export.effect_models import KINDS as SUMS
+from tests.export.effect_models import LINKS, loan_card, loan_model, random_sum
 from tests.export.models import (
     CATEGORICAL,
     clinic_model,
@@ -101,6 +103,7 @@ def test_latex_holds_every_number_of_a_linear_model():
 
 def test_latex_compiles(tmp_path):
     models = [nasty_model(), every_operator(), *(random_model(kind, 1) for kind in KINDS)]
+    models += [loan_model(), *(random_sum(*kind) for kind in SUMS)]
     body = "\n".join(export(model, "latex") for model in models)
     document = r"\documentclass{article}\usepackage{amsmath}\begin{document}"
     (tmp_path / "models.tex").write_text(f"{document}\n{body}\\end{{document}}", encoding="utf-8")
@@ -187,3 +190,51 @@ def test_html_draws_part_of_a_huge_tree_and_accounts_for_the_rest(chain):
     hidden = [int(n.replace(",", "")) for n in re.findall(r"… ([\d,]+) more node", fragment.text)]
     assert fragment.tags.count("li") < 310
     assert fragment.tags.count("li") + sum(hidden) == len(tree.nodes)
+
+
+def _drawn_text(model):
+    graph = drawn(model)
+    return " ".join(map(label_of, [graph, *graph["objects"]]))
+
+
+def _latex_text(model):
+    return export(model, "latex").replace("$", "").replace(" & ", ": ").replace(r"\times", "×")
+
+
+LAYOUTS = {
+    "html": lambda model: Fragment(model_html(model)).text,
+    "dot": lambda model: _drawn_text(model).replace(": x", ": ×"),
+    "latex": _latex_text,
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize(
+    ("model", "phrases"),
+    [
+        (
+            loan_model(),
+            ["default is 1", "-1.35", "code -9: +0.20", "otherwise: +0.06", "-9, -8 in"],
+        ),
+        (loan_model(LINKS["poisson"]), ["years at risk", "0.2592", "part-time: ×3.49"]),
+        (loan_model(LINKS["hazards"]), ["baseline hazard", "0.9048", "0.6703"]),
+        (loan_card(), ["More points", "code -9: 2", "7.6"]),
+    ],
+    ids=["classes", "counts", "survival", "scorecard"],
+)
+def test_every_layout_of_effects_says_the_same(layout, model, phrases):
+    text = LAYOUTS[layout](model)
+    assert [phrase for phrase in phrases if phrase not in text] == []
+
+
+@pytest.mark.parametrize("kind", SUMS, ids=str)
+def test_every_sum_under_every_link_keeps_users_text_as_text(kind):
+    model = random_sum(*kind)
+    assert "</script" not in model_html(model)
+    for layout in ("html", "dot"):
+        assert "</script>" in LAYOUTS[layout](model)
+
+
+def test_latex_has_the_table_for_a_paper():
+    text = _latex_text(loan_model(LINKS["hazards"]))
+    assert re.search(r"Hazard ratio.*55 vs 70: 2.23: 1.65 to 3.00.*same rows", text, re.DOTALL)

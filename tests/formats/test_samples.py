@@ -57,6 +57,11 @@ def test_the_manual_names_every_key_and_kind():
 def test_a_stored_model_predicts_as_it_did(path):
     expected = json.loads(path.with_name("expected.json").read_text())[path.name]
     model, X = load(path), pd.read_csv(path.with_name("new_rows.csv"))
+    if "outputs" in expected:
+        fitted = file.load_model(path)[0]
+        outputs = pd.DataFrame(fitted.link.outputs(fitted.scores(X)))
+        np.testing.assert_allclose(outputs, pd.DataFrame(expected["outputs"]), rtol=1e-9, atol=1e-9)
+        return
     assert model.predict(X).astype(str).tolist() == expected["classes"]
     np.testing.assert_allclose(model.predict_proba(X), expected["proba"], rtol=0, atol=1e-9)
 

@@ -10,6 +10,13 @@ import pytest
 
 import evofeat
 from evofeat import EvofeatError
+from evofeat.export.documents.text import describe
+from evofeat.export.targets import export
+from evofeat.model.effect_tables import summary_table
+from evofeat.model.explain import explain
+from evofeat.model.file import load_model, save_model
+from evofeat.model.wording import view_of
+from tests.export.effect_models import LINKS, LOAN_ROWS, loan_card, loan_model
 from tests.table.test_properties import damaged
 
 ODD_VALUES = [None, True, -1, 0, 1, 2, 10**6, 2**63, 0.5, -1e308, 1e308, "", "x", "(" * 500, [], {}]
@@ -37,10 +44,10 @@ def content(request, tmp_path_factory):
     return path.read_bytes()
 
 
-def edited(document, rng):
+def edited(document, rng, part="learner"):
     """The document with one value, at any depth, replaced, removed or repeated."""
     parent = document = copy.deepcopy(document)
-    key = "learner" if rng.random() < 0.5 else list(document)[rng.integers(len(document))]
+    key = part if rng.random() < 0.5 else list(document)[rng.integers(len(document))]
     while isinstance(parent[key], list | dict) and parent[key] and rng.random() < 0.9:
         parent = parent[key]
         keys = list(parent) if isinstance(parent, dict) else range(len(parent))
@@ -108,7 +115,33 @@ def test_the_message_names_the_damage_once(old, new, cause, tmp_path):
 
 
 def test_a_later_version_of_any_shape_asks_for_an_upgrade(tmp_path):
-    later = {"classes": {}, "learner": {"kind": "forest"}, "version": 2, "format": "evofeat-model"}
+    later = {"classes": {}, "learner": {"kind": "forest"}, "version": 3, "format": "evofeat-model"}
     (tmp_path / "model.json").write_text(json.dumps(later))
-    with pytest.raises(EvofeatError, match=r"format version 2.*Upgrade evofeat"):
+    with pytest.raises(EvofeatError, match=r"format version 3.*Upgrade evofeat"):
         evofeat.load(tmp_path / "model.json")
+
+
+def sum_is_usable(path):
+    try:
+        model = load_model(path)[0]
+        numbers = explain(model, LOAN_ROWS, 2).filter(regex="^contribution|^survival|^probability")
+        describe(model)
+        summary_table(view_of(model))
+        export(model, "python")
+    except EvofeatError:
+        return False
+    assert np.isfinite(numbers.to_numpy(float)).all()
+    return True
+
+
+@pytest.mark.parametrize("model", [loan_card(), loan_model(), *map(loan_model, LINKS.values())])
+def test_damaged_values_of_a_sum_of_effects(model, tmp_path):
+    rng, path, outcomes = np.random.default_rng(0), tmp_path / "model.json", set()
+    save_model(model, {}, path)
+    assert describe(load_model(path)[0]) == describe(model)
+    document = json.loads(path.read_bytes())
+    for trial in range(120):
+        part = "link" if model.link and trial % 2 else "learner"
+        path.write_text(json.dumps(edited(document, rng, part)))
+        outcomes.add(sum_is_usable(path))
+    assert outcomes == {True, False}

@@ -20,57 +20,46 @@ from evofeat.storage import PathLike
 from evofeat.table.frames import as_frame, default_names
 
 
-class ModelClassifier(ClassifierMixin, BaseEstimator):
-    """A classifier whose `fit` ends by handing a `Model` to `_adopt`."""
+class ModelEstimator(BaseEstimator):
+    """An estimator, of any outcome, whose `fit` ends by handing a `Model` to `_adopt`."""
 
     _method: ClassVar[str]
     _model: Model
-
-    def predict(self, X: Any) -> np.ndarray:
-        """The class of each row, in the labels' own type. A frame's columns are matched by name."""
-        return model_of(self).predict(self._frame(X))
-
-    def predict_proba(self, X: Any) -> Floats:
-        """Probabilities of shape (rows, classes), in the order of `classes_`."""
-        return model_of(self).predict_proba(self._frame(X))
 
     def describe(self) -> str:
         """The whole model as text that a person can apply by hand."""
         return describe(model_of(self))
 
-    def explain(self, X: Any) -> pd.DataFrame:
-        """For each row: the formulas' values, and its path or each term's contribution."""
+    def explain(self, X: Any, *, reasons: int = 0) -> pd.DataFrame:
+        """For each row: the formulas' values, and its path or each term's contribution.
+
+        `reasons` adds that many columns, which name the features that raise the row's score most.
+        """
         from evofeat.model.explain import explain
 
-        return explain(model_of(self), self._frame(X))
+        return explain(model_of(self), self._frame(X), reasons)
 
     def export(
-        self, to: str, *, dialect: str | None = None, table: str = "data", keep: Sequence[str] = ()
+        self,
+        to: str,
+        *,
+        dialect: str | None = None,
+        table: str = "data",
+        keep: Sequence[str] = (),
+        reasons: int = 0,
     ) -> str:
-        """The model as "python", "sql", "latex" or "dot".
+        """The model as "python", "sql", "latex", "dot" or "calculator".
 
-        The SQL is written in a `dialect`, reads a `table`, and passes the columns `keep` through.
+        The SQL is written in a `dialect`, reads a `table`, passes the columns `keep` through, and
+        gives that many `reasons` for each row.
         """
         from evofeat.export.targets import export
 
-        return export(model_of(self), to, dialect, table, keep)
+        return export(model_of(self), to, dialect, table, keep, reasons)
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON for `evofeat.load`. A failure leaves an earlier file whole."""
         save_model(model_of(self), saved_settings(self), path)
-
-    def set_threshold(self, threshold: float | None, positive: Any = None) -> Self:
-        """Predict the class `positive` wherever its probability is at least `threshold`.
-
-        `positive` defaults to the class named before, or else to the second of two. A threshold
-        of None restores the likeliest class. The choice is saved and exported with the model,
-        until the next `fit`.
-        """
-        model = model_of(self)
-        if positive is None and model.operating_point is not None:
-            positive = model.classes[model.operating_point.positive]
-        self._model = model.with_operating_point(positive, threshold)
-        return self
 
     def _has_plain_form(self) -> bool:
         """Whether `_solve_plainly` fits its learner without evolution. An evolved tree has none."""
@@ -78,7 +67,6 @@ class ModelClassifier(ClassifierMixin, BaseEstimator):
 
     def _adopt(self, model: Model) -> Self:
         self._model = model
-        self.classes_ = model.classes
         self.formulas_ = [model.text(feature) for feature in model.scorer.used_features()]
         self.size_ = model.solution.size
         self.n_numbers_ = model.count_numbers()
@@ -129,8 +117,36 @@ class ModelClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
 
-class FeatureTransformer(TransformerMixin, ModelClassifier):
-    """A classifier that also hands its features to any pipeline."""
+class ModelClassifier(ClassifierMixin, ModelEstimator):
+    """An estimator whose model predicts classes."""
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The class of each row, in the labels' own type. A frame's columns are matched by name."""
+        return model_of(self).predict(self._frame(X))
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Probabilities of shape (rows, classes), in the order of `classes_`."""
+        return model_of(self).predict_proba(self._frame(X))
+
+    def set_threshold(self, threshold: float | None, positive: Any = None) -> Self:
+        """Predict the class `positive` wherever its probability is at least `threshold`.
+
+        `positive` defaults to the class named before, or else to the second of two. A threshold
+        of None restores the likeliest class. The choice is saved and exported with the model,
+        until the next `fit`.
+        """
+        model = model_of(self)
+        if positive is None and model.operating_point is not None:
+            positive = model.classes[model.operating_point.positive]
+        return self._adopt(model.with_operating_point(positive, threshold))
+
+    def _adopt(self, model: Model) -> Self:
+        self.classes_ = model.classes
+        return super()._adopt(model)
+
+
+class FeatureTransformer(TransformerMixin, ModelEstimator):
+    """An estimator that also hands its features to any pipeline."""
 
     def transform(self, X: Any) -> Floats:
         """The values of the search's whole selection. A level is given as its index."""
@@ -155,7 +171,7 @@ class FeatureTransformer(TransformerMixin, ModelClassifier):
         return names
 
 
-def model_of(estimator: ModelClassifier) -> Model:
+def model_of(estimator: ModelEstimator) -> Model:
     """The model behind a fitted estimator, for the layers above."""
     if not estimator.__sklearn_is_fitted__():
         raise NotFittedError(f"This {type(estimator).__name__} is not fitted yet. Call fit first.")

@@ -8,6 +8,7 @@ import numpy as np
 from evofeat.blas import one_blas_thread
 from evofeat.errors import EvofeatError, suggestion, warn
 from evofeat.estimators.base import FeatureTransformer, model_of
+from evofeat.estimators.effects import ScorecardEstimator
 from evofeat.estimators.parameters import check_choice, check_count
 from evofeat.estimators.searching import SAMPLE_SIZE, Fit, SearchClassifier
 from evofeat.estimators.training import Training
@@ -30,7 +31,7 @@ _OPERATOR_OF = {
 }
 
 
-class EvoClassifier(FeatureTransformer, SearchClassifier):
+class EvoClassifier(FeatureTransformer, ScorecardEstimator, SearchClassifier):
     """Evolves a few formulas, and a logistic model or a tree that fits on a screen.
 
     Parameters

@@ -36,6 +36,7 @@ class Training:
     given_groups: Any
 
     def model(self, method: str, solution: Solution) -> Model:
+        solution = solution.centred(self.problem.data, self.problem.weights)
         ranges = training_ranges(solution, self.problem.data, self.schema)
         return Model(method, self.schema, self.classes, solution, ranges, self.target)
 

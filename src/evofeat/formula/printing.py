@@ -69,6 +69,10 @@ def compares(formula: Formula) -> bool:
     return any(binding(part) == Binding.COMPARISON for part in formula.walk())
 
 
+def is_yes_or_no(formula: Formula) -> bool:
+    return binding(formula) == Binding.COMPARISON or formula.op == "missing"
+
+
 def quote_name(name: str) -> str:
     return name if re.fullmatch(PLAIN_NAME, name) else "`" + name.replace("`", "``") + "`"
 

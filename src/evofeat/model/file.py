@@ -11,16 +11,18 @@ from evofeat.errors import EvofeatError
 from evofeat.formula.parsing import parse
 from evofeat.limits import MAX_MODEL_BYTES
 from evofeat.model.model import Model, OperatingPoint, Solution, vocabulary_of
+from evofeat.model.scorers.additive import Additive
 from evofeat.model.scorers.base import require
 from evofeat.model.scorers.bayes import Bayes
 from evofeat.model.scorers.knn import Knn
 from evofeat.model.scorers.linear import Linear
 from evofeat.model.scorers.tree import Tree
+from evofeat.outcomes.links import Link
 from evofeat.storage import PathLike, read_bytes, write_atomically
 from evofeat.table.schema import Schema
 
 FORMAT = "evofeat-model"
-VERSION = 1
+VERSION = 2
 _INDENTED_UP_TO_BYTES = 2**20
 _LABEL_TYPE = re.compile(r"bool|str|object|(u?int|float)\d+|(datetime|timedelta)64\[\w+\]")
 _FAULTS = (ValueError, TypeError, OverflowError, RecursionError, msgspec.DecodeError)
@@ -42,10 +44,11 @@ class _File(msgspec.Struct, kw_only=True, omit_defaults=True):
     classes: list[bool | int | float | str]
     class_type: str
     operating_point: OperatingPoint | None = None
+    link: Link | None = None
     features: list[str]
     fills: dict[str, float]
     ranges: dict[str, tuple[float, float]]
-    learner: Tree | Linear | Bayes | Knn
+    learner: Additive | Tree | Linear | Bayes | Knn
     schema: Schema
 
 
@@ -112,8 +115,9 @@ def _to_file(model: Model, settings: dict[str, Any]) -> _File:
         classes=_plain_labels(model.classes),
         class_type="str" if model.classes.dtype.kind in "UT" else model.classes.dtype.name,
         operating_point=model.operating_point,
+        link=model.link,
         features=[model.text(feature) for feature in range(len(model.features))],
-        fills={names[column]: value for column, value in sorted(model.fills.items())},
+        fills={names[column]: value for column, value in sorted(model.solution.fills.items())},
         ranges={names[column]: bounds for column, bounds in model.ranges.items()},
         learner=model.scorer,  # type: ignore[arg-type]
         schema=model.schema,
@@ -139,7 +143,10 @@ def _plain_number(value: Any) -> Any:
 def _from_file(file: _File) -> Model:
     require(file.version >= 1, "its version is not valid")
     require(file.method.isprintable(), "its method is not valid")
-    require(len(set(file.classes)) == len(file.classes) >= 2, "its classes are not valid")
+    if file.link is None:
+        require(len(set(file.classes)) == len(file.classes) >= 2, "its classes are not valid")
+    else:
+        require(file.learner.is_sum and not file.classes, "its link does not suit its learner")
     require(_LABEL_TYPE.fullmatch(file.class_type), "the type of its classes is unknown")
     if point := file.operating_point:
         require(0 <= point.positive < len(file.classes), "its positive class is unknown")
@@ -151,17 +158,14 @@ def _from_file(file: _File) -> Model:
     classes = np.array(file.classes, dtype=file.class_type)
     require(_plain_labels(classes) == file.classes, "its classes do not match their type")
     ranges = _by_position(file.ranges, file.schema)
-    return Model(file.method, file.schema, classes, solution, ranges, file.target, point)
+    return Model(file.method, file.schema, classes, solution, ranges, file.target, point, file.link)
 
 
 def _check_scorer(solution: Solution, file: _File) -> None:
     n_levels = file.schema.n_levels.tolist()
     levels = [n_levels[formula.index] if formula.is_column else 0 for formula in solution.features]
     solution.scorer.check(levels, len(file.classes))
-    if solution.scorer.is_sum:
-        used = [solution.features[f] for f in solution.scorer.used_features()]
-        filled = all(formula.index in solution.fills for formula in used if formula.is_column)
-        require(filled, "a term's column has no value for its gaps")
+    solution.scorer.check_formulas(solution.features, solution.fills, n_levels)
 
 
 def _by_position(by_name: dict[str, Any], schema: Schema) -> dict[int, Any]:

@@ -1,6 +1,6 @@
-"""The fitted model: a schema, formulas over its columns, and a scorer on their values."""
+"""The fitted model: a schema, formulas over its columns, a scorer on their values, and a link."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
@@ -13,9 +13,11 @@ from msgspec import structs
 from evofeat.arrays import Floats, Ints
 from evofeat.errors import EvofeatError, suggestion
 from evofeat.formula.evaluate import Evaluator
-from evofeat.formula.formula import Formula, constant
+from evofeat.formula.formula import Formula
 from evofeat.formula.printing import Vocabulary, to_text
-from evofeat.model.scorers.base import Scorer
+from evofeat.model.scale import Scale, class_scale, link_scale
+from evofeat.model.scorers.base import Scorer, only
+from evofeat.outcomes.links import Link
 from evofeat.table.levels import level_text
 from evofeat.table.schema import Schema
 
@@ -34,9 +36,28 @@ class Solution:
     def size(self) -> int:
         return self.scorer.size([self.features[f] for f in self.scorer.used_features()])
 
+    def read(self, data: Floats) -> Floats:
+        """What the scorer takes, shape (rows, features), from encoded rows."""
+        return self.scorer.read(self.features, data, self.fills)
+
+    def scores(self, data: Floats) -> Floats:
+        """Of a sum: shape (rows, scores), from encoded rows."""
+        return self._by_blocks(self.scorer.scores, data)
+
     def predict_proba(self, data: Floats) -> Floats:
         """Shape (rows, classes), from encoded rows."""
-        return self.scorer.predict_proba(Evaluator(data, self.fills).matrix(self.features))
+        return self._by_blocks(self.scorer.predict_proba, data)
+
+    def centred(self, data: Floats, weights: Floats) -> "Solution":
+        """The same predictions, with contributions that are 0 on average over these rows."""
+        values = Evaluator(data, self.fills).values
+        return replace(
+            self, scorer=self.scorer.centred(lambda f: values(self.features[f]), weights)
+        )
+
+    def _by_blocks(self, compute: Callable[[Floats], Floats], data: Floats) -> Floats:
+        starts = range(0, max(len(data), 1), _BLOCK_ROWS)
+        return np.concatenate([compute(self.read(data[s : s + _BLOCK_ROWS])) for s in starts])
 
 
 @dataclass(frozen=True)
@@ -52,7 +73,10 @@ class OperatingPoint:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """`ranges` holds the least and greatest training value of the features' numeric columns."""
+    """`ranges` holds the least and greatest training value of the features' numeric columns.
+
+    An outcome without classes has an empty array for them, and a `link`.
+    """
 
     method: str
     schema: Schema
@@ -61,6 +85,7 @@ class Model:
     ranges: dict[int, tuple[float, float]]
     target: str | None = None
     operating_point: OperatingPoint | None = None
+    link: Link | None = None
 
     @property
     def features(self) -> tuple[Formula, ...]:
@@ -75,7 +100,14 @@ class Model:
 
     @property
     def fills(self) -> dict[int, float]:
-        return self.solution.fills
+        """Those that predictions use."""
+        return self.solution.fills if self.scorer.uses_fills else {}
+
+    @cached_property
+    def scale(self) -> Scale:
+        if self.link is None:
+            return class_scale(self.target, self.class_names, self.positive)
+        return link_scale(self.target, self.link)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -115,19 +147,38 @@ class Model:
         return self.schema.encode(frame, self.needed_columns(all_features))
 
     def feature_values(self, data: Floats, all_features: bool = False) -> Floats:
-        """Shape (rows, features), from encoded rows. Unused features are 0 unless asked for."""
-        return Evaluator(data, self.fills).matrix(self._formulas(all_features))
+        """Shape (rows, features), from encoded rows. Unused features are 0 unless asked for.
+
+        Fills stand in for missing values and codes.
+        """
+        fills, codes = self.solution.fills, self.scorer.codes()
+        data = data.copy(order="F") if codes else data
+        for column, values in codes.items():
+            data[np.isin(data[:, column], values), column] = fills.get(column, np.nan)
+        return Evaluator(data, fills).matrix(self._formulas(all_features))
 
     def transform(self, frame: pd.DataFrame) -> Floats:
-        return self.feature_values(self.encode(frame, all_features=True), all_features=True)
+        values = self.feature_values(self.encode(frame, all_features=True), all_features=True)
+        return values if self.scorer.uses_fills else np.nan_to_num(values, copy=False, nan=-1.0)
+
+    def scores(self, frame: pd.DataFrame) -> Floats:
+        """Of an outcome without classes: each row's total, before the link. Shape (rows,)."""
+        return self.solution.scores(self.encode(frame))[:, 0]
+
+    def points(self, frame: pd.DataFrame) -> Ints | None:
+        """Each row's total, if this is a scorecard."""
+        if not self.is_scorecard:
+            return None
+        return self.scorer.total_points(self.solution.read(self.encode(frame)))
+
+    @property
+    def is_scorecard(self) -> bool:
+        return self.scorer.total_points(np.empty((0, len(self.features)))) is not None
 
     def predict_proba(self, frame: pd.DataFrame) -> Floats:
-        data = self.encode(frame)
-        proba = np.empty((len(data), len(self.classes)))
-        for start in range(0, len(data), _BLOCK_ROWS):
-            rows = slice(start, start + _BLOCK_ROWS)
-            proba[rows] = self.scorer.predict_proba(self.feature_values(data[rows]))
-        return proba
+        if not len(frame):
+            return np.empty((len(self.encode(frame)), len(self.classes)))
+        return self.solution.predict_proba(self.encode(frame))
 
     def decide(self, proba: Floats) -> Ints:
         """The index of each row's predicted class. The first of equally likely classes wins."""
@@ -139,7 +190,9 @@ class Model:
         is_positive = proba[:, point.positive] >= point.threshold
         return np.where(is_positive, point.positive, others.argmax(axis=1))
 
-    def predict(self, frame: pd.DataFrame) -> np.ndarray:
+    def predict(self, frame: pd.DataFrame, exposure: Floats | None = None) -> np.ndarray:
+        if self.link is not None:
+            return self.link.outputs(self.scores(frame), exposure)["prediction"]
         return self.classes[self.decide(self.predict_proba(frame))]
 
     def with_operating_point(self, positive: Any, threshold: float | None) -> "Model":
@@ -160,11 +213,8 @@ class Model:
         return replace(self, schema=schema)
 
     def _formulas(self, all_features: bool) -> list[Formula]:
-        used = set(self.scorer.used_features())
-        return [
-            formula if all_features or feature in used else constant(0)
-            for feature, formula in enumerate(self.features)
-        ]
+        features = self.features
+        return list(features) if all_features else only(features, self.scorer.used_features())
 
 
 def _probability(threshold: Any) -> float:
@@ -197,5 +247,10 @@ def class_index(classes: np.ndarray, positive: Any) -> int:
 def training_ranges(solution: Solution, data: Floats, schema: Schema) -> dict[int, Any]:
     columns = sorted({c for formula in solution.features for c in formula.columns()})
     numeric = [c for c in columns if schema.columns[c].levels is None]
-    ranges = {c: (np.fmin.reduce(data[:, c]), np.fmax.reduce(data[:, c])) for c in numeric}
-    return {c: (float(low), float(high)) for c, (low, high) in ranges.items() if low <= high}
+    codes, ranges = solution.scorer.codes(), {}
+    for c in numeric:
+        values = data[~np.isin(data[:, c], codes[c]), c] if c in codes else data[:, c]
+        low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
+        if low <= high:
+            ranges[c] = float(low), float(high)
+    return ranges

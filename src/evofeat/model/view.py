@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from evofeat.formula.formula import Formula
 from evofeat.formula.printing import Vocabulary, number_text, quote_level, to_text
+from evofeat.model.scale import Grid, Scale
 from evofeat.rounding import significant
 
 _IN_WORDS = {"<=": "≤", "==": "is", "!=": "is not", "in": "is one of", "not in": "is none of"}
@@ -20,7 +21,7 @@ class Addend(NamedTuple):
 
 
 class Sums(NamedTuple):
-    """A weighted sum for each class. If one alone counts, it is the log odds of `subject`.
+    """A weighted sum for each class. If one alone counts, as log odds do, it is `subject`.
 
     A class's probability is `floor` plus its share of `span`.
     """
@@ -129,7 +130,71 @@ class Opaque(NamedTuple):
     name: str
 
 
-Body = Sums | Outline | Likelihoods | Neighbours | Opaque
+class Case(NamedTuple):
+    """A point, band, group of levels, code or the like, and what it adds to each score.
+
+    `label` is brief, and `at` is the point's value or else the label in full. `adds` is centred,
+    and `texts` is what a reader adds or multiplies by. `low` and `high` bound how much more it
+    adds than its effect's reference, where that is known.
+    """
+
+    label: str
+    at: float | str
+    adds: tuple[float, ...]
+    texts: tuple[str, ...]
+    rows: float
+    low: tuple[float, ...]
+    high: tuple[float, ...]
+    points: int | None
+
+
+class Listing(NamedTuple):
+    """An effect: the `cases` of its `shape`, and the `others`, which are codes and the like.
+
+    It is a shape of `formula`, in the rows that `where` describes, and `name` says both. `shape`
+    is "line", "curve", "steps" or "levels". If `is_continuous`, values between two cases lie on
+    the line between them. A line's `slope` is in words, for each `unit` of the feature.
+    """
+
+    feature: int
+    formula: Formula
+    where: str
+    name: str
+    shape: str
+    is_continuous: bool
+    direction: str
+    cases: list[Case]
+    others: list[Case]
+    reference: int
+    unit: float | None = None
+    slope: str = ""
+
+    def places(self) -> list[float]:
+        """Where each case lies along a drawing's axis, from 0 to 1."""
+        if not self.is_continuous:
+            return [(place + 0.5) / len(self.cases) for place in range(len(self.cases))]
+        at = [float(case.at) for case in self.cases]
+        return [(value - at[0]) / (at[-1] - at[0]) for value in at]
+
+
+class Effects(NamedTuple):
+    """A sum of effects. `rule` says what their total means, and `instruction` how to get it.
+
+    `start` has a text by score. `groups` spells out the levels for which a label had no room. A
+    scorecard has `per_point`, the log odds of a point, and `risks`, from totals to probabilities.
+    """
+
+    rule: str
+    instruction: str
+    start: tuple[str, ...]
+    listings: list[Listing]
+    notes: list[str]
+    groups: list[str]
+    per_point: float | None
+    risks: Grid | None
+
+
+Body = Effects | Sums | Outline | Likelihoods | Neighbours | Opaque
 
 
 @dataclass(frozen=True)
@@ -141,11 +206,24 @@ class View:
     """
 
     body: Body
+    scale: Scale
     classes: list[str]
     vocabulary: Vocabulary
     features: dict[int, Formula]
     short_names: dict[int, str]
     notes: list[str]
+
+    @property
+    def grid(self) -> Grid | None:
+        """The table that ends the model: from a total to a risk."""
+        if isinstance(self.body, Effects):
+            return self.body.risks or self.scale.grid("total")
+        return self.scale.grid("score")
+
+    @property
+    def title(self) -> str:
+        """Of a weighted sum."""
+        return "Logistic model" if self.classes else "Linear model"
 
     def text(self, feature: int) -> str:
         return to_text(self.features[feature], self.vocabulary)

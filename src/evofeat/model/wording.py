@@ -1,10 +1,9 @@
 """The view of a whole model: its scorer's part, the names of its features, and the notes."""
 
 from evofeat.formula.formula import Formula
-from evofeat.formula.operators import Binding
-from evofeat.formula.printing import binding, compares, number_text, quote_name
+from evofeat.formula.printing import compares, is_yes_or_no, number_text, quote_name
 from evofeat.model.model import Model
-from evofeat.model.view import View
+from evofeat.model.view import Effects, View
 
 _LONGEST_INLINE = 32
 _COMPARISON_NOTE = "A comparison is 1 where it holds, else 0."
@@ -21,13 +20,16 @@ _UNDEFINED_SOMEWHERE = {"div", "mod", "log", "sqrt", "pow"}
 
 
 def view_of(model: Model) -> View:
+    body = model.scorer.view(model)
+    own = body.notes if isinstance(body, Effects) else []
     return View(
-        model.scorer.view(model),
+        body,
+        model.scale,
         model.class_names,
         model.vocabulary,
         {feature: model.features[feature] for feature in model.scorer.used_features()},
         abbreviations(model),
-        [*_fill_notes(model), *_operator_notes(model), *_threshold_notes(model)],
+        [*own, *_fill_notes(model), *_operator_notes(model), *_threshold_notes(model)],
     )
 
 
@@ -47,10 +49,6 @@ def _is_unwieldy(model: Model, feature: int) -> bool:
     return is_long or compares(model.features[feature])
 
 
-def is_yes_or_no(formula: Formula) -> bool:
-    return binding(formula) == Binding.COMPARISON or formula.op == "missing"
-
-
 def feature_label(model: Model, feature: int) -> str:
     """The formula's text, but a column goes by its name without quotes."""
     formula = model.features[feature]
@@ -67,15 +65,17 @@ def _fill_notes(model: Model) -> list[str]:
 
 
 def _operator_notes(model: Model) -> list[str]:
-    used = [model.features[feature] for feature in model.scorer.used_features()]
+    used = model.scorer.formulas(model.features)
     parts = [part for formula in used for part in formula.walk() if part.args]
-    ops = {part.op for part in parts}
+    # A sum of effects puts a comparison that stands alone into words.
+    in_words = () if model.scorer.uses_fills else used
+    ops = {part.op for part in parts if not (part in in_words and is_yes_or_no(part))}
     notes = list(dict.fromkeys(note for op, note in _OPERATOR_NOTES.items() if op in ops))
     if tested := [part.args[0].index for part in parts if part.op == "missing"]:
         has_levels = any(model.schema.columns[column].levels for column in tested)
         unseen = " or is a level that training never saw" * has_levels
         notes.append(f"missing(a) is 1 where a is missing in the row as given{unseen}, else 0.")
-    if any(_can_lack_an_operand(model, part) for part in parts):
+    if model.scorer.uses_fills and any(_can_lack_an_operand(model, part) for part in parts):
         notes.append("An operation with a missing operand gives 0.")
     if ops & _UNDEFINED_SOMEWHERE:
         notes.append("An operation with no finite result, such as dividing by 0, gives 0.")

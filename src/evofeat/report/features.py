@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from evofeat.arrays import Floats, Ints
+from evofeat.formula.printing import is_yes_or_no
 from evofeat.model.model import Model
 from evofeat.model.scorers.tree import entropy
-from evofeat.model.wording import feature_label, is_yes_or_no
+from evofeat.model.wording import feature_label
 from evofeat.report.sample import Sample, sample_by_band
 
 MOST_POINTS = 1200

@@ -11,7 +11,9 @@ from evofeat.cli.output import write_for_programs
 
 def export(
     model: ModelPath,
-    to: Annotated[str, typer.Option(metavar="python|sql|latex|dot", help="The language.")],
+    to: Annotated[
+        str, typer.Option(metavar="python|sql|latex|dot|calculator", help="The language.")
+    ],
     dialect: Annotated[
         str | None,
         typer.Option(metavar="sqlite|duckdb|postgres", help="The SQL engine; by default sqlite."),
@@ -25,11 +27,14 @@ def export(
             metavar="COL", help="A column, such as a key, that the SQL passes through. Repeatable."
         ),
     ] = None,
+    reasons: Annotated[
+        int, typer.Option(metavar="N", help="Have the SQL name each row's N strongest reasons.")
+    ] = 0,
 ) -> None:
-    """Print a model as Python, SQL, LaTeX or DOT."""
+    """Print a model as Python, SQL, LaTeX, DOT or a calculator in one HTML page."""
     from evofeat.export import targets
     from evofeat.model.file import load_model
 
-    text = targets.export(load_model(model)[0], to, dialect, table, keep or ())
+    text = targets.export(load_model(model)[0], to, dialect, table, keep or (), reasons)
     write_for_programs()
     sys.stdout.write(text)

@@ -8,7 +8,8 @@ from evofeat.export.documents.palette import class_colour
 from evofeat.export.names import origin
 from evofeat.formula.printing import number_text
 from evofeat.model.model import Model
-from evofeat.model.view import Addend, Bells, Branch, Likelihoods, Outline, Sums, View
+from evofeat.model.scale import Grid
+from evofeat.model.view import Addend, Bells, Branch, Effects, Likelihoods, Outline, Sums, View
 from evofeat.model.wording import view_of
 
 _LABEL_WIDTH = 40
@@ -27,7 +28,9 @@ Graph = tuple[list[str], list[str]]
 def to_dot(model: Model) -> str:
     view = view_of(model)
     statements, caption = _LAYOUTS[type(view.body)](view, view.body)
-    label = _quoted(*caption, *view.notes, width=_CAPTION_WIDTH, ending=_FLUSH_LEFT)
+    label = _quoted(
+        *caption, *view.notes, *_grid(view.grid), width=_CAPTION_WIDTH, ending=_FLUSH_LEFT
+    )
     body = "".join(f"  {statement}\n" for statement in [*_STYLE, f"label={label}", *statements])
     return f"// {origin()}.\ndigraph model {{\n{body}}}\n"
 
@@ -85,24 +88,53 @@ def _flow(view: View) -> list[str]:
     return statements
 
 
-def _edge(view: View, feature: int, label: int, *paragraphs: str) -> str:
+def _node(view: View, feature: int) -> str:
     formula = view.features[feature]
-    start = f"c{formula.index}" if formula.is_column else f"f{feature}"
-    return f"{start} -> s{label} [label={_quoted(*paragraphs)}]"
+    return f"c{formula.index}" if formula.is_column else f"f{feature}"
+
+
+def _edge(view: View, feature: int, label: int, *paragraphs: str) -> str:
+    return f"{_node(view, feature)} -> s{label} [label={_quoted(*paragraphs)}]"
 
 
 def _sums(view: View, sums: Sums) -> Graph:
     statements = _flow(view)
-    for label, name in enumerate(view.classes):
+    for label, name in enumerate([f"score of {name}" for name in view.classes] or ["score"]):
         start = f"starts at {number_text(sums.intercepts[label])}"
-        statements.append(_class_node(f"s{label}", label, f"score of {name}", start))
+        statements.append(_class_node(f"s{label}", label, name, start))
         for term in sums.terms:
             if weight := term.weights[label]:
                 texts = f"× {number_text(weight)}", *_bounds(term)
                 statements.append(_edge(view, term.feature, label, *texts))
     mixed = f"{number_text(sums.floor)} + {number_text(sums.span)} × " if sums.floor else ""
     rule = f"Probability of a class = {mixed}exp(its score) / the sum of exp(score) of all classes."
-    return statements, [rule]
+    return statements, [rule if view.classes else view.scale.rule("score")]
+
+
+def _effects(view: View, effects: Effects) -> Graph:
+    """Each effect is a box that lists its cases, between its feature and the totals."""
+    statements, names = _flow(view), view.scale.names
+    result = "product" if view.scale.as_factors else "total"
+    for score, name in enumerate([f"total of {name}" for name in names] or [result]):
+        statements.append(
+            _class_node(f"s{score}", score, name, f"starts at {effects.start[score]}")
+        )
+        for each in effects.listings:
+            cases = each.cases + each.others
+            if names and not any(case.adds[score] for case in cases):
+                continue
+            box, rows = f"e{each.feature}_{score}", [f"{c.label}: {c.texts[score]}" for c in cases]
+            label = _quoted(each.name, *rows, width=_CAPTION_WIDTH // 2, ending=_FLUSH_LEFT)
+            statements.append(f'{box} [label={label}, fillcolor="white"]')
+            statements.append(f"{_node(view, each.feature)} -> {box} -> s{score}")
+    return statements, [effects.rule, *effects.groups]
+
+
+def _grid(grid: Grid | None) -> list[str]:
+    if grid is None:
+        return []
+    pairs = [f"{top}: {bottom}" for top, bottom in zip(grid.top, grid.bottom, strict=True)]
+    return [grid.before, f"({pairs[0]}) {', '.join(pairs[1:])}", grid.after]
 
 
 def _bounds(term: Addend) -> list[str]:
@@ -124,6 +156,7 @@ def _likelihoods(view: View, bayes: Likelihoods) -> Graph:
 
 
 _LAYOUTS: dict[type, Callable[..., Graph]] = {
+    Effects: _effects,
     Outline: _outline,
     Sums: _sums,
     Likelihoods: _likelihoods,

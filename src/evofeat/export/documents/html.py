@@ -6,6 +6,7 @@ from typing import Any
 from markupsafe import Markup
 
 from evofeat.escaping import printable
+from evofeat.export.documents.html_effects import effects_values
 from evofeat.export.documents.html_terms import WIDTH, Span, likelihoods_values, sums_values
 from evofeat.export.documents.html_tree import outline_values
 from evofeat.export.documents.mathml import MathML
@@ -14,10 +15,11 @@ from evofeat.formula.formula import Formula
 from evofeat.formula.operators import OPERATORS
 from evofeat.formula.printing import Vocabulary, tested_level, to_text
 from evofeat.model.model import Model
-from evofeat.model.view import Likelihoods, Neighbours, Opaque, Outline, Sums
+from evofeat.model.view import Effects, Likelihoods, Neighbours, Opaque, Outline, Sums
 from evofeat.model.wording import view_of
 
 _LAYOUTS: dict[type, Callable[..., dict[str, Any]]] = {
+    Effects: effects_values,
     Outline: outline_values,
     Sums: sums_values,
     Likelihoods: likelihoods_values,
@@ -30,7 +32,8 @@ def model_html(model: Model, spans: Mapping[int, Span] | None = None) -> str:
     """`spans` gives a low and a high value of each feature, by which to size terms' effects."""
     view = view_of(model)
     values = _LAYOUTS[type(view.body)](view, view.body, spans or {})
-    typeset = {f: formula_html(model, f, values.get("room", WIDTH)) for f in view.features}
+    room = values.get("room", WIDTH)
+    typeset = {f: formula_html(model, f, room) for f in view.features}
     return render(
         "model.html",
         ("evofeat.export.documents",),
@@ -41,16 +44,22 @@ def model_html(model: Model, spans: Mapping[int, Span] | None = None) -> str:
         size=model.solution.size,
         n_numbers=model.count_numbers(),
         notes=view.notes,
+        grid=view.grid,
+        maths=lambda formula: _typeset(formula, view.vocabulary, room),
         **values,
     )
 
 
 def formula_html(model: Model, feature: int, room: int) -> Markup:
+    return _typeset(model.features[feature], model.vocabulary, room)
+
+
+def _typeset(formula: Formula, vocabulary: Vocabulary, room: int) -> Markup:
     """Typeset if it fits in `room` letters. Else it is text, since MathML cannot wrap."""
-    formula = model.features[feature]
-    if _typeset_width(formula, model.vocabulary) > room:
-        return Markup('<span class="ef-long">{}</span>').format(printable(model.text(feature)))
-    return MathML(model.vocabulary).whole(formula)
+    if _typeset_width(formula, vocabulary) > room:
+        text = printable(to_text(formula, vocabulary))
+        return Markup('<span class="ef-long">{}</span>').format(text)
+    return MathML(vocabulary).whole(formula)
 
 
 def _typeset_width(formula: Formula, vocabulary: Vocabulary) -> int:

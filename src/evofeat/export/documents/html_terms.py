@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from evofeat.export.documents.templating import longest_word
-from evofeat.formula.printing import number_text
+from evofeat.formula.printing import is_yes_or_no, number_text
 from evofeat.model.view import Addend, Bells, Likelihoods, Sums, View
-from evofeat.model.wording import is_yes_or_no
 from evofeat.rounding import significant
 
 Span = tuple[float, float]
@@ -53,9 +52,11 @@ def sums_values(view: View, sums: Sums, spans: Mapping[int, Span]) -> dict[str, 
         )
         for term, span, by_class in zip(sums.terms, within, swings, strict=True)
     ]
-    constant = _Row(None, list(map(_signed, sums.intercepts)), [0.0] * len(view.classes))
+    constant = _Row(None, list(map(_signed, sums.intercepts)), [0.0] * len(sums.intercepts))
     return {
         "kind": "linear",
+        "title": view.title,
+        "rule": view.scale.rule("score"),
         **_room(view, subject is not None),
         "rows": [*rows, constant],
         "is_log_odds": subject is not None,
@@ -84,17 +85,17 @@ def _bounds_text(term: Addend) -> str:
 
 
 def _effect(view: View, term: Addend, subject: int, span: Span | None) -> tuple[str, ...]:
-    """What happens to the odds, and when."""
+    """What happens to the odds or the prediction, and when."""
     weight, formula = term.weights[subject], view.features[term.feature]
     if is_yes_or_no(formula):
-        return _odds_text(weight), "where it holds"
+        return _change_text(view, weight), "where it holds"
     if span and span[0] < span[1]:
         low, high = _rough(span)
-        return _odds_text(weight * (span[1] - span[0])), f"as it goes from {low} to {high}"
+        return _change_text(view, weight * (span[1] - span[0])), f"as it goes from {low} to {high}"
     if not 1e-300 < abs(weight) < 1e300:
         return ()
     step = 10.0 ** round(math.log10(0.5 / abs(weight)))
-    return _odds_text(weight * step), f"for each {step:g} more"
+    return _change_text(view, weight * step), f"for each {step:g} more"
 
 
 def _rough(span: Span) -> list[str]:
@@ -106,11 +107,14 @@ def _rough(span: Span) -> list[str]:
     return list(map(number_text, ends))
 
 
-def _odds_text(log_odds: float) -> str:
-    sign = "÷" if log_odds < 0 else "×"
-    if abs(log_odds) >= math.log(_LARGEST_FACTOR - 1):
-        return f"odds {sign} over {_LARGEST_FACTOR:,}"
-    return f"odds {sign} {math.exp(abs(log_odds)):.3g}"
+def _change_text(view: View, change: float) -> str:
+    if not view.scale.is_ratio:
+        return _signed(significant(change, 3)) or "0"
+    noun = view.scale.measure.removesuffix(" ratio").replace("ratio of means", "mean")
+    sign = "÷" if change < 0 else "×"
+    if abs(change) >= math.log(_LARGEST_FACTOR - 1):
+        return f"{noun} {sign} over {_LARGEST_FACTOR:,}"
+    return f"{noun} {sign} {math.exp(abs(change)):.3g}"
 
 
 def likelihoods_values(view: View, bayes: Likelihoods, spans: object) -> dict[str, Any]:

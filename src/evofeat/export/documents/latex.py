@@ -1,74 +1,26 @@
 """A model as a piece of a LaTeX document. It needs the package amsmath."""
 
-import re
 from collections.abc import Callable, Sequence
 
-from evofeat.escaping import printable
-from evofeat.export.documents.typeset import Notation
+from evofeat.export.documents.latex_effects import effects_blocks, grid_blocks, summary_blocks
+from evofeat.export.documents.latex_notation import Latex, escaped, paragraph
 from evofeat.export.names import origin
 from evofeat.formula.formula import Formula
 from evofeat.model.model import Model
-from evofeat.model.view import Addend, Bells, Branch, Clause, Likelihoods, Outline, Sums, View
+from evofeat.model.view import (
+    Addend,
+    Bells,
+    Branch,
+    Clause,
+    Effects,
+    Likelihoods,
+    Outline,
+    Sums,
+    View,
+)
 from evofeat.model.wording import view_of
 
-_ESCAPES = str.maketrans(
-    {
-        **{character: f"\\{character}" for character in "#$%&_{}"},
-        "\\": r"\textbackslash{}",
-        "^": r"\textasciicircum{}",
-        "~": r"\textasciitilde{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        '"': r"\texttt{\char34}",
-        "`": r"\textasciigrave{}",
-        **{"“": "``", "”": "''", "‘": "`", "’": "'"},
-        # After a line break, LaTeX would take these for its options.
-        "[": "{[}",
-        "]": "{]}",
-        "*": "{*}",
-    }
-)
-_SIGNS = {
-    **{"add": "+", "sub": "-", "neg": "-", "mul": r"\cdot", "times": r"\times", "mod": r"\bmod"},
-    **{"gt": ">", "ge": r"\geq", "lt": "<", "le": r"\leq", "eq": "="},
-}
 _DEEPEST_INDENT = 20
-
-
-def escaped(text: str) -> str:
-    # LaTeX would join two hyphens into a dash.
-    return re.sub("-(?=-)", "-{}", printable(text).translate(_ESCAPES))
-
-
-class Latex(Notation):
-    def name(self, text: str) -> str:
-        return rf"\text{{{escaped(text)}}}"
-
-    def digits(self, text: str) -> str:
-        return text
-
-    def sign(self, op: str) -> str:
-        return _SIGNS[op]
-
-    def row(self, *pieces: str) -> str:
-        return " ".join(pieces)
-
-    def fenced(self, opening: str, inner: str, closing: str) -> str:
-        return rf"\left{opening} {inner} \right{closing}"
-
-    def fraction(self, top: str, bottom: str) -> str:
-        return rf"\frac{{{top}}}{{{bottom}}}"
-
-    def power(self, base: str, exponent: str) -> str:
-        return f"{{{base}}}^{{{exponent}}}"
-
-    def root(self, inner: str) -> str:
-        return rf"\sqrt{{{inner}}}"
-
-    def call(self, function: str, *operands: str) -> str:
-        name = rf"\operatorname{{{function}}}"
-        return name + self.fenced("(", ", ".join(operands), ")") if operands else name
 
 
 def to_latex(model: Model) -> str:
@@ -79,11 +31,8 @@ def to_latex(model: Model) -> str:
     blocks = [_aligned([f"{short[f]} &= {names[f]}" for f in short])] if short else []
     blocks += _LAYOUTS[type(view.body)](view, view.body, latex, names | short)
     heading = rf"% {origin()}. Needs \usepackage{{amsmath}}."
-    return "\n\n".join([heading, *blocks, *map(_paragraph, view.notes)]) + "\n"
-
-
-def _paragraph(text: str) -> str:
-    return rf"\noindent {escaped(text)}"
+    blocks += [*map(paragraph, view.notes), *grid_blocks(view.grid), *summary_blocks(view)]
+    return "\n\n".join([heading, *blocks]) + "\n"
 
 
 def _aligned(lines: Sequence[str]) -> str:
@@ -93,13 +42,16 @@ def _aligned(lines: Sequence[str]) -> str:
 
 def _sums(view: View, sums: Sums, latex: Latex, names: dict[int, str]) -> list[str]:
     lines = []
-    for label, name in enumerate(view.classes):
-        lines.append(f"s({latex.name(name)}) &= {latex.number(sums.intercepts[label])}")
+    scores = [f"s({latex.name(name)})" for name in view.classes] or [latex.name("score")]
+    for label, score in enumerate(scores):
+        lines.append(f"{score} &= {latex.number(sums.intercepts[label])}")
         for term in sums.terms:
             if weight := term.weights[label]:
                 factor = _clipped(latex, view.features[term.feature], term)
                 sign = "-" if weight < 0 else "+"
                 lines.append(rf"&\quad {sign} {latex.number(abs(weight))} \cdot {factor}")
+    if not view.classes:
+        return [_aligned(lines), paragraph(view.scale.rule("score"))]
     rule = r"\frac{e^{s(c)}}{\sum_k e^{s(k)}}"
     if sums.floor:
         rule = rf"{latex.number(sums.floor)} + {latex.number(sums.span)} \cdot {rule}"
@@ -128,7 +80,7 @@ def _outline(view: View, outline: Outline, latex: Latex, names: dict[int, str]) 
         lines.append(line)
     listing = "\\begin{flushleft}\n" + " \\par\n".join(lines) + "\n\\end{flushleft}"
     legend = "Each leaf gives its class, and how many of the leaf's training rows have it."
-    return [listing, *map(_paragraph, [legend, *outline.notes])]
+    return [listing, *map(paragraph, [legend, *outline.notes])]
 
 
 def _condition(branch: Branch, latex: Latex, names: dict[int, str]) -> str:
@@ -176,6 +128,7 @@ def _normal_lines(name: str, normal: Bells, classes: list[str], latex: Latex) ->
 
 
 _LAYOUTS: dict[type, Callable[..., list[str]]] = {
+    Effects: effects_blocks,
     Outline: _outline,
     Sums: _sums,
     Likelihoods: _likelihoods,

@@ -17,15 +17,26 @@ def aligned(rows: Sequence[Sequence[str]], alignments: str, indent: int = 0) -> 
     return [" " * indent + "  ".join(f"{c:{a}{w}}" for c, a, w in row).rstrip() for row in cells]
 
 
-def wrapped(sentences: Sequence[str]) -> list[str]:
+def wrapped(sentences: Sequence[str], width: int = _WIDTH) -> list[str]:
     """Lines that break between words, but never within a quoted name."""
     lines = []
     for sentence in sentences:
         first, *words = _WORD.findall(sentence)
         lines.append(first)
         for word in words:
-            if len(lines[-1]) + len(word) < _WIDTH:
+            if len(lines[-1]) + len(word) < width:
                 lines[-1] += f" {word}"
             else:
                 lines.append(f"  {word}")
+    return lines
+
+
+def packed(cells: Sequence[str], room: int, gap: int) -> list[str]:
+    """The cells side by side, on as many lines as they need. A cell is never broken."""
+    lines: list[str] = []
+    for cell in map(printable, cells):
+        if lines and len(lines[-1]) + gap + len(cell) <= room:
+            lines[-1] += " " * gap + cell
+        else:
+            lines.append(cell)
     return lines

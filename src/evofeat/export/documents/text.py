@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 from evofeat.escaping import printable
 from evofeat.export.documents.lines import aligned, wrapped
+from evofeat.export.documents.text_effects import WIDTH, effects_sections, grid_lines
 from evofeat.formula.operators import Binding
 from evofeat.formula.printing import binding, number_text, quote_level
 from evofeat.model.model import Model
@@ -11,6 +12,7 @@ from evofeat.model.view import (
     Addend,
     Bells,
     Branch,
+    Effects,
     Leaf,
     Likelihoods,
     Neighbours,
@@ -45,7 +47,8 @@ _NEIGHBOUR_RULE = [
 
 def describe(model: Model) -> str:
     view = view_of(model)
-    sections = [*_LAYOUTS[type(view.body)](view, view.body), wrapped(view.notes)]
+    sections = _LAYOUTS[type(view.body)](view, view.body)
+    sections += [wrapped(view.notes, WIDTH), grid_lines(view.grid)]
     return "\n\n".join("\n".join(map(printable, lines)) for lines in sections if lines)
 
 
@@ -59,13 +62,16 @@ def _formulas(view: View) -> list[str]:
 
 
 def _sums(view: View, sums: Sums) -> list[list[str]]:
-    lines = ["Logistic model (most important terms first)"]
+    lines = [f"{view.title} (most important terms first)"]
     for label in range(len(view.classes)) if sums.subject is None else [sums.subject]:
         heading = f"  score of {view.classes[label]} =" if sums.subject is None else "  score ="
         parts = [(term.weights[label], f"* {_factor(view, term)}") for term in sums.terms]
         rows = [[_signed(w), text] for w, text in [*parts, (sums.intercepts[label], "")] if w]
         lines += [heading, *aligned(rows, "<<", indent=4)] if rows else [f"{heading} 0"]
-    return [lines, _probability_rule(view.classes, sums)]
+    return [
+        lines,
+        _probability_rule(view.classes, sums) if view.classes else [view.scale.rule("score")],
+    ]
 
 
 def _probability_rule(names: list[str], sums: Sums) -> list[str]:
@@ -153,6 +159,7 @@ def _numbers(values: Iterable[float]) -> list[str]:
 
 
 _LAYOUTS: dict[type, Callable[..., list[list[str]]]] = {
+    Effects: effects_sections,
     Sums: _sums,
     Outline: _outline,
     Likelihoods: _likelihoods,

@@ -86,7 +86,7 @@ class Bayes(Scorer, frozen=True, tag="bayes"):
             scores += self.log_likelihoods(values, feature)
         return softmax(scores)
 
-    def explain(self, model: Context, values: Floats, decided: Ints) -> Columns:
+    def explain(self, model: Context, values: Floats, decided: Ints | None) -> Columns:
         terms = ((f, self.log_likelihoods(values, f)) for f in self.used_features())
         return contributions(model, np.log(self.priors), terms, self.predict_proba(values), decided)
 

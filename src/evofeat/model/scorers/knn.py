@@ -47,7 +47,7 @@ class Knn(Scorer, frozen=True, tag="knn"):
             start += len(distances)
         return votes / votes.sum(axis=1, keepdims=True)
 
-    def explain(self, model: Context, values: Floats, decided: Ints) -> Columns:
+    def explain(self, model: Context, values: Floats, decided: Ints | None) -> Columns:
         listed, least = [], []
         for distances in (row for block in self.squared_distances(values) for row in block):
             nearest = np.flatnonzero(distances == distances.min()) + 1

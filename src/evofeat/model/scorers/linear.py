@@ -1,6 +1,6 @@
-"""The fitted logistic model."""
+"""A weighted sum of features."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import ClassVar
 
 import msgspec
@@ -8,6 +8,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from evofeat.arrays import Floats, Ints
+from evofeat.errors import EvofeatError
+from evofeat.formula.formula import Formula
 from evofeat.model.scorers.base import Columns, Context, Scorer, contributions, require
 from evofeat.model.view import Addend, Sums
 from evofeat.outcomes.links import above_floor, softmax
@@ -17,12 +19,16 @@ LARGEST_CONTRIBUTION = 1e290
 
 
 class Term(msgspec.Struct, frozen=True, omit_defaults=True):
-    """A feature, held between `lower` and `upper` where given, and its weight for each class."""
+    """A feature, held between `lower` and `upper` where given, and its weight in each score.
+
+    `mean` is that of the held value over the training rows. Files of version 1 lack it.
+    """
 
     feature: int
     coefficients: tuple[float, ...]
     lower: float | None = None
     upper: float | None = None
+    mean: float | None = None
 
     def bounds(self) -> tuple[float, float]:
         """The clipping in force: the term's own, and beyond it the guard against overflow."""
@@ -37,7 +43,7 @@ class Term(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Linear(Scorer, frozen=True, tag="linear"):
-    """A score for each class, turned into probabilities by the softmax.
+    """A score for each class, or one for an outcome without classes.
 
     Terms are in order of importance, and their features are never missing. With two classes, one's
     score is 0, so that the other's is the log odds. `floor` allows for wrong labels: each class
@@ -81,14 +87,35 @@ class Linear(Scorer, frozen=True, tag="linear"):
     def predict_proba(self, values: Floats) -> Floats:
         return softmax(self.scores(values), self.floor)
 
-    def explain(self, model: Context, values: Floats, decided: Ints) -> Columns:
-        terms = ((t.feature, np.outer(t.clipped(values), t.coefficients)) for t in self.terms)
-        return contributions(model, np.array(self.intercepts), terms, self.scores(values), decided)
+    def explain(self, model: Context, values: Floats, decided: Ints | None) -> Columns:
+        start = np.array(self.intercepts, dtype=np.float64)
+        start += sum(np.multiply(term.mean or 0.0, term.coefficients) for term in self.terms)
+        terms = (
+            (term.feature, np.outer(term.clipped(values) - (term.mean or 0.0), term.coefficients))
+            for term in self.terms
+        )
+        return contributions(model, start, terms, self.scores(values), decided)
+
+    def centred(self, values_of: Callable[[int], Floats], weights: Floats) -> "Linear":
+        def with_mean(term: Term) -> Term:
+            mean = np.sum(np.clip(values_of(term.feature), *term.bounds()) * shares)
+            return replace(term, mean=float(mean))
+
+        shares = weights / weights.sum()
+        return replace(self, terms=tuple(with_mean(t) if t.mean is None else t for t in self.terms))
+
+    def check_reasons(self) -> None:
+        if any(term.mean is None for term in self.terms):
+            raise EvofeatError(
+                "This model was saved without its terms' training means, from which reasons are "
+                "measured. Fit it again."
+            )
 
     def view(self, model: Context) -> Sums:
         terms = [Addend(t.feature, t.coefficients, t.lower, t.upper) for t in self.terms]
         span = above_floor(self.floor, len(self.intercepts))
-        return Sums(self.intercepts, terms, self.log_odds_class, self.floor, span)
+        subject = self.log_odds_class if len(self.intercepts) > 1 else 0
+        return Sums(self.intercepts, terms, subject, self.floor, span)
 
     def strongest_first(self) -> list[int]:
         return list(dict.fromkeys(term.feature for term in self.terms))
@@ -103,15 +130,24 @@ class Linear(Scorer, frozen=True, tag="linear"):
         return sum(weight != 0 for weight in weights) + sum(b is not None for b in bounds)
 
     def check(self, n_levels: Sequence[int], n_classes: int) -> None:
-        require(len(self.intercepts) == n_classes, "the intercepts do not match the classes")
+        n_scores = n_classes or 1
+        require(len(self.intercepts) == n_scores, "the intercepts do not match the classes")
         require(max(map(abs, self.intercepts)) <= LARGEST_CONTRIBUTION, "an intercept is too large")
-        require(0 <= self.floor <= 1 / n_classes, "the floor of the probabilities is not valid")
+        require(0 <= self.floor <= (n_classes and 1 / n_classes), "the floor is not valid")
         for term in self.terms:
             require(0 <= term.feature < len(n_levels), "a term names an unknown feature")
             require(n_levels[term.feature] == 0, "a term is a categorical column")
-            require(len(term.coefficients) == n_classes, "a term does not match the classes")
+            require(len(term.coefficients) == n_scores, "a term does not match the classes")
             lower, upper = term.bounds()
             require(lower <= upper, "a term's bounds are crossed")
+            centre = abs(term.mean or 0) * max(1.0, *map(abs, term.coefficients))
+            require(centre <= 2 * LARGEST_CONTRIBUTION, "a term's mean is too large")
+
+    def check_formulas(
+        self, features: Sequence[Formula], fills: Mapping[int, float], n_levels: Sequence[int]
+    ) -> None:
+        filled = all(f.index in fills for f in self.formulas(features) if f.is_column)
+        require(filled, "a term's column has no value for its gaps")
 
 
 def _mirrored(weights: tuple[float, ...]) -> tuple[float, ...]:

@@ -45,7 +45,7 @@ class Tree(Scorer, frozen=True, tag="tree"):
                     child_shares = shares[going] * part[going]
                     pending.append((node.children[branch], rows[going], child_shares))
 
-    def explain(self, model: Context, values: Floats, decided: Ints) -> Columns:
+    def explain(self, model: Context, values: Floats, decided: Ints | None) -> Columns:
         return {"path": paths(model, self.nodes, self.route(values), len(values))}
 
     def view(self, model: Context) -> Outline:

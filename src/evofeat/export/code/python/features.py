@@ -15,7 +15,7 @@ from evofeat.export.code.python.source import (
 )
 from evofeat.export.names import Names
 from evofeat.formula.formula import Formula
-from evofeat.formula.printing import tested_level
+from evofeat.formula.printing import tested_level, to_text
 from evofeat.model.model import Model
 
 _HELPER_OF = {
@@ -48,18 +48,20 @@ class Features:
         self._model = model
         names = Names([*keyword.kwlist, *dir(builtins), *helpers(), "row"])
         self._columns = {c: names.new(model.schema.names[c]) for c in model.needed_columns()}
-        self._variables = {}
-        self._formulas = []
-        for feature in model.scorer.used_features():
-            formula = model.features[feature]
+        self._variables: dict[Formula, str] = {}
+        self._formulas: list[Formula] = []
+        for formula in dict.fromkeys(model.scorer.formulas(model.features)):
             if formula.is_column:
-                self._variables[feature] = self._columns[formula.index]
+                self._variables[formula] = self._columns[formula.index]
             else:
-                self._formulas.append(feature)
-                self._variables[feature] = names.new(f"f{len(self._formulas)}")
+                self._formulas.append(formula)
+                self._variables[formula] = names.new(f"f{len(self._formulas)}")
 
     def value(self, feature: int) -> str:
-        return f'x["{self._variables[feature]}"]'
+        return self.value_of(self._model.features[feature])
+
+    def value_of(self, formula: Formula) -> str:
+        return f'x["{self._variables[formula]}"]'
 
     def levels(self) -> dict[str, tuple[str, ...]]:
         columns = [self._model.schema.columns[c] for c in self._columns]
@@ -69,10 +71,10 @@ class Features:
         body = []
         for column, variable in self._columns.items():
             body += lines(prefixed(f"{variable} = ", self._filled(column)), 1)
-        for feature in self._formulas:
-            code = self._code(self._model.features[feature])
-            body += ["", *comment(self._model.text(feature), 1)]
-            body += lines(prefixed(f"{self._variables[feature]} = ", code), 1)
+        for formula in self._formulas:
+            code = self._code(formula)
+            body += ["", *comment(to_text(formula, self._model.vocabulary), 1)]
+            body += lines(prefixed(f"{self._variables[formula]} = ", code), 1)
         entries = [f"{name}={name}" for name in dict.fromkeys(self._variables.values())]
         body += [""] * bool(body) + lines(prefixed("return ", call("dict", *entries)), 1)
         return function("features(row)", "The columns and formulas that the model uses.", body)

@@ -6,6 +6,7 @@ Python from 3.8 on.
 
 # mypy: ignore-errors
 
+import bisect
 import math
 import numbers
 import re
@@ -125,6 +126,49 @@ def is_missing(value):
 
 def clip(value, lowest, highest):
     return min(max(value, lowest), highest)
+
+
+def not_a_code(value, codes):
+    return None if value in codes else value
+
+
+def if_known(value, *columns):
+    """A formula is missing if one of its columns is."""
+    return None if None in columns else value
+
+
+def on_curve(value, places, amounts, codes=(), missing=0):
+    """Straight between two places, and level beyond the ends."""
+    if value is None or value in codes:
+        return missing if value is None else codes[value]
+    i = bisect.bisect_right(places, value) - 1
+    if not 0 <= i < len(places) - 1:
+        return amounts[max(i, 0)]
+    slope = (amounts[i + 1] - amounts[i]) / (places[i + 1] - places[i])
+    return slope * (value - places[i]) + amounts[i]
+
+
+def in_band(value, cuts, amounts, codes=(), missing=0):
+    """A value equal to a cut lies in the band above it."""
+    if value is None or value in codes:
+        return missing if value is None else codes[value]
+    return amounts[bisect.bisect_right(cuts, value)]
+
+
+def of_level(value, amounts, missing=0):
+    return missing if value is None else amounts.get(value, 0)
+
+
+def read_exposure(row, column):
+    exposure = read_number(row, column)
+    if exposure is None or exposure < 0:
+        raise ValueError(f"The exposure {column!r} is missing or negative.")
+    return exposure
+
+
+def exponential(score):
+    """The bounds keep the result finite."""
+    return math.exp(clip(score, -500.0, 500.0))
 
 
 def normalised(amounts):

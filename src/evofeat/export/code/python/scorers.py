@@ -1,4 +1,4 @@
-"""Each scorer as the exported function `probabilities(x)`, and what that needs."""
+"""Each scorer as an exported function: `scores(x)` for a sum, else `probabilities(x)`."""
 
 from collections.abc import Callable
 
@@ -15,14 +15,15 @@ from evofeat.export.code.python.source import (
     literal,
     prefixed,
 )
+from evofeat.export.code.python.sums import additive_source, linear_source
 from evofeat.export.code.python.tree import TreeWriter
 from evofeat.export.names import plain_labels
 from evofeat.model.model import Model
+from evofeat.model.scorers.additive import Additive
 from evofeat.model.scorers.bayes import Bayes, Normal
 from evofeat.model.scorers.knn import Knn
 from evofeat.model.scorers.linear import Linear
 from evofeat.model.scorers.tree import Tree
-from evofeat.outcomes.links import above_floor
 
 
 def scorer_source(model: Model, features: Features) -> list[str]:
@@ -43,39 +44,6 @@ def _knn(model: Model, knn: Knn, features: Features) -> list[str]:
 
 def _probabilities(kind: str, body: list[str]) -> str:
     return function("probabilities(x)", f"{kind}. The result is in the order of CLASSES.", body)
-
-
-def _linear(model: Model, linear: Linear, features: Features) -> list[str]:
-    body = []
-    if any(term.lower is None or term.upper is None for term in linear.terms):
-        body += comment("The huge bounds only keep the scores finite.", 1)
-    for number, term in enumerate(linear.terms, 1):
-        bounds = map(literal, term.bounds())
-        body += lines(call(f"t{number} = clip", features.value(term.feature), *bounds), 1)
-    body.append(f"{INDENT}scores = [")
-    for label, name in enumerate(model.class_names):
-        body += comment(name, 2) + _score(linear, label)
-    body.append(f"{INDENT}]")
-    return [_probabilities("A logistic model", body + _softmax(linear.floor, len(model.classes)))]
-
-
-def _softmax(floor: float, n_classes: int) -> list[str]:
-    if not floor:
-        return [f"{INDENT}return softmax(scores)"]
-    mixed = f"{literal(floor)} + {literal(above_floor(floor, n_classes))} * p"
-    why = comment("Every class keeps a little probability, which allows for wrong labels.", 1)
-    return [*why, f"{INDENT}return [{mixed} for p in softmax(scores)]"]
-
-
-def _score(linear: Linear, label: int) -> list[str]:
-    parts = [str(literal(float(linear.intercepts[label])))]
-    for number, term in enumerate(linear.terms, 1):
-        if weight := term.coefficients[label]:
-            parts.append(f"{'-' if weight < 0 else '+'} {literal(abs(weight))} * t{number}")
-    parts[-1] += ","
-    if sum(map(len, parts)) + len(parts) < 90:
-        parts = [" ".join(parts)]
-    return [2 * INDENT + part for part in parts]
 
 
 def _bayes(model: Model, bayes: Bayes, features: Features) -> list[str]:
@@ -120,7 +88,8 @@ def _stored_rows(model: Model, knn: Knn) -> str:
 
 _WRITERS: dict[type, Callable[..., list[str]]] = {
     Tree: _tree,
-    Linear: _linear,
+    Linear: linear_source,
+    Additive: additive_source,
     Bayes: _bayes,
     Knn: _knn,
 }

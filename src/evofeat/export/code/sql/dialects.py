@@ -30,6 +30,7 @@ class Dialect:
     greatest = "GREATEST"
     least = "LEAST"
     ignores_case = True
+    collation = '"binary"'
 
     def keep_apart(self, step: exp.Select) -> None:
         """Stop the engine from merging a step with the next, repeating each value at each use."""
@@ -48,7 +49,8 @@ class Dialect:
         return self.finite(sql.cast(cell, self.double))
 
     def read_text(self, cell: Sql) -> Sql:
-        return sql.cast(cell, "TEXT")
+        # A cast keeps the column's collation, under which 'AA' may pass for 'aa' as written.
+        return exp.Collate(this=sql.cast(cell, "TEXT"), expression=exp.Var(this=self.collation))
 
     def finite(self, value: Sql) -> Sql:
         return case((sql.le(fn("ABS", value), LARGEST), value))
@@ -92,6 +94,7 @@ class Dialect:
 class Sqlite(Dialect):
     name, title, double = "sqlite", "SQLite", "REAL"
     greatest, least = "MAX", "MIN"
+    collation = "BINARY"
 
     def keep_apart(self, step: exp.Select) -> None:
         super().keep_apart(step)
@@ -108,10 +111,6 @@ class Sqlite(Dialect):
         # Any column can hold text, and CAST alone would read '' or 'NA' as 0.
         is_number = sql.eq(sql.cast(cell, "NUMERIC"), cell)
         return case((is_number, super().read_number(cell)))
-
-    def read_text(self, cell: Sql) -> Sql:
-        # A cast keeps the column's collation, under which 'YES' may pass for 'yes' as written.
-        return exp.Collate(this=super().read_text(cell), expression=exp.Var(this="BINARY"))
 
     def mod(self, a: Sql, b: Sql, steps: QuerySteps) -> Sql:
         return fn("MOD", a, b)  # `%` would cut both to integers.
@@ -137,6 +136,7 @@ class Postgres(Dialect):
 
     name, title, double = "postgres", "PostgreSQL", "DOUBLE PRECISION"
     ignores_case = False
+    collation = '"default"'  # It never merges texts, and unlike "C" it can lower any letter.
 
     def typed(self, value: Sql) -> Sql:
         return sql.cast(value, self.double)

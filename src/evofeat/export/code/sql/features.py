@@ -17,11 +17,11 @@ from evofeat.model.model import Model
 _COMPARISONS = {"gt": sql.gt, "ge": sql.ge, "lt": sql.lt, "le": sql.le, "eq": sql.eq}
 
 
-def feature_values(model: Model, dialect: Dialect, steps: QuerySteps) -> dict[int, Sql]:
-    """A name for each used feature. It is NULL for a gap, and a level is its text."""
+def feature_values(model: Model, dialect: Dialect, steps: QuerySteps) -> dict[Formula, Sql]:
+    """A name for each formula that the scorer reads. It is NULL if missing; a level is its text."""
     formulas = _Formulas(model, dialect, steps)
     steps.begin("formulas")
-    return {f: formulas.named(model.features[f], "formula") for f in model.scorer.used_features()}
+    return {f: formulas.named(f, "formula") for f in model.scorer.formulas(model.features)}
 
 
 class _Formulas:

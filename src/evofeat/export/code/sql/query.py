@@ -8,66 +8,60 @@ from sqlglot import exp
 
 from evofeat.errors import EvofeatError
 from evofeat.export.code.sql import syntax as sql
+from evofeat.export.code.sql.bayes import bayes_scores
 from evofeat.export.code.sql.dialects import Dialect, dialect_named
 from evofeat.export.code.sql.features import feature_values
-from evofeat.export.code.sql.scores import bayes_probabilities, highest, linear_probabilities
+from evofeat.export.code.sql.links import linked
+from evofeat.export.code.sql.reasons import reason_columns
+from evofeat.export.code.sql.scores import Scored
 from evofeat.export.code.sql.steps import QuerySteps
-from evofeat.export.code.sql.syntax import Sql
+from evofeat.export.code.sql.sums import additive_scores, linear_scores
 from evofeat.export.code.sql.tree import tree_probabilities
-from evofeat.export.names import origin, plain_labels
+from evofeat.export.names import origin
 from evofeat.model.model import Model
+from evofeat.model.scorers.additive import Additive
 from evofeat.model.scorers.bayes import Bayes
 from evofeat.model.scorers.linear import Linear
 from evofeat.model.scorers.tree import Tree
 
 _LONGEST_NAME_BYTES = 63
-_WRITERS: dict[type, Callable[..., list[Sql]]] = {
+_WRITERS: dict[type, Callable[..., Scored]] = {
+    Additive: additive_scores,
+    Linear: linear_scores,
     Tree: tree_probabilities,
-    Linear: linear_probabilities,
-    Bayes: bayes_probabilities,
+    Bayes: bayes_scores,
 }
 
 
-def to_sql(model: Model, dialect_name: str | None, table: str, keep: Sequence[str]) -> str:
+def to_sql(
+    model: Model, dialect_name: str | None, table: str, keep: Sequence[str], reasons: int = 0
+) -> str:
     dialect = dialect_named(dialect_name)
     _refuse_alike_columns(model, dialect)
-    steps = QuerySteps(table_named(table))
+    steps, exposure = QuerySteps(table_named(table)), None
     steps.begin("columns")
     kept = {name: steps.define(f"kept_{name}", steps.source(sql.quoted(name))) for name in keep}
+    if name := model.scale.exposure:
+        exposure = steps.define("the_exposure", dialect.read_number(steps.source(sql.quoted(name))))
     values = feature_values(model, dialect, steps)
-    expressions = _WRITERS[type(model.scorer)](model, model.scorer, values, dialect, steps)
-    steps.begin("probabilities")
-    by_class = zip(model.class_names, expressions, strict=True)
-    probabilities = [steps.define(f"p_{name}", value) for name, value in by_class]
-    results = [*kept.values(), _prediction(model, probabilities, dialect, steps), *probabilities]
-    names = _result_names(model, list(kept))
+    scored = _WRITERS[type(model.scorer)](model, model.scorer, values, dialect, steps)
+    columns, decided = linked(model, scored, exposure, dialect, steps)
+    if reasons:
+        columns += reason_columns(model, scored, decided, reasons, dialect, steps)
+    wishes, results = zip(*columns, strict=True)
+    names = _result_names(wishes, list(kept))
     named = [
         exp.Alias(this=sql.node(result), alias=sql.quoted(name))
-        for result, name in zip(results, names, strict=True)
+        for result, name in zip([*kept.values(), *results], names, strict=True)
     ]
     query = steps.query(named, dialect.keep_apart)
     return f"-- {origin()} for {dialect.title}.\n{query_text(query, dialect)}\n"
 
 
-def _prediction(model: Model, probabilities: list[Sql], dialect: Dialect, steps: QuerySteps) -> Sql:
-    """As `Model.decide`: the threshold first, then the first of the likeliest classes."""
-    labels, point = plain_labels(model), model.operating_point
-    if len(set(map(type, labels))) > 1:
-        labels = list(model.class_names)
-    candidates, branches = list(zip(probabilities, labels, strict=True)), []
-    if point is not None and point.threshold is not None:
-        probability, label = candidates.pop(point.positive)
-        branches.append((sql.ge(probability, dialect.number(point.threshold)), label))
-    rivals = [probability for probability, _ in candidates]
-    best = rivals[-1] if len(rivals) <= 2 else steps.define("best_p", highest(dialect, rivals))
-    branches += [(sql.ge(probability, best), label) for probability, label in candidates[:-1]]
-    return sql.case(*branches, otherwise=candidates[-1][1])
-
-
-def _result_names(model: Model, kept: list[str]) -> list[str]:
+def _result_names(wishes: Sequence[str], kept: list[str]) -> list[str]:
     """Engines ignore the case of names, or cut long ones short; a clash gets a number."""
     names: dict[bytes, str] = {}
-    for wish in ["prediction", *(f"p_{name}" for name in model.class_names)]:
+    for wish in wishes:
         name, count = wish, 1
         while _as_engines_see(name) in names:
             count += 1
@@ -88,11 +82,13 @@ def _as_engines_see(name: str) -> bytes:
 
 def _refuse_alike_columns(model: Model, dialect: Dialect) -> None:
     """Else the engine would silently read one column for both."""
-    names = [name.encode(errors="replace") for name in model.schema.inputs]
+    exposure = [model.scale.exposure] if model.scale.exposure else []
+    inputs = list(dict.fromkeys([*model.schema.inputs, *exposure]))
+    names = [name.encode(errors="replace") for name in inputs]
     keys = [n.lower() if dialect.ignores_case else n[:_LONGEST_NAME_BYTES] for n in names]
-    key_of, counts = dict(zip(model.schema.inputs, keys, strict=True)), Counter(keys)
-    for column in model.needed_columns():
-        key = key_of[model.schema.names[column]]
+    key_of, counts = dict(zip(inputs, keys, strict=True)), Counter(keys)
+    for needed in [*(model.schema.names[column] for column in model.needed_columns()), *exposure]:
+        key = key_of[needed]
         if counts[key] > 1:
             alike = " and ".join(repr(name) for name in key_of if key_of[name] == key)
             raise EvofeatError(

@@ -1,30 +1,31 @@
-"""Linear models and Naive Bayes: a score for each class, and from those the probabilities."""
+"""What a scorer hands to the rest of the query, and sums and maxima of any length."""
 
-import math
-from collections.abc import Sequence
-from functools import cache, reduce
-
-import numpy as np
-from numpy.polynomial import Chebyshev, Polynomial
-from scipy.special import erfcx
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from typing import NamedTuple
 
 from evofeat.export.code.sql import syntax as sql
 from evofeat.export.code.sql.dialects import Dialect
 from evofeat.export.code.sql.steps import QuerySteps
-from evofeat.export.code.sql.syntax import Sql, case, fn
+from evofeat.export.code.sql.syntax import Sql, fn
 from evofeat.model.model import Model
-from evofeat.model.scorers.bayes import LEAST_LIKELIHOOD, Bayes, Frequencies, Normal
-from evofeat.model.scorers.linear import Linear
-from evofeat.outcomes.links import above_floor
 
 # Engines limit how deep an expression goes, and how many arguments a function takes.
 MOST_OPERANDS = 100
 
-_LOWEST_EXPONENT = -700
-_FARTHEST_Z = 22.0
-_TAIL_SHIFT = 5.0
-_TAIL_DEGREE = 20
-_ROUNDER = 1.5 * 2**52
+
+class Scored(NamedTuple):
+    """A score for each class, or the only one. A tree's `are_probabilities` already.
+
+    `floor` is that of the softmax, and `points` a scorecard's total. `parts` has what each feature
+    adds to each score, centred, by the feature's text and in order of importance; None is 0.
+    """
+
+    scores: list[Sql]
+    are_probabilities: bool = False
+    floor: float = 0.0
+    points: Sql = None
+    parts: Mapping[str, list[Sql]] = {}
 
 
 def total(steps: QuerySteps, parts: Sequence[Sql]) -> Sql:
@@ -41,120 +42,6 @@ def highest(dialect: Dialect, values: Sequence[Sql]) -> Sql:
     return values[0]
 
 
-def linear_probabilities(
-    model: Model, linear: Linear, values: dict[int, Sql], dialect: Dialect, steps: QuerySteps
-) -> list[Sql]:
-    steps.begin("terms")
-    parts = [[dialect.typed(dialect.number(start))] for start in linear.intercepts]
-    for rank, term in enumerate(linear.terms, 1):
-        clipped = steps.define(f"term_{rank}", dialect.clip(values[term.feature], *term.bounds()))
-        for label, weight in enumerate(term.coefficients):
-            if weight:
-                parts[label].append(dialect.product(weight, clipped))
-    steps.begin("scores")
-    return _softmax(dialect, steps, _scores(model, steps, parts), linear.floor)
-
-
-def bayes_probabilities(
-    model: Model, bayes: Bayes, values: dict[int, Sql], dialect: Dialect, steps: QuerySteps
-) -> list[Sql]:
-    scores = [dialect.typed(dialect.number(prior)) for prior in np.log(bayes.priors)]
-    # A few features at a time, so that no step has too many columns.
-    batch = max(1, MOST_OPERANDS // len(scores))
-    for start in range(0, len(bayes.features), batch):
-        steps.begin("likelihoods")
-        added = []
-        for feature, part in list(enumerate(bayes.features))[start : start + batch]:
-            if isinstance(part, Normal):
-                added.append(_normal_logs(dialect, steps, values[feature], part))
-            else:
-                added.append(_level_logs(dialect, values[feature], model.levels(feature), part))
-        scores = _scores(model, steps, list(zip(scores, *added, strict=True)))
-    return _softmax(dialect, steps, scores)
-
-
-def _scores(model: Model, steps: QuerySteps, parts: Sequence[Sequence[Sql]]) -> list[Sql]:
-    by_class = zip(model.class_names, parts, strict=True)
+def named_scores(model: Model, steps: QuerySteps, parts: Sequence[Sequence[Sql]]) -> list[Sql]:
+    by_class = zip(model.class_names or ["all"], parts, strict=True)
     return [steps.define(f"score_{name}", total(steps, terms)) for name, terms in by_class]
-
-
-def _softmax(dialect: Dialect, steps: QuerySteps, scores: list[Sql], floor: float = 0) -> list[Sql]:
-    steps.begin("odds")
-    top = steps.define("top_score", highest(dialect, scores))
-    odds = []
-    for score in scores:
-        behind = sql.sub(score, top)
-        value = case((sql.gt(behind, _LOWEST_EXPONENT), fn("EXP", behind)), otherwise=0)
-        odds.append(steps.part("odds", value))
-    whole = steps.define("all_odds", total(steps, odds))
-    shares = [sql.div(part, whole) for part in odds]
-    least, span = dialect.number(floor), dialect.number(above_floor(floor, len(scores)))
-    return [sql.add(least, sql.mul(span, share)) if floor else share for share in shares]
-
-
-def _level_logs(
-    dialect: Dialect, value: Sql, levels: Sequence[str] | None, table: Frequencies
-) -> list[Sql]:
-    return [
-        case(*zip(levels or (), map(dialect.number, logs), strict=True), on=value, otherwise=0)
-        for logs in np.log(table.likelihoods).T
-    ]
-
-
-def _normal_logs(dialect: Dialect, steps: QuerySteps, value: Sql, normal: Normal) -> list[Sql]:
-    number, half = dialect.number, normal.precision / 2
-    rounded = _rounded(dialect, steps, value, normal)
-    logs = []
-    for mean, deviation in zip(normal.means, normal.deviations, strict=True):
-        distance = fn("ABS", sql.sub(rounded, number(mean)))
-        near, far = (
-            steps.part("z", sql.div(shifted(distance, number(half)), number(deviation)))
-            for shifted in (sql.sub, sql.add)
-        )
-        beyond_near, beyond_far = (_normal_tail(dialect, steps, z) for z in (near, far))
-        from_near = case((sql.lt(near, 0), sql.sub(1, beyond_near)), otherwise=beyond_near)
-        likelihood = fn(dialect.greatest, sql.sub(from_near, beyond_far), LEAST_LIKELIHOOD)
-        logs.append(case((sql.is_null(value), 0), otherwise=fn("LN", likelihood)))
-    return logs
-
-
-def _rounded(dialect: Dialect, steps: QuerySteps, value: Sql, normal: Normal) -> Sql:
-    """The nearest multiple of the precision, halves to even. Any number stands in for NULL."""
-    # Beyond these bounds, every class has the least likelihood.
-    reach = 2 * _FARTHEST_Z * max(normal.deviations) + 2 * normal.precision
-    low, high = max(min(normal.means) - reach, -8e307), min(max(normal.means) + reach, 8e307)
-    near = steps.part("near", dialect.clip(fn("COALESCE", value, dialect.number(0)), low, high))
-    precision = dialect.typed(dialect.number(normal.precision))
-    units = steps.part("units", fn("COALESCE", dialect.div(near, precision), 0))
-    # Adding this constant pushes the fraction out of a double. ROUND takes halves away from 0.
-    whole = sql.sub(sql.add(units, dialect.number(_ROUNDER)), dialect.number(_ROUNDER))
-    whole = case((sql.lt(fn("ABS", units), 2.0**51), whole), otherwise=units)
-    return steps.part("rounded", sql.mul(whole, precision))
-
-
-def _normal_tail(dialect: Dialect, steps: QuerySteps, z: Sql) -> Sql:
-    """The probability that a standard normal value exceeds |z|. No engine here has erfc."""
-    size = steps.part("size", fn(dialect.least, fn("ABS", z), dialect.number(_FARTHEST_Z)))
-    shifted = sql.add(size, _TAIL_SHIFT)
-    offset, slope, coefficients = _tail_polynomial()
-    u = sql.sub(dialect.number(offset), sql.div(dialect.number(slope), shifted))
-    u = steps.part("u", u)
-    series = reduce(lambda sum_, c: sql.add(sql.mul(sum_, u), c), map(dialect.number, coefficients))
-    density = fn("EXP", sql.div(sql.mul(size, size), -2))
-    return steps.part("tail", sql.div(sql.mul(density, series), shifted))
-
-
-@cache
-def _tail_polynomial() -> tuple[float, float, list[float]]:
-    """The tail is exp(-z^2 / 2) P(u) / (z + shift), where u = offset - slope / (z + shift).
-
-    u runs from -1 to 1. Returns the offset, the slope and P's coefficients, highest power first.
-    """
-    slope = 2 / (1 / _TAIL_SHIFT - 1 / (_FARTHEST_Z + _TAIL_SHIFT))
-    offset = slope / _TAIL_SHIFT - 1
-    u = np.cos(np.linspace(0, math.pi, 2000))
-    shifted = slope / (offset - u)
-    wanted = shifted * erfcx((shifted - _TAIL_SHIFT) / math.sqrt(2)) / 2
-    series = Chebyshev.fit(u, wanted, _TAIL_DEGREE, domain=(-1, 1))
-    series += Chebyshev.fit(u, wanted - series(u), _TAIL_DEGREE, domain=(-1, 1))
-    return offset, slope, series.convert(kind=Polynomial).coef[::-1].tolist()

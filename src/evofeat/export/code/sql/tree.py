@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from evofeat.export.code.sql import syntax as sql
 from evofeat.export.code.sql.dialects import Dialect
-from evofeat.export.code.sql.scores import total
+from evofeat.export.code.sql.scores import Scored, total
 from evofeat.export.code.sql.steps import QuerySteps
 from evofeat.export.code.sql.syntax import Sql, case
+from evofeat.formula.formula import Formula
 from evofeat.model.model import Model
 from evofeat.model.scorers.tree import Condition, Cut, Groups, Node, Rule, Tree
 
@@ -16,12 +17,14 @@ _LEAVES_AT_A_TIME = 300
 
 
 def tree_probabilities(
-    model: Model, tree: Tree, values: dict[int, Sql], dialect: Dialect, steps: QuerySteps
-) -> list[Sql]:
-    writer = _TreeWriter(model, tree, values, dialect, steps)
+    model: Model, tree: Tree, values: dict[Formula, Sql], dialect: Dialect, steps: QuerySteps
+) -> Scored:
+    by_feature = {feature: values[model.features[feature]] for feature in tree.used_features()}
+    writer = _TreeWriter(model, tree, by_feature, dialect, steps)
     steps.begin("tree")
     is_spread = any(node.spreads_missing(model) for node in tree.nodes)
-    return [dialect.typed(p) for p in (writer.by_shares() if is_spread else writer.by_leaf())]
+    shares = writer.by_shares() if is_spread else writer.by_leaf()
+    return Scored(list(map(dialect.typed, shares)), are_probabilities=True)
 
 
 class _TreeWriter:

@@ -1,0 +1,145 @@
+"""A sum of effects as tables: its entries, and the comparisons that a paper reports."""
+
+import html
+import math
+import textwrap
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from evofeat.errors import EvofeatError
+from evofeat.formula.printing import number_text
+from evofeat.model.view import Case, Effects, Listing, View
+from evofeat.outcomes.links import exponential
+from evofeat.rounding import significant
+
+
+class Contrast(NamedTuple):
+    """How the case `at` compares with `reference`: a ratio or a difference, and its 95% interval.
+
+    `score` says which class it is for, if there are more than two. An unknown end is NaN.
+    """
+
+    listing: Listing
+    at: str
+    reference: str
+    score: int
+    estimate: float
+    low: float
+    high: float
+
+    @property
+    def texts(self) -> tuple[str, str]:
+        """The estimate and the interval, with the digits that the interval's width calls for."""
+        if not self.high > self.low:
+            return number_text(significant(self.estimate, 3)), ""
+        decimals = max(0, 1 - math.floor(math.log10(self.high - self.low)))
+        decimals = max(decimals, 2) if 0 < self.low < 10 else decimals
+        estimate, low, high = (
+            f"{v:.{decimals}f}" if 10.0**-decimals <= abs(v) < 1e9 and decimals < 9 else f"{v:.3g}"
+            for v in (self.estimate, self.low, self.high)
+        )
+        return estimate, f"{low} to {high}"
+
+
+def effects_of(view: View, wanted: str) -> Effects:
+    if not isinstance(view.body, Effects):
+        raise EvofeatError(
+            f"{wanted} needs a sum of effects. Fit with learner='additive' or 'scorecard', or read "
+            "this model with describe()."
+        )
+    return view.body
+
+
+def effects_frame(view: View) -> pd.DataFrame | None:
+    """A row for each case, and for each class if there are more than two. None without effects."""
+    if not isinstance(view.body, Effects):
+        return None
+    rows = [
+        (view.text(each.feature), each.shape, case.at, name, adds, case.points, case.rows)
+        for each in view.body.listings
+        for case in each.cases + each.others
+        for name, adds in zip(view.scale.names or [""], case.adds, strict=True)
+    ]
+    columns = ["feature", "shape", "at", "class", "contribution", "points", "rows"]
+    unused = ["class"] * (not view.scale.names) + ["points"] * (view.body.per_point is None)
+    return pd.DataFrame(rows, columns=columns).astype({"at": object}).drop(columns=unused)
+
+
+def contrasts(view: View, effects: Effects) -> list[Contrast]:
+    """Each case against its effect's reference. A line is compared across one of its units."""
+    found = []
+    for listing in effects.listings:
+        reference = listing.cases[listing.reference]
+        for place, case in enumerate(listing.cases + listing.others):
+            if place == listing.reference:
+                continue
+            at, against, share = case.label, reference.label, 1.0
+            if listing.unit and place < len(listing.cases):
+                at, against = f"per {number_text(listing.unit)}", ""
+                share = listing.unit / (float(case.at) - float(reference.at))
+            for score in range(len(case.adds)):
+                numbers = _difference(case, reference, score, share)
+                if numbers[0] or not view.scale.names:
+                    shown = (
+                        exponential(np.array(numbers)).tolist() if view.scale.is_ratio else numbers
+                    )
+                    found.append(Contrast(listing, at, against, score, *shown))
+    return found
+
+
+def _difference(case: Case, reference: Case, score: int, share: float) -> list[float]:
+    ends = sorted([case.low[score] * share, case.high[score] * share]) if case.low else [np.nan] * 2
+    return [(case.adds[score] - reference.adds[score]) * share, *ends]
+
+
+def summary_table(view: View) -> list[list[str]]:
+    """The contrasts as text, under a row of titles. Empty unless the model is a sum of effects."""
+    if not isinstance(view.body, Effects):
+        return []
+    names, last = view.scale.names, None
+    rows = [
+        ["Effect", "At", *["Class"] * bool(names), view.scale.measure.capitalize(), "95% interval"]
+    ]
+    for each in contrasts(view, view.body):
+        name, last = "" if each.listing is last else each.listing.name, each.listing
+        at = f"{each.at} vs {each.reference}" if each.reference else each.at
+        rows.append([name, at, *names[each.score : each.score + 1], *each.texts])
+    return rows
+
+
+def summary_note(view: View) -> str:
+    scale = view.scale
+    about = " Each is for its class, against a class that the effect leaves alone." * bool(
+        scale.names
+    )
+    return (
+        f"Each estimate is the {scale.measure} with the other effects held fixed, and has a 95% "
+        f"interval.{about} The effects were chosen on the same rows, so a weak one may be "
+        "overstated, and its interval too narrow."
+    )
+
+
+class SummaryFrame(pd.DataFrame):
+    """A frame that shows `attrs["note"]` beneath itself. What is derived from it is plain."""
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()}\n\n{textwrap.fill(self.attrs.get('note', ''), 100)}"
+
+    def _repr_html_(self) -> Any:
+        table = super()._repr_html_()
+        return table and f"{table}<p>{html.escape(self.attrs.get('note', ''))}</p>"
+
+
+def summary_frame(view: View) -> pd.DataFrame:
+    names, measure = view.scale.names or [""], view.scale.measure
+    rows = [
+        (view.text(c.listing.feature), c.at, c.reference, names[c.score], measure, *c[-3:])
+        for c in contrasts(view, effects_of(view, "summary()"))
+    ]
+    columns = ["feature", "at", "reference", "class", "measure", "estimate", "low", "high"]
+    plain = pd.DataFrame(rows, columns=columns).drop(columns=["class"] * (not view.scale.names))
+    frame = SummaryFrame(plain)
+    frame.attrs["note"] = summary_note(view)
+    return frame
