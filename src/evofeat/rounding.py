@@ -1,5 +1,7 @@
 """Short numbers, for models that people read."""
 
+import math
+
 _MOST_DIGITS = 17
 
 
@@ -26,3 +28,24 @@ def short_between(low: float, high: float) -> float:
         if abs(candidate - middle) <= reach and low <= candidate < high:
             return candidate
     return float(low)
+
+
+def rounded_down(value: float) -> float:
+    """A number that is not negative, cut to its first digit."""
+    first, _, exponent = f"{value:.15e}".partition("e")
+    return min(float(f"{first[0]}e{exponent}"), value)
+
+
+def roundest(low: float, high: float, near: float) -> float:
+    """The roundest number from `low` to `high`: 10 before 15 before 12. Of several, the nearest."""
+    if low <= 0 <= high:
+        return 0.0
+    if not 1e-300 < high - low < math.inf:
+        return near
+    exponent = math.floor(math.log10(high - low))
+    for factor, power in ((1, exponent + 1), (5, exponent), (1, exponent), (5, exponent - 1)):
+        step = factor * 10.0**power
+        first, last = math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9)
+        if first <= last:
+            return float(f"{factor * min(max(round(near / step), first), last)}e{power}")
+    return near

@@ -1,50 +1,46 @@
-"""The default search."""
+"""The default search, for classes."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any
 
-import numpy as np
-
-from evofeat.blas import one_blas_thread
-from evofeat.errors import EvofeatError, suggestion, warn
-from evofeat.estimators.base import FeatureTransformer, model_of
+from evofeat.errors import warn
+from evofeat.estimators.base import FeatureTransformer
 from evofeat.estimators.effects import ScorecardEstimator
-from evofeat.estimators.parameters import check_choice, check_count
+from evofeat.estimators.evo_base import EvoSearch, Point
+from evofeat.estimators.parameters import check_choice
 from evofeat.estimators.searching import SAMPLE_SIZE, Fit, SearchClassifier
-from evofeat.estimators.training import Training
-from evofeat.formula.formula import Formula
-from evofeat.formula.operators import OPERATORS
-from evofeat.formula.parsing import parse
-from evofeat.model.model import Model, Solution, vocabulary_of
-from evofeat.search.problem import Problem
-
-if TYPE_CHECKING:
-    from evofeat.search.evo.space import Space
-
-# These come with the columns, whatever the choice of operators.
-_ALWAYS_THERE = ("eq", "missing")
-_OPERATOR_OF = {
-    spelling: name
-    for name, operator in reversed(OPERATORS.items())
-    if name not in _ALWAYS_THERE and operator.arity <= 2
-    for spelling in (name, operator.symbol)
-}
+from evofeat.formula.printing import to_text
+from evofeat.model.model import vocabulary_of
+from evofeat.search.evo.effects.gate import Constraints
 
 
-class EvoClassifier(FeatureTransformer, ScorecardEstimator, SearchClassifier):
-    """Evolves a few formulas, and a logistic model or a tree that fits on a screen.
+class EvoClassifier(EvoSearch, FeatureTransformer, ScorecardEstimator, SearchClassifier):
+    """Evolves a few formulas, and a model on them that an expert can check line by line.
 
     Parameters
     ----------
-    learner : {"linear", "tree"}, default="linear"
-        A logistic model over columns and formulas, or a small decision tree over them.
+    learner : {"additive", "linear", "tree"}, default="additive"
+        A short sum of effects, each a line, a curve or a table of levels; a logistic model, which
+        may be longer; or a small decision tree.
     max_size : int, default=100
         A hard limit on `size_`.
+    max_effects : int, default=None
+        A hard limit on the number of effects.
     operators : list of str, default=None
         What new formulas are built with, by sign or name, as in ``["+", "/", "log"]``. None is
         ``+ - * / ^2 > <= abs log max min sqrt``. An empty list only selects columns.
     formulas : list of str, default=None
         Your own formulas, such as ``["weight / height^2"]``. They are kept, and built upon.
+    monotonic_cst : dict, default=None
+        1 or -1 by column: the second class's probability never falls, or never rises, with it.
+    required : list of str, default=None
+        Columns that are always an effect of their own.
+    special_values : dict or list, default=None
+        Codes such as -9, by column or for all. Each gets its own row, and is never a quantity.
+    missing_effects : bool, default=True
+        If false, a missing value says nothing: it adds what the usual row does.
+    weights : {"frequency", "sampling"}, default="frequency"
+        Whether `sample_weight` counts rows, or says whom a row stands for, as in a survey.
     sample_size : int or None, default=10000
         With more rows than this, each cycle screens formulas on a new sample of this size, and
         confirms the best on more rows. None always uses all rows, as the final fit does.
@@ -66,15 +62,17 @@ class EvoClassifier(FeatureTransformer, ScorecardEstimator, SearchClassifier):
     classes_ : ndarray of shape (n_classes,)
         The labels, in the order of `predict_proba`'s columns.
     formulas_ : list of str
-        The features that the model uses; for the linear model, the most important first.
+        The features that the model uses: for a sum, one an effect, the most important first.
+    effects_ : DataFrame
+        Of a sum of effects: a row for each point, group of levels, missing value or code.
     size_ : int
         The nodes of those formulas, plus the nodes of a tree.
     n_numbers_ : int
         How many fitted numbers `describe` prints.
     front_ : list of dict
         The best model found at each size, from the smallest to this one: its `size`,
-        `n_numbers`, `formulas` and `score`. The score is the negative log loss on the training
-        rows, so it overstates how the model does on new ones.
+        `effects`, `n_numbers`, `formulas` and `score`. The score is the negative log loss on the
+        training rows, so it overstates how the model does on new ones.
     history_ : list of dict
         For each cycle: `stage`, `best_fitness`, `mean_fitness`, `candidates`, `seconds`.
     n_features_in_ : int
@@ -95,10 +93,16 @@ class EvoClassifier(FeatureTransformer, ScorecardEstimator, SearchClassifier):
     def __init__(
         self,
         *,
-        learner: str = "linear",
+        learner: str = "additive",
         max_size: int = 100,
+        max_effects: int | None = None,
         operators: Sequence[str] | None = None,
         formulas: Sequence[str] | None = None,
+        monotonic_cst: Any = None,
+        required: Sequence[str] | None = None,
+        special_values: Any = None,
+        missing_effects: bool = True,
+        weights: str = "frequency",
         sample_size: int | None = SAMPLE_SIZE,
         class_weight: Any = None,
         max_time: float | None = None,
@@ -109,8 +113,14 @@ class EvoClassifier(FeatureTransformer, ScorecardEstimator, SearchClassifier):
     ) -> None:
         self.learner = learner
         self.max_size = max_size
+        self.max_effects = max_effects
         self.operators = operators
         self.formulas = formulas
+        self.monotonic_cst = monotonic_cst
+        self.required = required
+        self.special_values = special_values
+        self.missing_effects = missing_effects
+        self.weights = weights
         self.sample_size = sample_size
         self.class_weight = class_weight
         self.max_time = max_time
@@ -119,118 +129,34 @@ class EvoClassifier(FeatureTransformer, ScorecardEstimator, SearchClassifier):
         self.random_state = random_state
         self.verbose = verbose
 
-    def at_size(self, size: int) -> Self:
-        """The best model on `front_` that is no larger than `size`, as a fitted estimator."""
-        point = model_of(self).operating_point
-        if not hasattr(self, "_front"):
-            raise EvofeatError("A saved model holds one size. Call at_size before save.")
-        check_count("size", size, self.front_[0]["size"])
-        count = sum(entry["size"] <= size for entry in self.front_)
-        smaller = self._with_model(self._front[count - 1])
-        if point is not None:
-            smaller.set_threshold(point.threshold, self.classes_[point.positive])
-        smaller._front, smaller.front_ = self._front[:count], self.front_[:count]
-        return smaller
-
     def _check_parameters(self) -> None:
-        check_choice("learner", self.learner, ["linear", "tree"])
-        check_count("max_size", self.max_size, 1)
+        check_choice("learner", self.learner, ["additive", "linear", "tree"])
+        super()._check_parameters()
 
-    # Kernels are imported where they are used, so that loading a model to predict stays quick.
-
-    def _solve(self, fit: Fit) -> Solution:
-        training = fit.training
-        space = self._space(training.problem, self._given_formulas(training))
-        search = self._search(training.problem, space)
-        with one_blas_thread():
-            front = search.front(fit.drive(search).state)
-        self._front = [training.model(self._method, point.solution) for point in front]
-        self.front_ = [_entry(m, point.score) for m, point in zip(self._front, front, strict=True)]
-        _warn_of_unused(space.given, self._front[-1])
-        return front[-1].solution
-
-    def _search(self, problem: Problem, space: "Space") -> Any:
-        if self.learner == "tree":
-            from evofeat.search.evo.tree.search import TreeSearch
-
-            return TreeSearch(problem, space, self.sample_size)
-        from evofeat.search.evo.linear import LinearSearch
-
-        return LinearSearch(problem, space, self.sample_size)
+    def _family(self) -> str:
+        return "classes"
 
     def _has_plain_form(self) -> bool:
-        return self.learner == "linear"
+        return self.learner != "tree"
 
-    def _solve_plainly(self, problem: Problem, rng: np.random.Generator) -> Solution:
-        """The logistic model on the plain columns, without a search."""
-        from evofeat.search.evo.linear import plain_solution
-
-        with one_blas_thread():
-            return plain_solution(problem, self._space(problem, ()))
-
-    def _space(self, problem: Problem, given: tuple[Formula, ...]) -> "Space":
+    def _points(self, fit: Fit, constraints: Constraints) -> list[Point]:
+        if self.learner != "tree":
+            return super()._points(fit, constraints)
         from evofeat.search.evo.atoms import find_atoms
         from evofeat.search.evo.space import Space
-        from evofeat.search.evo.templates import default_operators
+        from evofeat.search.evo.tree.search import TreeSearch
 
-        if self.operators is None:
-            operators = default_operators()
-        else:
-            operators = sorted({_operator(name) for name in _texts("operators", self.operators)})
-        return Space(find_atoms(problem), tuple(operators), given, self.max_size)
-
-    def _given_formulas(self, training: Training) -> tuple[Formula, ...]:
-        vocabulary = vocabulary_of(training.schema)
-        texts = [] if self.formulas is None else _texts("formulas", self.formulas)
-        formulas = {parse(text, vocabulary): text for text in texts}
-        for formula, text in formulas.items():
-            if not formula.columns():
-                raise EvofeatError(f"The formula {text!r} uses no column. Leave it out.")
-            if formula.is_column and training.problem.n_levels[formula.index]:
-                raise EvofeatError(
-                    f'The column {text} is categorical. Name a level, as in {text} == "level".'
+        problem, given = fit.training.problem, constraints.kept
+        operators = tuple(sorted(constraints.operators))
+        space = Space(find_atoms(problem), operators, given, self.max_size)
+        search = TreeSearch(problem, space, self.sample_size)
+        front = search.front(fit.drive(search).state)
+        solution = front[-1].solution
+        for index, formula in enumerate(solution.features):
+            if formula in given and index not in solution.scorer.used_features():
+                warn(
+                    f"The tree does not test {to_text(formula, vocabulary_of(fit.training.schema))}"
+                    ": it is constant, or max_size leaves no room for its split. transform still "
+                    "gives it."
                 )
-        if (size := sum(formula.size for formula in formulas)) > self.max_size:
-            raise EvofeatError(
-                f"The given formulas alone have {size} nodes, but max_size is {self.max_size}. "
-                "Raise max_size, or give fewer."
-            )
-        return tuple(formulas)
-
-
-def _warn_of_unused(given: tuple[Formula, ...], model: Model) -> None:
-    used = model.scorer.used_features()
-    for index, formula in enumerate(model.solution.features):
-        if formula in given and index not in used:
-            warn(
-                f"The tree does not test {model.text(index)}: it is constant, or max_size leaves "
-                "no room for its split. transform still gives it."
-            )
-
-
-def _texts(name: str, value: Any) -> list[str]:
-    texts = [value] if isinstance(value, str) else value
-    if not isinstance(texts, list | tuple | np.ndarray) or not all(
-        isinstance(t, str) for t in texts
-    ):
-        raise EvofeatError(f"{name} must be a list of texts, not {value!r}.")
-    return list(texts)
-
-
-def _operator(spelling: str) -> str:
-    if spelling not in _OPERATOR_OF:
-        listed = " ".join(
-            dict.fromkeys(OPERATORS[name].symbol for name in reversed(_OPERATOR_OF.values()))
-        )
-        hint = suggestion(spelling, _OPERATOR_OF)
-        raise EvofeatError(f"There is no operator {spelling!r}. Choose among: {listed}.{hint}")
-    return _OPERATOR_OF[spelling]
-
-
-def _entry(model: Model, score: float) -> dict[str, Any]:
-    return {
-        "size": model.solution.size,
-        "n_numbers": model.count_numbers(),
-        "score": score,
-        "formulas": [model.text(feature) for feature in model.scorer.used_features()],
-    }
+        return front

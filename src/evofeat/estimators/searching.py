@@ -1,18 +1,19 @@
-"""What the four searches share as estimators: their common parameters, and `fit`."""
+"""What the searches share as estimators: their common parameters, and `fit`."""
 
 import os
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
 
 from msgspec import structs
 
 from evofeat.errors import EvofeatError
-from evofeat.estimators.base import ModelClassifier
+from evofeat.estimators.base import ModelClassifier, ModelEstimator
 from evofeat.estimators.identity import search_identity
 from evofeat.estimators.parameters import check_count, check_number, seed_from, thread_count
 from evofeat.estimators.training import Training, prepare
-from evofeat.model.model import Solution
+from evofeat.model.model import Model, Solution
 from evofeat.search.checkpoint import Checkpoint
 from evofeat.search.driver import Outcome, Search, drive
 from evofeat.search.progress import Observer, Record, current_observer, progress_line
@@ -44,7 +45,7 @@ class Fit:
         return self.outcome
 
 
-class SearchClassifier(ModelClassifier):
+class SearchEstimator(ModelEstimator):
     """A subclass takes the parameters below in its own `__init__`, and writes `_solve`."""
 
     random_state: Any
@@ -52,28 +53,21 @@ class SearchClassifier(ModelClassifier):
     max_time: float | None
     sample_size: int | None
     checkpoint: Any
-    class_weight: Any
     verbose: int
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Search for a model.
-
-        `sample_weight` holds frequencies; rows of weight 0 are dropped. Rows of one of the
-        `groups` are never split between training and held-out rows within the search. Ctrl-C
-        raises `KeyboardInterrupt` as usual, but leaves the estimator fitted with the best model
-        so far.
-        """
+    def _search_on(self, prepare_rows: Callable[[], Training]) -> Self:
+        """The body of `fit`."""
         self._check_shared_parameters()
         self._check_parameters()
         run = Run(thread_count(self.n_jobs), self.max_time)
-        training = prepare(as_frame(X), y, sample_weight, groups, self.class_weight)
-        training.warn_of_mistakes()
+        training = prepare_rows()
+        training.warn_of_mistakes(getattr(self, "weights", "frequency") == "frequency")
         checkpoint = None
         if self.checkpoint is not None:
             checkpoint = Checkpoint(self.checkpoint, search_identity(self, training))
         observer = current_observer() or (_print_progress if self.verbose else None)
         fit = Fit(training, seed_from(self.random_state), run, checkpoint, observer)
-        self._adopt(training.model(self._method, self._solve_despite_interrupt(fit)))
+        self._adopt(self._final_model(training, self._solve_despite_interrupt(fit)))
         assert fit.outcome is not None
         self.history_ = [structs.asdict(record) for record in fit.outcome.history]
         self._ran_out_of_time = fit.outcome.ending == "out of time"
@@ -88,6 +82,9 @@ class SearchClassifier(ModelClassifier):
     def _solve(self, fit: Fit) -> Solution:
         """Call `fit.drive` once, then fit the final model on all rows."""
         raise NotImplementedError
+
+    def _final_model(self, training: Training, solution: Solution) -> Model:
+        return training.model(self._method, solution)
 
     def _solve_despite_interrupt(self, fit: Fit) -> Solution:
         """A first Ctrl-C during the last fit starts that again, so the search is not lost."""
@@ -106,6 +103,22 @@ class SearchClassifier(ModelClassifier):
             raise EvofeatError(f"checkpoint must be the path of a file, not {self.checkpoint!r}.")
         if self.sample_size is not None:
             check_count("sample_size", self.sample_size, _SMALLEST_SAMPLE)
+
+
+class SearchClassifier(ModelClassifier, SearchEstimator):
+    class_weight: Any
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Search for a model.
+
+        `sample_weight` holds frequencies; rows of weight 0 are dropped. Rows of one of the
+        `groups` are never split between training and held-out rows within the search. Ctrl-C
+        raises `KeyboardInterrupt` as usual, but leaves the estimator fitted with the best model
+        so far.
+        """
+        return self._search_on(
+            lambda: prepare(as_frame(X), y, sample_weight, groups, self.class_weight)
+        )
 
 
 def ran_out_of_time(estimator: Any) -> bool:

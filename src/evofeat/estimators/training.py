@@ -40,14 +40,14 @@ class Training:
         ranges = training_ranges(solution, self.problem.data, self.schema)
         return Model(method, self.schema, self.classes, solution, ranges, self.target)
 
-    def warn_of_mistakes(self) -> None:
+    def warn_of_mistakes(self, has_frequencies: bool = True) -> None:
         """The target left among the columns, and weights that are shares of 1."""
         if self.target in self.schema.names:
             values = self.problem.data[:, self.schema.names.index(self.target)]
             if (pd.factorize(values)[0] == pd.factorize(self.problem.labels)[0]).all():
                 warn(f"Column {self.target!r} is a copy of the target y. Leave it out of X.")
         weight, n_rows = self.problem.weights.sum(), self.problem.n_rows
-        if weight < _LEAST_MEAN_WEIGHT * n_rows:
+        if has_frequencies and weight < _LEAST_MEAN_WEIGHT * n_rows:
             warn(
                 f"Weights are frequencies, so these {n_rows} rows count as only {weight:.3g}, and "
                 "support a small model or none. If they are not, scale them to a mean of 1."

@@ -5,7 +5,7 @@ A checkpoint is MessagePack, which keeps arrays and floats exact and holds no co
 
 import time
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -20,7 +20,8 @@ State = TypeVar("State")
 Content = TypeVar("Content")
 
 FORMAT = "evofeat-checkpoint"
-VERSION = 1
+VERSION = 2
+_FIRST_DEFAULT = ("learner", "'linear'")
 _LEAST_SECONDS_BETWEEN_WRITES = 0.5
 _MOST_TIME_SPENT_WRITING = 0.05
 
@@ -51,8 +52,14 @@ class Checkpoint:
         self._file = SealedFile(Path(path), FORMAT, VERSION, identity)
         self._due = 0.0
 
-    def resume(self, state_type: type[State]) -> Snapshot[State] | None:
-        return self._file.read(Snapshot[state_type])  # type: ignore[valid-type]
+    def resume(self, search: Any) -> Snapshot[Any] | None:
+        """A search whose state changed after version 1 has `first_state_type` and `migrated`."""
+        if self._file.stored_version() != 1 or not hasattr(search, "migrated"):
+            return self._file.read(Snapshot[search.state_type])
+        # Version 1 left this setting out, as it was the default then.
+        identity = {k: v for k, v in self._file.identity.items() if (k, v) != _FIRST_DEFAULT}
+        old = replace(self._file, identity=identity).read(Snapshot[search.first_state_type])
+        return old and Snapshot(old.seed, old.steps, search.migrated(old.state), old.history)
 
     def is_due(self) -> bool:
         return time.monotonic() >= self._due
@@ -76,6 +83,11 @@ class SealedFile:
     version: int
     identity: dict[str, str]
     folder: Path | None = None
+
+    def stored_version(self) -> int | None:
+        if not self.path.exists():
+            return None
+        return int(self._decode(read_bytes(self.path, "checkpoint"), _Header).version)
 
     def read(self, form: type[Content]) -> Content | None:
         if not self.path.exists():

@@ -54,7 +54,7 @@ def drive(
     observer: Observer | None = None,
 ) -> Outcome[State]:
     """Step until the search is finished, its time is up, or the user interrupts it."""
-    latest = checkpoint.resume(search.state_type) if checkpoint else None
+    latest = checkpoint.resume(search) if checkpoint else None
     if latest is None:
         latest = Snapshot(seed, 0, search.start(_step_rng(seed, 0)), [])
     ending: Ending = "finished"

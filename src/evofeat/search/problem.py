@@ -16,6 +16,9 @@ class Problem:
     labels: shape (rows,), from 0 to `n_classes` - 1.
     weights: shape (rows,), positive frequencies, with class weights folded in.
     groups: shape (rows,), numbered from 0. Rows of one group stay in one fold.
+    values: shape (rows,), the amounts, counts or follow-up times of an outcome without classes.
+        `labels` are then all 0, or say which rows had the event.
+    offset: shape (rows,), the logarithm of the exposure.
     """
 
     data: Floats
@@ -24,6 +27,8 @@ class Problem:
     n_classes: int
     weights: Floats
     groups: Ints | None = None
+    values: Floats | None = None
+    offset: Floats | None = None
 
     @property
     def n_rows(self) -> int:
@@ -50,6 +55,8 @@ class Problem:
             labels=self.labels[rows],
             weights=self.weights[rows],
             groups=None if self.groups is None else self.groups[rows],
+            values=None if self.values is None else self.values[rows],
+            offset=None if self.offset is None else self.offset[rows],
         )
 
     def sample_rows(self, size: int, rng: np.random.Generator) -> Ints:

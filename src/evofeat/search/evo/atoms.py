@@ -39,7 +39,7 @@ def find_atoms(problem: Problem) -> Atoms:
         if n_levels:
             formulas += _level_tests(index, known, support[~gaps], bool(gaps.any()))
         else:
-            fills[index] = _short_median(known, weights)
+            fills[index] = short_median(known, weights)
             if len(known) and known.min() < known.max():
                 formulas.append(column(index))
         if gaps.any() and min(support[gaps].sum(), support[~gaps].sum()) >= _LEAST_SUPPORT:
@@ -63,7 +63,7 @@ def _level_tests(index: int, known: Floats, support: Floats, has_gaps: bool) -> 
     return [apply("eq", column(index), constant(level)) for level in sorted(levels)]
 
 
-def _short_median(values: Floats, weights: Floats) -> float:
+def short_median(values: Floats, weights: Floats) -> float:
     if not len(values):
         return 0.0
     if weights.min() == weights.max():

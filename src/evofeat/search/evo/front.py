@@ -18,8 +18,12 @@ RowScore = Callable[[Floats, Ints], Floats]
 
 
 class Point(NamedTuple):
+    """A model with its mean log likelihood on the training rows, up to a constant."""
+
     solution: Solution
     score: float
+    family: str = ""
+    dispersion: float = 1.0
 
 
 def log_probability(proba: Floats, labels: Ints) -> Floats:

@@ -1,0 +1,172 @@
+"""Improving a model by one change at a time, under one family and one list of prices."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from evofeat.formula.formula import Formula
+from evofeat.outcomes.family import Family
+from evofeat.search.evo.effects.fitter import Fitted, Fitter
+from evofeat.search.evo.effects.prices import SCALES, Effect, Prices, columns_of
+from evofeat.search.evo.effects.screening import Dropped, Screen, Test, stacked
+from evofeat.search.run import Run
+
+_COPY = 0.999
+_CHECK_ROWS = 1000
+
+
+class Move(NamedTuple):
+    """A new effect in place of the `dropped` ones, and the score that this should gain."""
+
+    gain: float
+    effect: Effect
+    dropped: Dropped
+
+
+class Cycle:
+    """`model` is the best so far. Its score is its log evidence less its price."""
+
+    def __init__(
+        self, fitter: Fitter, family: Family, prices: Prices, model: Fitted, run: Run
+    ) -> None:
+        self.fitter, self.family, self.prices, self.run = fitter, family, prices, run
+        self._adopt(model)
+
+    @property
+    def screen(self) -> Screen:
+        if self._screen is None:
+            self._screen = Screen(self.model.regression)
+        return self._screen
+
+    def score_of(self, model: Fitted) -> float:
+        return model.evidence - self.prices.of_model(model.effects)
+
+    def fit(self, effects: Sequence[Effect], near: Fitted | None = None) -> Fitted:
+        self.run.check()
+        return self.fitter.fit(effects, self.family, near or self.model)
+
+    def offer(self, model: Fitted) -> bool:
+        """Adopt it if it scores better, and a person could follow it."""
+        is_better = self.score_of(model) > self.score
+        if is_better and set(model.formulas) - set(self.model.formulas):
+            is_better = not self.fitter.is_crowded(model.formulas) and not self._is_redundant(model)
+        if is_better:
+            self._adopt(model)
+        return is_better
+
+    def prune(self) -> None:
+        self._adopt(self.pruned(self.model))
+
+    def pruned(self, model: Fitted, spared: Formula | None = None) -> Fitted:
+        """Within the user's limits, and without the effects that do not earn their price."""
+        while optional := [
+            at
+            for at, formula in enumerate(model.formulas)
+            if formula not in self.fitter.constraints.kept and formula != spared
+        ]:
+            price = self.prices.of_features(model.formulas)
+            margins = {
+                at: model.regression.worths[at]
+                - self.prices.of_shape(model.effects[at])
+                - (price - self.prices.of_features(_without(model.formulas, [at])))
+                for at in optional
+            }
+            weakest = sorted(optional, key=margins.__getitem__)
+            n_idle = sum(margin < 0 for margin in margins.values())
+            must_go = self.fitter.excess(model.formulas)
+            if not n_idle and not must_go:
+                break
+            smaller = self.fit(_without(model.effects, weakest[: max(1, n_idle // 3)]), model)
+            if n_idle < 6 and not must_go and self.score_of(smaller) < self.score_of(model):
+                break
+            model = smaller
+        return model
+
+    def best_move(self, formula: Formula) -> Move:
+        """The best shape of a feature that the model lacks, and what it should replace."""
+        knots, options = self.fitter.knots(formula), self.options(formula)
+        shapes = self.fitter.shapes(formula, knots)
+        if not shapes.table.shape[1]:
+            return Move(-np.inf, Effect(formula, knots, 1.0), ())
+        test = self.screen.test(shapes)
+        tests = stacked([self.screen.without(test, dropped) for dropped, _ in options])
+        costs = np.array([price + self.screen.loss(dropped) for dropped, price in options])
+        gain, option, effect = self.best_prior(tests, Effect(formula, knots, 1.0), costs)
+        return Move(gain, effect, options[option][0])
+
+    def best_prior(
+        self, tests: Test, effect: Effect, costs: np.ndarray
+    ) -> tuple[float, int, Effect]:
+        """Among some tests of one feature and all its priors: the gain, the test and the effect."""
+        roots = self.fitter.shapes(effect.formula, effect.knots).roots
+        roots = roots if self.fitter.may_bend else roots[:1]
+        widened = Test(*(part[:, None] for part in tests))
+        gains = self.screen.gains(widened, roots[:, None], SCALES)
+        gains -= self.prices.of_bends[: len(roots), None] + self.prices.of_scales(SCALES)
+        gains -= costs[:, None, None] + effect.n_added * self.prices.of_knot
+        option, bend, scale = np.unravel_index(np.argmax(gains), gains.shape)
+        best = Effect(
+            effect.formula,
+            effect.knots,
+            float(SCALES[scale]),
+            self.prices.tuning.bends[bend],
+            effect.n_added,
+        )
+        return float(gains[option, bend, scale]), int(option), best
+
+    def options(self, formula: Formula) -> list[tuple[Dropped, float]]:
+        """What a feature might replace, each with the change in price, its shape's aside."""
+        price = self.prices.of_formula(formula)
+        options = self._options(columns_of(formula), formula.is_column)
+        return [(dropped, price + change) for dropped, change in options]
+
+    def applied(self, move: Move) -> Fitted:
+        return self.fit([*_without(self.model.effects, move.dropped), move.effect])
+
+    def _adopt(self, model: Fitted) -> None:
+        if getattr(self, "model", None) is not model:
+            self.model, self.score = model, self.score_of(model)
+            self._screen: Screen | None = None
+            self._options = lru_cache(None)(self._options_for)
+            self._refund = lru_cache(None)(self._refund_of)
+
+    def _options_for(self, columns: frozenset[int], is_column: bool) -> list[tuple[Dropped, float]]:
+        formulas, kept = self.model.formulas, self.fitter.constraints.kept
+        optional = [at for at, formula in enumerate(formulas) if formula not in kept]
+        related = [at for at in optional if columns_of(formulas[at]) & columns]
+        within = [at for at in related if columns_of(formulas[at]) <= columns]
+        singles = [(at,) for at in (optional if is_column else related)]
+        options = []
+        for dropped in dict.fromkeys([(), *singles, tuple(within), tuple(related)]):
+            change, used = self._refund(dropped)
+            options.append((dropped, change + len(columns & used) * self.prices.of_reuse))
+        return options
+
+    def _refund_of(self, dropped: Dropped) -> tuple[float, frozenset[int]]:
+        """The change in price if one plain column replaced these, and the columns still in use."""
+        left = _without(self.model.effects, dropped)
+        price = self.prices.of_model(left) + self.prices.of_count(len(left) + 1)
+        used = frozenset().union(*(columns_of(effect.formula) for effect in left))
+        return price - (self.model.evidence - self.score), used
+
+    def _is_redundant(self, model: Fitted) -> bool:
+        """Whether a new numeric feature is a weighted sum of the others."""
+        sample = self.fitter.sample
+        numeric = [formula for formula in model.formulas if not sample.levels_of(formula)]
+        numeric.sort(key=lambda formula: formula not in self.model.formulas)
+        values = np.array([sample.feature(formula).values[:_CHECK_ROWS] for formula in numeric])
+        if len(numeric) < 2 or values.shape[1] <= 2 * len(numeric):
+            return False
+        middles = np.array([[sample.profile(formula).median] for formula in numeric])
+        values = np.nan_to_num(values - middles)
+        values -= values.mean(axis=1, keepdims=True)
+        lengths = np.linalg.norm(values, axis=1)
+        unexplained = abs(np.linalg.qr(values.T, mode="r").diagonal())
+        is_new = [formula not in self.model.formulas for formula in numeric]
+        return bool((unexplained < np.sqrt(1 - _COPY) * lengths)[is_new].any())
+
+
+def _without(items: Iterable, positions: Sequence[int]) -> list:
+    return [item for position, item in enumerate(items) if position not in positions]

@@ -1,0 +1,67 @@
+"""Every tuned constant of the search. Prices are in nats."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Tuning:
+    # What an effect costs, beyond the evidence that its own numbers use up.
+    effect_price: float = 0.0
+    least_choice_price: float = 0.0
+    """The price of choosing one more column, however few are left to choose from."""
+    matter: float = 0.003
+    """The share of all that the model explains which its `usual_effects`-th effect must add."""
+    usual_effects: int = 7
+    most_explained_a_row: float = 1.5
+    """Past this many nats a row, an effect is held to a share of the noise instead."""
+
+    # What a formula costs, beyond an effect.
+    description: float = 1.0
+    """The share that it pays of its description length."""
+    operator_length: float = 1.6
+    constant_length: float = 1.0
+    node_matter: float = 0.2
+    """Of each further node, as a share of what an effect must add."""
+    reuse_price: float = 2.0
+    most_uses: int = 3
+    """Of one column, by all effects."""
+    most_columns: int = 4
+    most_cancelling: float = 1e9
+    """The effects' variances, over that of their total."""
+
+    # The prior of a shape.
+    typical_scale: float = 0.4
+    scale_spread: float = 1.0
+    bends: tuple[float, ...] = (0.0, 0.15, 0.5, 1.5)
+    """How far a curve may stray from a line, relative to the effect's scale."""
+    bend_prices: tuple[float, ...] = (0.0, 0.5, 0.5, 1.0)
+    rank_share: float = 0.5
+    """Of a curve's trend, how much is a line in the ranks rather than in the values."""
+    level_scale: float = 1.3
+    smoothness: float = 0.0
+    intervals_a_doubling: float = 0.5
+    tail: float = 1.0
+    """A curve ends within this many 5-95% spreads of those quantiles."""
+    knot_price: float = 2.5
+    fine_intervals: int = 48
+
+    # What it takes to stay in the printed model.
+    row_price: float = 0.5
+    row_matter: float = 0.15
+    turn_price: float = 2.5
+    class_price: float = 0.5
+
+    # How hard the search looks.
+    opening_columns: int = 60
+    operands: int = 10
+    proposals: int = 500
+    near_misses: int = 16
+    shortlist: int = 10
+    least_progress: float = 1.0
+    most_cycles: int = 14
+    tunes_constants: bool = True
+
+
+ADDITIVE = Tuning()
+LINEAR = Tuning(matter=0.001, reuse_price=0.0, most_uses=6, turn_price=0.0)
+TUNINGS = {"additive": ADDITIVE, "linear": LINEAR}
