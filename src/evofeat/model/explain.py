@@ -43,8 +43,8 @@ def explain(
 def check_reasons(model: Model, count: Any) -> None:
     if isinstance(count, bool) or not isinstance(count, Integral) or not 0 <= int(count) <= 100:
         raise EvofeatError(f"reasons must be a whole number from 0 to 100, not {count!r}.")
-    if count:
-        model.scorer.check_reasons()
+    if count and (message := model.scorer.why_no_reasons()):
+        raise EvofeatError(message)
 
 
 def _results(model: Model, values: Floats, exposure: Floats | None) -> tuple[Columns, Ints | None]:

@@ -14,6 +14,8 @@ Explain = Annotated[
     bool, typer.Option("--explain", help="Add the formula values and the reasons for each row.")
 ]
 
+_REASONS = 4
+
 
 @with_reading_options
 def predict(
@@ -30,14 +32,17 @@ def predict(
     from evofeat.model.file import load_model
 
     fitted = load_model(model)[0]
+    reasons = 0 if fitted.scorer.why_no_reasons() else min(_REASONS, len(fitted.features))
 
     def compute(frame: Any) -> list[tuple[str, Any]]:
         shares = fitted.predict_proba(frame)
-        columns = [("prediction", fitted.classes[fitted.decide(shares)])]
+        columns: list[tuple[str, Any]] = [("prediction", fitted.classes[fitted.decide(shares)])]
         if proba:
             columns += zip([f"p_{name}" for name in fitted.class_names], shares.T, strict=True)
+        if fitted.is_scorecard and not explain:
+            columns.append(("points", fitted.points(frame)))
         if explain:
-            columns += explain_rows(fitted, frame).drop(columns="prediction").items()
+            columns += explain_rows(fitted, frame, reasons).drop(columns="prediction").items()
         return columns
 
     needed = fitted.needed_columns()

@@ -106,6 +106,9 @@ class Additive(Scorer, frozen=True, tag="additive", omit_defaults=True):
             start, scores, *added = map(_by_class, (start, scores, *added))
         return contributions(model, start[0], enumerate(added), scores, decided) | card
 
+    def why_no_reasons(self) -> None:
+        return None
+
     def view(self, model: Context) -> Effects:
         card = (self.points.log_odds, self.points.base, self.centres()) if self.points else None
         return effects_view(model, self.intercepts, self.effects, self.rows, self.special, card)

@@ -7,7 +7,6 @@ import msgspec
 import numpy as np
 
 from evofeat.arrays import Floats, Ints
-from evofeat.errors import EvofeatError
 from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import Formula, constant
 from evofeat.formula.printing import Vocabulary
@@ -123,13 +122,12 @@ class Scorer(msgspec.Struct, frozen=True, tag_field="kind"):
     ) -> None:
         """As `check`, for what it asks of the formulas. `n_levels` is by column."""
 
-    def check_reasons(self) -> None:
-        """Raise `EvofeatError` unless its contributions can be ranked as reasons."""
-        if not self.is_sum:
-            raise EvofeatError(
-                "Ranked reasons need an additive, scorecard or linear model. Leave `reasons` out: "
-                "an explanation without them already says how this model decided."
-            )
+    def why_no_reasons(self) -> str | None:
+        """None if its contributions can be ranked as reasons. Else the message for the user."""
+        return (
+            "Ranked reasons need an additive, scorecard or linear model. Leave `reasons` out: "
+            "an explanation without them already says how this model decided."
+        )
 
     def check_target(self, target: str) -> None:
         """Raise `EvofeatError` if it cannot be written to a "file", or in that language."""

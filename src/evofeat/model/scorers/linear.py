@@ -8,7 +8,6 @@ import numpy as np
 from msgspec.structs import replace
 
 from evofeat.arrays import Floats, Ints
-from evofeat.errors import EvofeatError
 from evofeat.formula.formula import Formula
 from evofeat.model.scorers.base import Columns, Context, Scorer, contributions, require
 from evofeat.model.view import Addend, Sums
@@ -104,12 +103,10 @@ class Linear(Scorer, frozen=True, tag="linear"):
         shares = weights / weights.sum()
         return replace(self, terms=tuple(with_mean(t) if t.mean is None else t for t in self.terms))
 
-    def check_reasons(self) -> None:
-        if any(term.mean is None for term in self.terms):
-            raise EvofeatError(
-                "This model was saved without its terms' training means, from which reasons are "
-                "measured. Fit it again."
-            )
+    def why_no_reasons(self) -> str | None:
+        if all(term.mean is not None for term in self.terms):
+            return None
+        return "Reasons are measured from training means, which this model lacks. Fit it again."
 
     def view(self, model: Context) -> Sums:
         terms = [Addend(t.feature, t.coefficients, t.lower, t.upper) for t in self.terms]

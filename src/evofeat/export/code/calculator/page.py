@@ -51,6 +51,7 @@ def to_calculator(model: Model) -> str:
         "link": _link(model),
         "exposure": names.index(scale.exposure) if scale.exposure else None,
         "classes": list(map(printable, model.class_names)),
+        "is_centred": model.scorer.why_no_reasons() is None,
         "positive": model.positive,
         "threshold": point and point.threshold,
         "words": {"subject": scale.subject, "unit": scale.unit, "time": scale.time},
@@ -107,8 +108,7 @@ def _additive(model: Model, additive: Additive) -> Data:
 
 
 def _linear(model: Model, linear: Linear) -> Data:
-    is_centred = all(term.mean is not None for term in linear.terms)
-    return {"bounds": [term.bounds() for term in linear.terms], "is_centred": is_centred}
+    return {"bounds": [term.bounds() for term in linear.terms]}
 
 
 def _tree(model: Model, tree: Tree) -> Data:

@@ -68,9 +68,8 @@ function reasonsOf({ reasons, proba, favoured, rival }) {
   const largest = Math.max(...reasons.map(reason => Math.abs(reason.push))) || 1;
   const isFactor = MODEL.link.kind === "log", isCard = Boolean(MODEL.scorer.points);
   const unit = proba?.length > 2 ? `log odds of ${MODEL.classes[favoured]} rather than ${MODEL.classes[rival]}` : MODEL.words.unit;
-  const isCentred = MODEL.scorer.kind !== "bayes" && MODEL.scorer.is_centred !== false;
   const what = isFactor ? `Each effect's ${unit}` : `What each effect adds to the ${unit}`;
-  const caption = `${what}${isCentred ? ", against the usual training row" : ""}.`;
+  const caption = `${what}${MODEL.is_centred ? ", against the usual training row" : ""}.`;
   const rows = reasons.map(({ feature, push, points }) => {
     const bar = element("span", push > 0 ? "up" : "down");
     bar.style.width = (50 * Math.abs(push)) / largest + "%";
