@@ -28,7 +28,7 @@ class Atoms:
         return {index: self.fills[index] for index in used if index in self.fills}
 
 
-def find_atoms(problem: Problem) -> Atoms:
+def find_atoms(problem: Problem, most_levels: int = _MOST_LEVELS) -> Atoms:
     formulas, fills = [], {}
     # A weight is a frequency, but a light row is still a row.
     support = np.maximum(problem.weights, 1)
@@ -37,7 +37,7 @@ def find_atoms(problem: Problem) -> Atoms:
         gaps = np.isnan(values)
         known, weights = values[~gaps], problem.weights[~gaps]
         if n_levels:
-            formulas += _level_tests(index, known, support[~gaps], bool(gaps.any()))
+            formulas += _level_tests(index, known, support[~gaps], bool(gaps.any()), most_levels)
         else:
             fills[index] = short_median(known, weights)
             if len(known) and known.min() < known.max():
@@ -51,10 +51,12 @@ def is_atom(formula: Formula) -> bool:
     return formula.is_column or (formula.op in ("missing", "eq") and formula.size == 2)
 
 
-def _level_tests(index: int, known: Floats, support: Floats, has_gaps: bool) -> list[Formula]:
+def _level_tests(
+    index: int, known: Floats, support: Floats, has_gaps: bool, most: int
+) -> list[Formula]:
     """A test for each common level. The rare ones are pooled: they meet none of the tests."""
     counts = np.bincount(known.astype(np.int64), support)
-    by_count = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
+    by_count = np.argsort(-counts, kind="stable")[:most]
     least = min(_LEAST_SUPPORT, max(1, counts.sum() // 10))
     levels = [level for level in by_count if counts[level] >= least]
     if np.count_nonzero(counts) <= 2 and not has_gaps:

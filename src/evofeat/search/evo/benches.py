@@ -8,7 +8,7 @@ import numpy as np
 from evofeat.fitting.logistic import Targets
 from evofeat.formula.formula import Formula
 from evofeat.search.evo.space import Space
-from evofeat.search.evo.teacher import guide
+from evofeat.search.evo.teacher.teach import teach
 from evofeat.search.evo.workbench import Fitted, Prices, Workbench
 from evofeat.search.problem import Problem
 from evofeat.search.run import Run
@@ -77,7 +77,7 @@ class Benches:
 
     def guide_lead(self, explained: float, anchor: tuple[Formula, ...], run: Run) -> float:
         """How far the committee is ahead of a log probability of the labels, less a margin."""
-        if self._problem.n_rows > min(guide.MOST_ROWS, self._sample_size):
+        if self._problem.n_rows > self._sample_size:
             return -np.inf
         return self._consulted(anchor, run)[1] - explained - _GUIDE_MUST_WIN_BY
 
@@ -87,13 +87,11 @@ class Benches:
     def _consulted(self, anchor: tuple[Formula, ...], run: Run) -> tuple[Workbench, float]:
         if self._guide is None:
             rng = np.random.default_rng([self._seed, 1])
-            tight = Workbench.of_labels(self._problem, self._space, self.labelled.prices)
-            advice = guide.consult(tight, self._problem, anchor, rng, run)
-            run.check()
-            weight = _LEAST_GUIDE_WEIGHT + _GUIDE_WEIGHT_A_ROW * self._problem.n_rows
-            weight += _GUIDE_WEIGHT_OF_DETAIL * advice.detail
-            softened = advice.targets.proba ** (1 / SOFTENING)
-            targets = Targets(softened / softened.sum(axis=0), advice.targets.weights * weight)
+            advice = teach(self._problem, rng, run, (*self._space.given, *anchor))
+            if advice is None:
+                return self.labelled, -np.inf
+            softened = advice.proba ** (1 / SOFTENING)
+            targets = Targets(softened / softened.sum(axis=0), advice.weights)
             smooth = tuple(op for op in self._space.operators if op not in _STEPS)
             space = replace(self._space, operators=smooth or self._space.operators)
             bench = Workbench(advice.data, targets, space, _GUIDE_PRICES)

@@ -1,52 +1,41 @@
-"""Weighing advisers by how well they predict rows that they did not see."""
+"""Weighing the teacher's members by how well they predict rows that they did not see."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 
 from evofeat.arrays import Floats
-from evofeat.fitting.logistic import Targets, likelihood
-from evofeat.search.evo.teacher.advisers import Adviser
-
-_PULL_TO_EQUAL_VOTES = 15.0
-_PULL_TO_NO_CALIBRATION = 0.01
+from evofeat.outcomes.multinomial import Multinomial
+from evofeat.search.evo.teacher import tuning
+from evofeat.search.evo.teacher.members import Member
 
 
-class Blend(NamedTuple):
-    """A sum of advisers' scores, and the held-out log likelihood of the labels under it."""
-
-    adviser: Adviser
-    log_likelihood: float
+def calibrated(member: Member, labels: Multinomial) -> Member:
+    """With its scores scaled to be log probabilities."""
+    return _stacked([member], labels, tuning.PULL_TO_NO_CALIBRATION)
 
 
-def calibrated(adviser: Adviser, targets: Targets) -> Blend:
-    """The adviser with its scores scaled to be log probabilities."""
-    return _stacked([adviser], targets, _PULL_TO_NO_CALIBRATION)
+def blended(members: Sequence[Member], labels: Multinomial) -> Member:
+    """A weighted sum of the scores of calibrated members."""
+    return _stacked(members, labels, tuning.PULL_TO_EQUAL_VOTES)
 
 
-def blended(members: Sequence[Blend], targets: Targets) -> Blend:
-    return _stacked([member.adviser for member in members], targets, _PULL_TO_EQUAL_VOTES)
-
-
-def _stacked(advisers: Sequence[Adviser], targets: Targets, pull: float) -> Blend:
-    held_out = np.array([adviser.held_out.ravel() for adviser in advisers])
-    equal = np.full(len(advisers), 1 / len(advisers))
+def _stacked(members: Sequence[Member], labels: Multinomial, pull: float) -> Member:
+    held_out = np.array([member.held_out.ravel() for member in members])
+    equal = np.full(len(members), 1 / len(members))
 
     def summed(votes: Floats) -> Floats:
-        return (votes @ held_out).reshape(targets.proba.shape)
+        return (votes @ held_out).reshape(labels.shares.shape)
 
     def loss(votes: Floats) -> tuple[float, Floats]:
-        fit = likelihood(summed(votes), targets)
-        slopes = held_out @ ((targets.proba - fit.softmax) * fit.trust).ravel()
-        apart = votes - equal
-        return pull * apart @ apart / 2 - fit.log, pull * apart - slopes
+        fit, apart = labels.at(summed(votes)), votes - equal
+        return pull * apart @ apart / 2 - fit.log, pull * apart - held_out @ fit.gradient.ravel()
 
-    bounds = [(0, None)] * len(advisers)
+    bounds = [(0, None)] * len(members)
     votes = minimize(loss, equal, jac=True, bounds=bounds, method="L-BFGS-B", tol=1e-4).x
 
     def scores(data: Floats) -> Floats:
-        return np.tensordot(votes, [adviser.scores(data) for adviser in advisers], 1)
+        return np.tensordot(votes, [member.scores(data) for member in members], 1)
 
-    return Blend(Adviser(summed(votes), scores), likelihood(summed(votes), targets).log)
+    return Member(summed(votes), scores)

@@ -1,17 +1,12 @@
-"""Making up plausible rows near the real ones, for the committee to label."""
+"""Making up plausible rows near the real ones, for the teacher to label."""
 
 import numpy as np
 
 from evofeat.arrays import Bools, Floats, Ints
-from evofeat.search.evo.teacher.kernel_adviser import squared_distances
+from evofeat.search.evo.teacher import tuning
+from evofeat.search.evo.teacher.inputs import column_ranks
+from evofeat.search.evo.teacher.kernels import squared_distances
 from evofeat.search.problem import Problem
-
-_N_ROWS = 1200
-_NEIGHBOURS = 4
-_CHANCE_OF_A_STRANGER = 0.35
-_REACH = 0.6
-_SPREAD = 0.5
-_CHANCE_TO_BORROW_A_CELL = 0.2
 
 
 def made_up_rows(problem: Problem, points: Floats, rng: np.random.Generator) -> tuple[Floats, Ints]:
@@ -20,21 +15,22 @@ def made_up_rows(problem: Problem, points: Floats, rng: np.random.Generator) -> 
     Each also steps along the direction to another neighbour: new rows lie around the training
     rows, not only between them.
     """
-    n_rows, data = problem.n_rows, problem.data
-    sources = rng.permutation(max(n_rows, _N_ROWS))[:_N_ROWS] % n_rows
+    n_rows, data, count = problem.n_rows, problem.data, tuning.N_MADE_UP
+    sources = rng.permutation(max(n_rows, count))[:count] % n_rows
     partners, others = _two_neighbours(points, sources, rng)
-    strangers = rng.random(_N_ROWS) < _CHANCE_OF_A_STRANGER
-    partners[strangers] = rng.integers(n_rows, size=strangers.sum())
+    is_far = rng.random(count) < tuning.CHANCE_OF_A_FAR_ROW
+    partners[is_far] = rng.integers(n_rows, size=is_far.sum())
     start, end = data[sources], data[partners]
-    way = rng.random((_N_ROWS, 1)) * _REACH
+    way = rng.random((count, 1)) * tuning.REACH
     with np.errstate(all="ignore"):
-        aside = rng.normal(0, _SPREAD, way.shape) * (data[others] - start)
+        aside = rng.normal(0, tuning.SPREAD, way.shape) * (data[others] - start)
         moved = (start + way * (end - start) + aside).clip(
             np.fmin.reduce(data), np.fmax.reduce(data)
         )
-    either = np.where(rng.random(start.shape) < way, end, start)
+    draws = rng.random((2, *start.shape))[:, :, column_ranks(problem)]
+    either = np.where(draws[0] < way, end, start)
     rows = np.where(_is_discrete(problem) | np.isnan(moved), either, moved)
-    return np.where(rng.random(rows.shape) < _CHANCE_TO_BORROW_A_CELL, end, rows), sources
+    return np.where(draws[1] < tuning.CHANCE_TO_BORROW_A_CELL, end, rows), sources
 
 
 def _two_neighbours(points: Floats, rows: Ints, rng: np.random.Generator) -> Ints:
@@ -42,7 +38,7 @@ def _two_neighbours(points: Floats, rows: Ints, rng: np.random.Generator) -> Int
     distinct, position = np.unique(rows, return_inverse=True)
     distances = squared_distances(points[distinct], points)
     distances[np.arange(len(distinct)), distinct] = np.inf
-    count = min(_NEIGHBOURS, len(points) - 1)
+    count = min(tuning.NEIGHBOURS, len(points) - 1)
     nearest = np.sort(np.argpartition(distances, count - 1, axis=1)[:, :count], axis=1)
     return nearest[position, rng.integers(count, size=(2, len(rows)))]
 

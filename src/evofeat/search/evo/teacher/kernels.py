@@ -1,26 +1,20 @@
-"""Kernel ridge regression on the class indicators, as an adviser."""
+"""Two of the teacher's members: kernel ridge regressions on the class indicators."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 from scipy.spatial.distance import cdist
 
 from evofeat.arrays import Floats, Ints
-from evofeat.fitting.logistic import Targets, factorise, inverse
-from evofeat.search.evo.teacher.advisers import Adviser, Placer
+from evofeat.fitting.linalg import inverse, whitener
+from evofeat.search.evo.teacher import tuning
+from evofeat.search.evo.teacher.inputs import Reader, indicators
+from evofeat.search.evo.teacher.members import Member
 from evofeat.search.problem import Problem
 from evofeat.search.run import Run
 
-_MOST_EXACT_ROWS = 800
-_LANDMARKS = 400
 _JITTER = 1e-6
-# Factors on the width and the ridge. A wider kernel needs a weaker ridge.
-_DIRECTIONS = ((1.0, 0.1), (1.0, 10.0), (2.0, 1 / 3), (0.5, 3.0))
-_MOST_STEPS_ONE_WAY = 2
-_LAPLACE_WIDTH = 0.7
-_LAPLACE_RIDGE = 0.05
 
 
 class _Attempt(NamedTuple):
@@ -31,29 +25,29 @@ class _Attempt(NamedTuple):
     coefficients: Floats
 
 
-def gaussian_adviser(
-    problem: Problem, placed: Placer, folds: Ints, rng: np.random.Generator, run: Run
-) -> Adviser:
+def gaussian_member(
+    problem: Problem, read: Reader, folds: Ints, rng: np.random.Generator, run: Run
+) -> Member:
     """Smooth in every direction. The width and the ridge follow the held-out error downhill."""
-    regression = _Regression(problem, placed, squared_distances, folds, rng)
-    best = regression.attempt(width=1.0, ridge=0.1)
-    for wider, stronger in _DIRECTIONS:
-        for _ in range(_MOST_STEPS_ONE_WAY):
+    regression = _KernelRidge(problem, read, squared_distances, folds, rng)
+    best = regression.attempt(*tuning.GAUSSIAN_START)
+    for wider, stronger in tuning.GAUSSIAN_MOVES:
+        for _ in range(tuning.MOST_STEPS_ONE_WAY):
             run.check()
             attempt = regression.attempt(best.width * wider, best.ridge * stronger)
             if attempt.loss >= best.loss:
                 break
             best = attempt
-    return regression.adviser(best)
+    return regression.member(best)
 
 
-def laplace_adviser(
-    problem: Problem, placed: Placer, folds: Ints, rng: np.random.Generator, run: Run
-) -> Adviser:
+def laplace_member(
+    problem: Problem, read: Reader, folds: Ints, rng: np.random.Generator, run: Run
+) -> Member:
     """Bends along the columns as a forest does, and needs no tuning."""
     run.check()
-    regression = _Regression(problem, placed, _block_distances, folds, rng)
-    return regression.adviser(regression.attempt(_LAPLACE_WIDTH, _LAPLACE_RIDGE))
+    regression = _KernelRidge(problem, read, _block_distances, folds, rng)
+    return regression.member(regression.attempt(tuning.LAPLACE_WIDTH, tuning.LAPLACE_RIDGE))
 
 
 def squared_distances(points: Floats, others: Floats) -> Floats:
@@ -65,27 +59,27 @@ def _block_distances(points: Floats, others: Floats) -> Floats:
     return cdist(np.ascontiguousarray(points), np.ascontiguousarray(others), "cityblock")
 
 
-class _Regression:
+class _KernelRidge:
     """On many rows, a few landmarks among them bound the cost."""
 
     def __init__(
         self,
         problem: Problem,
-        placed: Placer,
+        read: Reader,
         metric: Callable[[Floats, Floats], Floats],
         folds: Ints,
         rng: np.random.Generator,
     ) -> None:
-        points = placed(problem.data)
-        self._is_exact = len(points) <= _MOST_EXACT_ROWS
-        count = len(points) if self._is_exact else _LANDMARKS
+        points = read(problem.data)
+        self._is_exact = len(points) <= tuning.MOST_EXACT_ROWS
+        count = len(points) if self._is_exact else tuning.LANDMARKS
         self._landmark_rows = np.sort(rng.permutation(len(points))[:count])
         landmarks = points[self._landmark_rows]
-        self._distances_of = lambda data: metric(placed(data), landmarks)
+        self._distances_of = lambda data: metric(read(data), landmarks)
         self._distances = metric(points, landmarks)
         self._typical = max(float(self._distances.mean()), 1e-12)
         self._weights = problem.weights / problem.weights.mean()
-        self._indicators = Targets.of_labels(problem.labels, problem.n_classes, self._weights).proba
+        self._indicators = indicators(problem)
         self._shares = self._indicators @ self._weights / len(points)
         self._centred = self._indicators.T - self._shares
         self._groups = None
@@ -99,12 +93,12 @@ class _Regression:
         loss = np.square(held_out.clip(0, 1) - self._indicators).sum(axis=0) @ self._weights
         return _Attempt(float(loss), width, ridge, held_out, coefficients)
 
-    def adviser(self, attempt: _Attempt) -> Adviser:
+    def member(self, attempt: _Attempt) -> Member:
         def scores(data: Floats) -> Floats:
             similarity = self._similarity(self._distances_of(data), attempt.width)
             return (similarity @ attempt.coefficients + self._shares).T
 
-        return Adviser(attempt.held_out, scores)
+        return Member(attempt.held_out, scores)
 
     def _similarity(self, distances: Floats, width: float) -> Floats:
         exponents = distances * (-1 / (self._typical * width**2))
@@ -113,22 +107,20 @@ class _Regression:
     def _solve_exactly(self, similarity: Floats, ridge: float) -> tuple[Floats, Floats]:
         """The coefficients, and the errors if each row, or fold of groups, were left out."""
         similarity[np.diag_indices_from(similarity)] += ridge / self._weights
-        root = lapack.dtrtri(factorise(similarity.T), lower=True, overwrite_c=True)[0]
+        root = whitener(similarity.T)
         coefficients = root.T @ (root @ self._centred)
         if self._groups is None:
             return coefficients, coefficients / np.einsum("ij,ij->j", root, root)[:, None]
         errors = np.empty_like(coefficients)
         for rows in self._groups:
-            errors[rows] = inverse(factorise(root[:, rows].T @ root[:, rows])) @ coefficients[rows]
+            errors[rows] = inverse(root[:, rows].T @ root[:, rows]) @ coefficients[rows]
         return coefficients, errors
 
     def _solve_on_landmarks(self, similarity: Floats, ridge: float) -> tuple[Floats, Floats]:
-        among_landmarks = similarity[self._landmark_rows] + _JITTER * np.eye(_LANDMARKS)
+        among_landmarks = similarity[self._landmark_rows] + _JITTER * np.eye(tuning.LANDMARKS)
         roots = np.sqrt(self._weights)[:, None]
         similarity *= roots
-        projection = similarity @ inverse(
-            factorise(similarity.T @ similarity + ridge * among_landmarks)
-        )
+        projection = similarity @ inverse(similarity.T @ similarity + ridge * among_landmarks)
         coefficients = projection.T @ (self._centred * roots)
         errors = self._centred * roots - similarity @ coefficients
         if self._groups is None:
