@@ -62,7 +62,10 @@ def expected_lines(model, rows):
     outputs = model.link.outputs(model.scores(rows), exposure_in(model, rows))
     if not model.scale.hazards:
         return {model.scale.subject: outputs["prediction"]}
-    risks = {f"Risk by years {t:g}": 1 - outputs[f"survival_at_{t:g}"] for t in model.link.horizons}
+    risks = {
+        f"Risk by time {t:g} (years)": 1 - outputs[f"survival_at_{t:g}"]
+        for t in model.link.horizons
+    }
     return risks | {"Risk score": outputs["prediction"]}
 
 

@@ -65,6 +65,11 @@ def test_signs_and_directions_are_about_the_positive_class():
     ("shape", "options", "expected"),
     [
         (curve([20, 80], [-1.5, 1.5]), {}, "age (rises) 20: -1.5 80: +1.5 (+0.5 per 10)"),
+        (
+            curve([8e-5, 2e6], [1, -1]),
+            {},
+            "age (falls) 0.00008: +1 2,000,000: -1 (-1 per 1,000,000)",
+        ),
         (curve([0, 2], [1, -1]), {}, "age (falls) 0: +1 2: -1 (-1 per 1)"),
         (curve([0, 1, 2], [1, 0, 1]), {}, "age (falls, then rises) 0: +1 1: 0 2: +1"),
         (curve([0, 1], [-1, 1]), {"is_flag": True}, "age 0: -1 1: +1"),
@@ -78,7 +83,7 @@ def test_signs_and_directions_are_about_the_positive_class():
         (
             Levels(((0,), (3,)), (entry(-1), entry(1))),
             {"text": "job"},
-            "job fixed: -1 part-time: +1 freelance, other: 0",
+            "job fixed: -1 freelance, other: 0 part-time: +1",
         ),
     ],
 )
@@ -98,7 +103,7 @@ def test_many_levels_are_brief_in_the_list_and_complete_below_it():
     groups = tuple(range(20)), tuple(range(20, 198)), (198, 199)
     effect = Effect(0, Levels(groups, tuple(map(entry, (1, -0.1, 2)))))
     text = describe(loans_by(Additive((0.0,), (effect,), 300.0), ["zip"], schema=schema))
-    assert 'group 1: +1.0    the 178 others: -0.1    zip198, "missing": +2.0' in text
+    assert 'group 1: +1.0    zip198, "missing": +2.0    the 178 others: -0.1' in text
     assert f"zip, group 1: {', '.join(levels[:20])}" in " ".join(text.split())
 
 
@@ -106,12 +111,13 @@ def test_a_few_classes_are_a_table():
     entries = Entry((1.5, 0.0, -0.5), 5.0), Entry((-1.0, 0.0, 0.25), 5.0)
     scorer = Additive((0.5, 0.0, -1.0), (Effect(0, Curve((20.0, 80.0), entries)),), 10.0)
     assert describe(loans_by(scorer, ["age"], classes=["low", "mid", "high"])).splitlines()[
-        2:6
+        2:7
     ] == [
-        "                  low  mid   high",
-        "Start from        0.5    0     -1",
-        "1. age      20  +1.50    0  -0.50",
-        "            80  -1.00    0  +0.25",
+        "              low  mid   high",
+        "Start from   0.50    0  -1.00",
+        "1. age",
+        "    20      +1.50    0  -0.50",
+        "    80      -1.00    0  +0.25",
     ]
 
 
@@ -145,7 +151,22 @@ def test_it_fits_a_hundred_columns_and_cannot_steer_a_terminal(kind):
 
 def test_the_summary_as_text():
     lines = [" ".join(line.split()) for line in summary_text(view_of(loan_model())).splitlines()]
-    assert lines[:2] == [
+    assert lines[:7] == [
         "Effect At Odds ratio 95% interval",
-        "bureau_score 55 vs 70 2.23 1.65 to 3.00",
+        "bureau_score 55 2.23 1.65 to 3.00",
+        "70 1 reference",
+        "85 0.39 0.27 to 0.55",
+        "code -9 1.11 0.67 to 1.82",
+        "debt / income per 0.1 1.19 1.12 to 1.27",
+        "missing vs 0.05 2.12 1.28 to 3.49",
+    ]
+
+
+def test_the_reference_keeps_its_place_when_groups_are_sorted_and_wild_ratios_are_capped():
+    shape = Levels(((0, 1), (2,), (3,)), (entry(1), entry(-9, 5, -40, 30), entry(0.5, 9, -1, 0)))
+    model = loans_by(Additive((0.0,), (Effect(0, shape),), 114.0), ["job"])
+    assert [" ".join(line.split()) for line in summary_text(view_of(model)).splitlines()[1:4]] == [
+        "job other <0.001 <0.001 to >1000",
+        "part-time 0.61 0.37 to 1.00",
+        "fixed, freelance 1 reference",
     ]

@@ -237,4 +237,4 @@ def test_every_sum_under_every_link_keeps_users_text_as_text(kind):
 
 def test_latex_has_the_table_for_a_paper():
     text = _latex_text(loan_model(LINKS["hazards"]))
-    assert re.search(r"Hazard ratio.*55 vs 70: 2.23: 1.65 to 3.00.*same rows", text, re.DOTALL)
+    assert re.search(r"Hazard ratio.*55: 2.23: 1.65 to 3.00.*same rows", text, re.DOTALL)

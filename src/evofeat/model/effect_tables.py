@@ -3,16 +3,16 @@
 import html
 import math
 import textwrap
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from evofeat.errors import EvofeatError
-from evofeat.formula.printing import number_text
+from evofeat.model.scorers.cases import place_text
 from evofeat.model.view import Case, Effects, Listing, View
 from evofeat.outcomes.links import exponential
-from evofeat.rounding import significant
 
 
 class Contrast(NamedTuple):
@@ -29,18 +29,30 @@ class Contrast(NamedTuple):
     low: float
     high: float
 
-    @property
-    def texts(self) -> tuple[str, str]:
+    def texts(self, is_ratio: bool) -> tuple[str, str]:
         """The estimate and the interval, with the digits that the interval's width calls for."""
-        if not self.high > self.low:
-            return number_text(significant(self.estimate, 3)), ""
-        decimals = max(0, 1 - math.floor(math.log10(self.high - self.low)))
-        decimals = max(decimals, 2) if 0 < self.low < 10 else decimals
-        estimate, low, high = (
-            f"{v:.{decimals}f}" if 10.0**-decimals <= abs(v) < 1e9 and decimals < 9 else f"{v:.3g}"
-            for v in (self.estimate, self.low, self.high)
-        )
-        return estimate, f"{low} to {high}"
+        width = self.high - self.low
+        size = width if 0 < width < math.inf else abs(self.estimate) / 10 or 1
+        decimals = 1 - math.floor(math.log10(size * (2 if is_ratio else 1)))
+        write = _ratio_text if is_ratio else _difference_text
+        estimate, low, high = (write(v, decimals) for v in (self.estimate, self.low, self.high))
+        return estimate, f"{low} to {high}" if width >= 0 else ""
+
+
+def _ratio_text(ratio: float, decimals: int) -> str:
+    """Beyond a thousandfold, digits would only show that the classes are all but separated."""
+    if ratio < 0.001 or ratio > 1000:
+        return "<0.001" if ratio < 1 else ">1000"
+    least = 3 if ratio < 0.1 else 2 if ratio < 10 else 1 if ratio < 100 else 0
+    return f"{ratio:.{max(min(decimals, 6), least)}f}"
+
+
+def _difference_text(value: float, decimals: int) -> str:
+    return (
+        f"{value:.{max(decimals, 0)}f}"
+        if abs(decimals) < 9 and abs(value) < 1e12
+        else f"{value:.3g}"
+    )
 
 
 def effects_of(view: View, wanted: str) -> Effects:
@@ -77,7 +89,7 @@ def contrasts(view: View, effects: Effects) -> list[Contrast]:
                 continue
             at, against, share = case.label, reference.label, 1.0
             if listing.unit and place < len(listing.cases):
-                at, against = f"per {number_text(listing.unit)}", ""
+                at, against = f"per {place_text(listing.unit)}", ""
                 share = listing.unit / (float(case.at) - float(reference.at))
             for score in range(len(case.adds)):
                 numbers = _difference(case, reference, score, share)
@@ -98,15 +110,28 @@ def summary_table(view: View) -> list[list[str]]:
     """The contrasts as text, under a row of titles. Empty unless the model is a sum of effects."""
     if not isinstance(view.body, Effects):
         return []
-    names, last = view.scale.names, None
-    rows = [
-        ["Effect", "At", *["Class"] * bool(names), view.scale.measure.capitalize(), "95% interval"]
-    ]
-    for each in contrasts(view, view.body):
-        name, last = "" if each.listing is last else each.listing.name, each.listing
-        at = f"{each.at} vs {each.reference}" if each.reference else each.at
-        rows.append([name, at, *names[each.score : each.score + 1], *each.texts])
-    return rows
+    names, is_ratio = view.scale.names, view.scale.is_ratio
+    titles = [view.scale.measure.capitalize(), "95% interval"]
+    table = [["Effect", "At", *["Class"] * bool(names), *titles]]
+    for _, group in groupby(contrasts(view, view.body), lambda each: each.listing.feature):
+        found = list(group)
+        listing, rows = found[0].listing, []
+        for each in found:
+            at = f"{each.at} vs {each.reference}" if listing.unit and each.reference else each.at
+            rows.append(["", at, *names[each.score : each.score + 1], *each.texts(is_ratio)])
+        if not listing.unit:
+            earlier = {case.label for case in listing.cases[: listing.reference]}
+            reference = [
+                "",
+                found[0].reference,
+                *[""] * bool(names),
+                str(int(is_ratio)),
+                "reference",
+            ]
+            rows.insert(sum(each.at in earlier for each in found), reference)
+        rows[0][0] = listing.name
+        table += rows
+    return table
 
 
 def summary_note(view: View) -> str:

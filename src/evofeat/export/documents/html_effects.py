@@ -1,5 +1,6 @@
 """A sum of effects, as the values of the template effects.html."""
 
+import math
 from typing import Any
 
 from evofeat.model.view import Case, Effects, Listing, View
@@ -20,13 +21,13 @@ def effects_values(view: View, effects: Effects, spans: object) -> dict[str, Any
         "effects": effects,
         "scores": view.scale.names,
         "largest": largest,
-        "sketch": lambda listing: _sketch(listing, largest),
+        "sketch": lambda listing: _sketch(listing, math.copysign(largest, effects.per_point or 1)),
         "sketch_size": (SKETCH_WIDTH, SKETCH_HEIGHT),
     }
 
 
 def _sketch(listing: Listing, largest: float) -> str:
-    """An SVG path of the shape. All effects are drawn to one scale."""
+    """An SVG path of the shape. All effects are drawn to one scale, a scorecard's as its points."""
 
     def height(case: Case) -> str:
         return f"{SKETCH_HEIGHT / 2 - (SKETCH_HEIGHT / 2 - _MARGIN) * case.adds[0] / largest:.1f}"

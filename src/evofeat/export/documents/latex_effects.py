@@ -10,7 +10,7 @@ from evofeat.model.view import Effects, View
 
 _ROWS_OF_A_TABLE = 36
 _COLUMNS_OF_A_TABLE = 6
-_LONGEST_UNWRAPPED = 24
+_LONGEST_UNWRAPPED = 28
 _NUMBER = re.compile(r"[-+x]?\d+\.?\d*(e[-+]\d+)?")
 
 

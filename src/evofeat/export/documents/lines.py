@@ -1,6 +1,7 @@
 """Plain text in columns and paragraphs."""
 
 import re
+import textwrap
 from collections.abc import Sequence
 
 from evofeat.escaping import printable
@@ -32,11 +33,21 @@ def wrapped(sentences: Sequence[str], width: int = _WIDTH) -> list[str]:
 
 
 def packed(cells: Sequence[str], room: int, gap: int) -> list[str]:
-    """The cells side by side, on as many lines as they need. A cell is never broken."""
+    """The cells side by side, on as many lines as they need.
+
+    A cell that is too long for a line is broken between words, and has its lines to itself.
+    """
     lines: list[str] = []
+    is_open = False
     for cell in map(printable, cells):
-        if lines and len(lines[-1]) + gap + len(cell) <= room:
+        if is_open and len(lines[-1]) + gap + len(cell) <= room:
             lines[-1] += " " * gap + cell
         else:
-            lines.append(cell)
+            is_open = len(cell) <= room
+            lines += [cell] if is_open else _broken(cell, room)
     return lines
+
+
+def _broken(cell: str, room: int) -> list[str]:
+    options: dict = {"break_long_words": False, "break_on_hyphens": False}
+    return textwrap.wrap(cell, room, subsequent_indent="  ", **options) or [""]

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator
+from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator
 
 from evofeat.arrays import Floats
 from evofeat.escaping import printable
@@ -17,7 +17,6 @@ from evofeat.export.documents.palette import class_colour
 from evofeat.model.effect_tables import effects_of
 from evofeat.model.view import Effects, Listing, View
 from evofeat.outcomes.links import exponential
-from evofeat.rounding import significant
 
 _WIDTH, _PANEL_HEIGHT = 9.6, 2.5
 _PANELS_IN_A_ROW = 3
@@ -139,12 +138,24 @@ def _set_scale(axes: Axes, view: View, effects: Effects) -> None:
     low, high = max(np.nanmin(ys), low - reach / 4), min(np.nanmax(ys), high + reach / 4)
     low, high = min(low, 0.0) - 0.03 * reach, max(high, 0.0) + 0.05 * reach
     axes.set_ylim(low - (high - low) * _STRIP / (1 - _STRIP), high)
-    marks = MaxNLocator(6, integer=bool(effects.per_point)).tick_values(low, high)
-    ticks = np.array([tick for tick in marks if low <= tick <= high])
+    locator = MaxNLocator(7, steps=[1, 2, 5, 10], integer=bool(effects.per_point))
+    ticks = np.asarray(locator.tick_values(low, high))
     if view.scale.as_factors:
-        ticks = np.log([significant(factor, 2) for factor in exponential(ticks)])
+        ticks = _factor_ticks(low, high)
         axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: f"×{math.exp(y):.4g}"))
-    axes.yaxis.set_major_locator(FixedLocator(np.unique(ticks).tolist()))
+    axes.yaxis.set_major_locator(FixedLocator(ticks[(low <= ticks) & (ticks <= high)].tolist()))
+
+
+def _factor_ticks(low: float, high: float) -> Floats:
+    """The logs of round factors."""
+    is_wide = high - low > 2
+    locator = (
+        LogLocator(subs=(1, 2, 5) if high - low < 7 else (1,))
+        if is_wide
+        else MaxNLocator(6, steps=[1, 2, 5, 10])
+    )
+    factors = np.asarray(locator.tick_values(*exponential(np.array([low, high]))))
+    return np.log(factors[factors > 0])
 
 
 def _short(text: str, most: int) -> str:

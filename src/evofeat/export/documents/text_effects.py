@@ -1,16 +1,18 @@
 """A sum of effects as text, and its table of ratios or differences."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 from evofeat.escaping import printable
 from evofeat.export.documents.lines import aligned, packed, wrapped
 from evofeat.model.effect_tables import summary_note, summary_table
 from evofeat.model.scale import Grid
-from evofeat.model.view import Case, Effects, Listing, View
+from evofeat.model.view import Effects, Listing, View
 
 WIDTH = 100
 
-_LONGEST_HEAD = 40
+_LONGEST_HEAD = 44
+_LONGEST_SUMMARY_HEAD = 24
 _GAP = 4
 
 
@@ -27,36 +29,55 @@ def _head(number: int, listing: Listing, effects: Effects) -> str:
 
 
 def _side_by_side(effects: Effects) -> list[str]:
+    """The cases start in one column: the one that takes the fewest lines."""
     heads = [_head(n, listing, effects) for n, listing in enumerate(effects.listings, 1)]
-    margin = _GAP + max((len(head) for head in heads if len(head) <= _LONGEST_HEAD), default=0)
-    lines = []
-    for head, listing in zip(heads, effects.listings, strict=True):
-        cells = [f"{case.label}: {case.texts[0]}" for case in listing.cases + listing.others]
-        if listing.slope:
-            cells[1] += f"  ({listing.slope})"
-        rows = [" " * margin + row for row in packed(cells, WIDTH - margin, _GAP)]
-        fits = len(head) + 2 <= margin
-        lines += [head + rows[0][len(head) :], *rows[1:]] if fits else [head, *rows]
-    return lines
+
+    def lines_at(margin: int) -> list[str]:
+        pairs = zip(heads, effects.listings, strict=True)
+        return [line for head, listing in pairs for line in _effect_lines(head, listing, margin)]
+
+    widths = sorted({len(head) for head in heads if len(head) <= _LONGEST_HEAD}, reverse=True)
+    return min((lines_at(width + _GAP) for width in widths or [0]), key=len)
+
+
+def _effect_lines(head: str, listing: Listing, margin: int) -> list[str]:
+    shape, others = (
+        [f"{c.label}: {c.texts[0]}" for c in cases] for cases in (listing.cases, listing.others)
+    )
+    if listing.slope:
+        shape[-1] += f"  ({listing.slope})"
+    together, *apart = (
+        packed(cells, WIDTH - margin, _GAP) for cells in (shape + others, shape, others)
+    )
+    # Codes and the like start a line of their own, where that costs none.
+    rows = [" " * margin + row for row in min(apart[0] + apart[1], together, key=len)]
+    return [head + rows[0][len(head) :], *rows[1:]] if len(head) + 2 <= margin else [head, *rows]
 
 
 def _by_class(view: View, effects: Effects) -> list[str]:
     """A column for each class if that fits. Else each case lists the classes that it changes."""
-    names, rows = view.scale.names, [["Start from", "", *effects.start]]
-    for number, listing in enumerate(effects.listings, 1):
-        for place, case in enumerate(listing.cases + listing.others):
-            head = "" if place else _head(number, listing, effects)
-            rows.append([head, case.label, *case.texts])
-    table = aligned([["", "", *names], *rows], "<<" + ">" * len(names))
+    names = view.scale.names
+    listed = {
+        _head(number, listing, effects): listing.cases + listing.others
+        for number, listing in enumerate(effects.listings, 1)
+    }
+    rows = [["", *names], ["Start from", *effects.start]]
+    rows += [[" " * _GAP + case.label, *case.texts] for cases in listed.values() for case in cases]
+    table = aligned(rows, "<" + ">" * len(names))
     if max(map(len, table)) <= WIDTH:
-        return table
+        lines, body = table[:2], iter(table[2:])
+        for head, cases in listed.items():
+            lines += [head, *islice(body, len(cases))]
+        return lines
     lines = ["Start from", *_changes("", names, effects.start)]
-    for number, listing in enumerate(effects.listings, 1):
-        lines.append(_head(number, listing, effects))
-        cases: list[Case] = listing.cases + listing.others
+    for head, cases in listed.items():
         widest = max(len(printable(case.label)) for case in cases) + 1
+        lines.append(head)
         for case in cases:
-            lines += _changes(f"{printable(case.label)}:".ljust(widest), names, case.texts)
+            label = f"{printable(case.label)}:"
+            if widest > _LONGEST_HEAD:
+                lines += [" " * _GAP + line for line in packed([label], WIDTH - _GAP, 0)]
+            lines += _changes(label.ljust(widest) * (widest <= _LONGEST_HEAD), names, case.texts)
     return [*lines, "A class that is not named adds 0."]
 
 
@@ -87,5 +108,14 @@ def summary_text(view: View) -> str:
     """Empty unless the model is a sum of effects, and has one."""
     if len(rows := summary_table(view)) < 2:
         return ""
-    table = aligned(rows, "<" * (len(rows[0]) - 2) + "><")
+    body = []
+    for name, at, *numbers in rows:
+        if len(name) > _LONGEST_SUMMARY_HEAD:
+            body.append([name])
+        *above, last = packed([at], _LONGEST_HEAD, 0)
+        starts = [name * (len(name) <= _LONGEST_SUMMARY_HEAD), *[""] * len(above)]
+        cells = [*([line, *[""] * len(numbers)] for line in above), [last, *numbers]]
+        body += [[start, *rest] for start, rest in zip(starts, cells, strict=True)]
+    lines = iter(aligned([row for row in body if row[1:]], "<" * (len(rows[0]) - 2) + "><"))
+    table = [next(lines) if row[1:] else printable(row[0]) for row in body]
     return "\n".join([*table, "", *map(printable, wrapped([summary_note(view)], WIDTH))])

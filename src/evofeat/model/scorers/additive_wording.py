@@ -7,7 +7,7 @@ from evofeat.formula.formula import Formula
 from evofeat.formula.printing import is_yes_or_no, number_text, tested_level, to_text
 from evofeat.model.scorers.amounts import Amounts, risk_grid, sensible_unit
 from evofeat.model.scorers.base import Context
-from evofeat.model.scorers.cases import Named, level_label, named_groups, named_places
+from evofeat.model.scorers.cases import Named, level_label, named_groups, named_places, place_text
 from evofeat.model.scorers.effect import Effect, Operand
 from evofeat.model.scorers.shapes import Curve, Entry, Levels
 from evofeat.model.view import Case, Effects, Listing
@@ -93,7 +93,9 @@ class _Writer:
             _direction(cases) if has_direction else "",
             cases,
             rest_cases,
-            effect.reference,
+            next(
+                i for i, each in enumerate(named) if each.entry is shape.entries[effect.reference]
+            ),
         )
         return self._with_slope(listing) if is_continuous and kind == "line" else listing
 
@@ -101,7 +103,7 @@ class _Writer:
         first, last = line.cases
         span = float(last.at) - float(first.at)
         unit, rise = sensible_unit(span), last.adds[0] - first.adds[0]
-        slope = f"{self.amounts.slope(rise * (unit / span))} per {number_text(unit)}"
+        slope = f"{self.amounts.slope(rise * (unit / span))} per {place_text(unit)}"
         return line._replace(unit=unit, slope=slope if line.direction else "")
 
     def _case(self, effect: Effect, named: Named) -> Case:

@@ -39,8 +39,8 @@ class Amounts:
     def start(self, amount: float) -> str:
         if self._as_factors:
             return short_text(float(exponential(np.array(amount))), 4)
-        is_short = _decimals_of(amount) <= self._decimals + 3
-        return number_text(amount + 0.0) if is_short else self.text(amount).removeprefix("+")
+        is_short = self._decimals < _decimals_of(amount) <= self._decimals + 3
+        return number_text(amount) if is_short else self.text(amount).removeprefix("+")
 
     def slope(self, amount: float) -> str:
         if self._as_factors:

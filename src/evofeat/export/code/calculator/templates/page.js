@@ -37,7 +37,7 @@ function read(field, i) {
 function linesOf(result) {
   const { subject, time } = MODEL.words, { prediction, proba } = result;
   if (result.survival) {
-    const risks = result.survival.map(([t, share]) => [`Risk by ${time} ${t}`, percent(1 - share), 1 - share]);
+    const risks = result.survival.map(([t, share]) => [`Risk by time ${t}${time === "time" ? "" : ` (${time})`}`, percent(1 - share), 1 - share]);
     return [
       ...risks.reverse(),
       ["Hazard ratio, against a score of 0", short(result.ratio, 3), result.ratio],
