@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 
 from evofeat import limits
-from evofeat.arrays import Floats
+from evofeat.arrays import Floats, Ints
 from evofeat.errors import EvofeatError
 from evofeat.table.cells.numbers import USUAL_MISSING, NumberStyle
 
@@ -140,6 +140,7 @@ class Grid:
     style: NumberStyle = field(default_factory=NumberStyle)
     declared: dict[int, Declared] = field(default_factory=dict)
     zero_padded: dict[str, str] = field(default_factory=dict)
+    lines: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # of each row, once read
     has_header: bool = True
     header_line: int | None = None
     compression: str | None = None

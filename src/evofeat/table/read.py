@@ -160,8 +160,8 @@ def _gather(
         lines.append(block.lines)
     if not lines:
         raise EvofeatError(NO_ROWS)
-    all_lines = np.concatenate([_as_array(part) for part in lines])
-    return numbers, {j: found.cells(grid.names[j], all_lines) for j, found in collectors.items()}
+    grid.lines = np.concatenate([_as_array(part) for part in lines])
+    return numbers, {j: found.cells(grid.names[j], grid.lines) for j, found in collectors.items()}
 
 
 def _as_array(lines: Sequence[int]) -> Ints:
