@@ -1,4 +1,4 @@
-"""The printed sum of effects: a reader who has only its text gets the model's answer."""
+"""The printed sum of effects, and its summary."""
 
 import re
 

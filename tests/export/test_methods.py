@@ -13,7 +13,8 @@ from tests.export.models import LEVELS, NUMERIC, hard_rows
 _GAP = {"population_size": 6, "cv": 2, "stages": "create-select"}
 METHODS = {
     "c45": ("C45Classifier", {}),
-    "evo linear": ("EvoClassifier", {"max_size": 12}),
+    "evo additive": ("EvoClassifier", {"max_size": 12, "special_values": [-3]}),
+    "evo linear": ("EvoClassifier", {"max_size": 12, "learner": "linear"}),
     "evo tree": ("EvoClassifier", {"max_size": 12, "learner": "tree"}),
     "gap c45": ("GAPClassifier", _GAP),
     "gap cart": ("GAPClassifier", {**_GAP, "learner": "cart"}),
@@ -62,7 +63,9 @@ def test_a_loaded_model_exports_explains_and_shows_the_same(method, tmp_path):
     estimator, rows = fitted(method), new_rows()
     estimator.save(tmp_path / "model.json")
     loaded = evofeat.load(tmp_path / "model.json")
-    for target in ["python"] if method == "gap knn" else ["python", "sql", "latex", "dot"]:
+    for target in (
+        ["python"] if method == "gap knn" else ["python", "sql", "latex", "dot", "calculator"]
+    ):
         assert loaded.export(target) == estimator.export(target)
     assert loaded._repr_html_() == estimator._repr_html_()
     assert loaded.explain(rows)["prediction"].tolist() == estimator.predict(rows).tolist()

@@ -10,6 +10,7 @@ from evofeat.export.documents.text import describe
 from evofeat.formula.formula import column
 from evofeat.model.scorers.tree import Cut, Node, Tree
 from evofeat.table.schema import Column, Schema
+from tests.export.effect_models import LINKS, loan_model
 from tests.export.models import CATEGORICAL, SCHEMA, hard_rows, model_from, random_tree
 
 PLAIN = Schema(
@@ -72,3 +73,56 @@ def test_leaves_that_a_gap_adds_up_give_every_class():
     model = model_from([column(0)], tree, 3, schema=PLAIN, classes=["a", "b", "c"])
     assert model.predict(pd.DataFrame({"c0": [np.nan]})).tolist() == ["c"]
     assert "  c0 <= 1: a (6 of 10; c 40%)\n  c0 > 1: b (6 of 10; c 40%)" in describe(model)
+
+
+def amount_by_hand(cases, value, is_code):
+    """`cases` gives the printed number of each label."""
+    if is_code and f"code {value:g}" in cases:
+        return cases[f"code {value:g}"]
+    if is_code or pd.isna(value):
+        return cases.get("missing", 0)
+    if isinstance(value, str):
+        found = [amount for label, amount in cases.items() if value in label.split(", ")]
+        return found[0] if found else cases.get("missing", 0)
+    for label, amount in cases.items():
+        if band := re.fullmatch(r"(?:(\d+) to )?<(\d+)|>=(\d+)", label):
+            low, high = float(band[1] or band[3] or "-inf"), float(band[2] or "inf")
+            if low <= value < high:
+                return amount
+    points = {float(label): amount for label, amount in cases.items() if label[0].isdigit()}
+    return np.interp(value, list(points), list(points.values()))
+
+
+def total_by_hand(text, row):
+    heading, body, notes = text.split("\n\n")[:3]
+    total = float(re.search(r"Start from (\S+)", heading)[1])
+    codes = {name: eval(f"[{each}]") for each, name in re.findall(r"([-\d, ]+) in (\w+)", notes)}
+    for effect in re.split(r"^\d\. ", body, flags=re.MULTILINE)[1:]:
+        head, *cells = re.split(r"\s{2,}", effect.strip())
+        cases = {c.split(": ")[0]: float(c.split(": ")[1]) for c in cells if ": " in c}
+        formula, flag, level = re.fullmatch(
+            r"(.*?)(?:, where (\w+) is (\d))?(?: \(.*)?", head
+        ).groups()
+        if flag and row[flag] != float(level):
+            total += cases["otherwise"]
+            continue
+        is_code = any(row[name] in codes.get(name, ()) for name in re.findall(r"\w+", formula))
+        value = np.nan if is_code and formula not in row else eval(formula, {}, row)
+        total += amount_by_hand(cases, value, is_code)
+    return total
+
+
+def test_a_sum_of_effects_with_codes_missing_values_and_new_levels():
+    rng, model = np.random.default_rng(0), loan_model(LINKS["identity"])
+    choices = {
+        "bureau_score": [-9, -8, np.nan, 40, 55, 61, 70, 77, 99],
+        "debt": [-9, np.nan, 0, 7, 30, 500],
+        "income": [np.nan, 35, 100],
+        "age": [np.nan, 20, 30, 49, 50],
+        "owner": [np.nan, 0, 1, 1],
+        "job": ["fixed", "other", "part-time", "pilot", None],
+    }
+    rows = pd.DataFrame({name: rng.choice(np.array(each), 200) for name, each in choices.items()})
+    text = describe(model)
+    by_hand = [total_by_hand(text, row) for row in rows.to_dict("records")]
+    np.testing.assert_allclose(by_hand, model.predict(rows), atol=1e-12)
