@@ -46,6 +46,7 @@ EXTREMES = [
 ARITHMETIC = [name for name in OPERATORS if name != "missing"]
 # These differ in the last bit between maths libraries, and the others would magnify that.
 TRANSCENDENTAL = {"log", "slog", "sin", "cos", "tan", "tanh", "sigmoid", "hypot", "pow"}
+TRANSCENDENTAL |= {"exp", "ln", "log10", "asin", "acos", "atan"}
 
 
 def hard_rows(rng, n_rows=120):

@@ -19,6 +19,8 @@ MEANINGS = {
     "eq": lambda a, b: float(a == b),
     "abs": abs,
     "log": lambda a: math.log(abs(a)),
+    **{name: getattr(math, name) for name in ["exp", "log10", "asin", "acos", "atan"]},
+    "ln": math.log,
     "slog": lambda a: math.copysign(math.log(1 + abs(a)), a),
     "sqrt": math.sqrt,
     "sin": math.sin,

@@ -10,8 +10,9 @@ from evofeat.errors import EvofeatError, suggestion
 from evofeat.estimators.training import Training
 from evofeat.formula.formula import Formula, apply, column, constant
 from evofeat.formula.operators import OPERATORS
-from evofeat.formula.parsing import parse
+from evofeat.formula.parsing import Function, parse, parse_functions
 from evofeat.formula.printing import to_text
+from evofeat.formula.units import Units
 from evofeat.model.model import vocabulary_of
 from evofeat.search.evo.effects.gate import ALWAYS_THERE, DEFAULT_OPERATORS, Constraints, Gate
 from evofeat.table.schema import Schema
@@ -27,16 +28,19 @@ _OPERATOR_OF = {
 def constraints_of(estimator: Any, training: Training) -> Constraints:
     schema = training.schema
     required = _required(estimator.required, schema, estimator.learner)
+    functions = {} if estimator.functions is None else parse_functions(estimator.functions)
     constraints = Constraints(
         schema.names,
         estimator.learner,
         estimator.max_size,
         estimator.max_effects,
         operators_of(estimator.operators),
-        tuple(dict.fromkeys([*required, *_given(estimator, schema)])),
+        tuple(dict.fromkeys([*required, *_given(estimator, schema, functions)])),
         _directions(estimator.monotonic_cst, training),
         _codes(estimator.special_values, schema),
         bool(estimator.missing_effects),
+        tuple(functions.values()),
+        _units(estimator.units, getattr(estimator, "target_unit", None), schema),
     )
     _check_kept(constraints, training)
     return constraints
@@ -55,9 +59,9 @@ def operators_of(operators: Any) -> frozenset[str]:
     return frozenset(_OPERATOR_OF[spelling] for spelling in _texts("operators", operators))
 
 
-def _given(estimator: Any, schema: Schema) -> list[Formula]:
+def _given(estimator: Any, schema: Schema, functions: Mapping[str, Function]) -> list[Formula]:
     texts = [] if estimator.formulas is None else _texts("formulas", estimator.formulas)
-    formulas = {parse(text, vocabulary_of(schema)): text for text in texts}
+    formulas = {parse(text, vocabulary_of(schema), functions): text for text in texts}
     for formula, text in formulas.items():
         if not formula.columns():
             raise EvofeatError(f"The formula {text!r} uses no column. Leave it out.")
@@ -67,6 +71,17 @@ def _given(estimator: Any, schema: Schema) -> list[Formula]:
                 "keep the whole column with `required`."
             )
     return list(formulas)
+
+
+def _units(units: Any, target_unit: Any, schema: Schema) -> Units | None:
+    if units is None and target_unit is None:
+        return None
+    if not isinstance(units := {} if units is None else units, Mapping):
+        raise EvofeatError(f'units must be a dict, such as {{"speed": "m/s"}}, not {units!r}.')
+    by_position = {_position("units", name, schema): unit for name, unit in units.items()}
+    return Units(
+        schema.names, [by_position.get(at, "") for at in range(len(schema.names))], target_unit
+    )
 
 
 def _required(required: Any, schema: Schema, learner: str) -> list[Formula]:
@@ -126,6 +141,12 @@ def _numbers(codes: Any) -> tuple[float, ...]:
 def _check_kept(constraints: Constraints, training: Training) -> None:
     gate = Gate(constraints, training.problem.data, training.problem.n_levels)
     for formula in constraints.kept:
+        if constraints.units and not constraints.units.allows(formula):
+            raise EvofeatError(
+                f"The formula {to_text(formula, vocabulary_of(training.schema))} adds or compares "
+                "unlike units, or takes a function of a quantity with a unit. Convert with a "
+                "constant, as in `1000 * km + m` or `ln(mass / 1)`, or correct `units`."
+            )
         if gate.admit(formula) is None:
             stated = [
                 constraints.names[c] for c in formula.columns() if c in constraints.directions

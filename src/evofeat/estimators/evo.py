@@ -31,6 +31,10 @@ class EvoClassifier(EvoSearch, FeatureTransformer, ScorecardEstimator, SearchCla
         ``+ - * / ^2 > <= abs log max min sqrt``. An empty list only selects columns.
     formulas : list of str, default=None
         Your own formulas, such as ``["weight / height^2"]``. They are kept, and built upon.
+    functions : dict, default=None
+        Your own operators, such as ``{"bmi(w, h)": "w / h^2"}``, for the search and `formulas`.
+    units : dict, default=None
+        By column, such as ``{"dose": "mg/kg"}``. No formula then adds unlike quantities.
     monotonic_cst : dict, default=None
         1 or -1 by column: the second class's probability never falls, or never rises, with it.
     required : list of str, default=None
@@ -98,6 +102,8 @@ class EvoClassifier(EvoSearch, FeatureTransformer, ScorecardEstimator, SearchCla
         max_effects: int | None = None,
         operators: Sequence[str] | None = None,
         formulas: Sequence[str] | None = None,
+        functions: Any = None,
+        units: Any = None,
         monotonic_cst: Any = None,
         required: Sequence[str] | None = None,
         special_values: Any = None,
@@ -116,6 +122,8 @@ class EvoClassifier(EvoSearch, FeatureTransformer, ScorecardEstimator, SearchCla
         self.max_effects = max_effects
         self.operators = operators
         self.formulas = formulas
+        self.functions = functions
+        self.units = units
         self.monotonic_cst = monotonic_cst
         self.required = required
         self.special_values = special_values

@@ -8,10 +8,25 @@ import numpy as np
 
 from evofeat.arrays import Bools, Floats
 from evofeat.formula.formula import COLUMN, CONSTANT, Formula
-from evofeat.formula.operators import OPERATORS
+from evofeat.formula.operators import OPERATORS, Binding
 
 CACHE_BYTES = 64 * 2**20
 _BYTES_OF_AN_ENTRY = 400
+
+
+def unprotected(formula: Formula, data: Floats) -> Floats:
+    """Shape (rows,). NaN where a column is missing, or any operation has no finite result."""
+    if formula.op == COLUMN:
+        return data[:, formula.index]
+    if formula.op == CONSTANT:
+        return np.full(len(data), formula.value)
+    operands = [unprotected(arg, data) for arg in formula.args]
+    with np.errstate(all="ignore"):
+        values = OPERATORS[formula.op].function(*operands)
+    values[np.isinf(values)] = np.nan
+    if OPERATORS[formula.op].binding == Binding.COMPARISON:
+        values[np.isnan(operands).any(axis=0)] = np.nan
+    return values
 
 
 class Evaluator:

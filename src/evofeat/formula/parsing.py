@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, NoReturn
 
 from evofeat.errors import EvofeatError, suggestion
@@ -26,6 +26,9 @@ _INFIX = {o.symbol: o for o in OPERATORS.values() if o.arity == 2 and o.binding 
 _INFIX["**"] = _INFIX["^"]
 _FUNCTIONS = {(o.symbol, o.arity): o for o in OPERATORS.values() if o.binding == Binding.ATOM}
 _FUNCTION_NAMES = sorted({name for name, _ in _FUNCTIONS})
+_HEAD = re.compile(
+    rf"\s*({PLAIN_NAME})\s*\(((?:\s*{PLAIN_NAME}\s*,){{0,2}}\s*{PLAIN_NAME})\s*\)\s*"
+)
 _SHOWN_CHARACTERS = 120
 
 
@@ -35,8 +38,64 @@ class _Token(NamedTuple):
     position: int
 
 
-def parse(text: str, vocabulary: Vocabulary) -> Formula:
-    return _Parser(text, vocabulary).whole()
+class Function(NamedTuple):
+    """A user's operator. The columns of `body` stand for its arguments, in order."""
+
+    arity: int
+    body: Formula
+
+    def of(self, *args: Formula) -> Formula:
+        def expanded(part: Formula) -> Formula:
+            if part.args:
+                return apply(part.op, *map(expanded, part.args))
+            return args[part.index] if part.is_column else part
+
+        return expanded(self.body)
+
+    def arguments(self, formula: Formula) -> list[Formula] | None:
+        """What this function is applied to, if the formula is an application of it."""
+        found: dict[int, Formula] = {}
+
+        def matches(part: Formula, other: Formula) -> bool:
+            if part.is_column:
+                return found.setdefault(part.index, other) == other
+            return (part.op, part.value) == (other.op, other.value) and all(
+                map(matches, part.args, other.args)
+            )
+
+        return list(found.values()) if self.body.args and matches(self.body, formula) else None
+
+
+def parse(
+    text: str, vocabulary: Vocabulary, functions: Mapping[str, Function] | None = None
+) -> Formula:
+    """A call of one of `functions` is written out, so that nothing else need know of them."""
+    return _Parser(text, vocabulary, functions or {}).whole()
+
+
+def parse_functions(definitions: object) -> dict[str, Function]:
+    """From ``{"logistic(x)": "1 / (1 + exp(-x))"}``. Each may use those before it."""
+    example = '{"logistic(x)": "1 / (1 + exp(-x))"}'
+    if not isinstance(definitions, Mapping) or not all(
+        isinstance(text, str) for pair in definitions.items() for text in pair
+    ):
+        raise EvofeatError(f"functions must be a dict such as {example}, not {definitions!r}.")
+    functions: dict[str, Function] = {}
+    for head, text in definitions.items():
+        if not (match := _HEAD.fullmatch(head)):
+            raise EvofeatError(f"{head!r} must be a name with its arguments, as in {example}.")
+        name, arguments = match[1], re.findall(PLAIN_NAME, match[2])
+        if name in _FUNCTION_NAMES or name in functions:
+            raise EvofeatError(f"There is already a function {name!r}. Choose another name.")
+        body = parse(text, Vocabulary(arguments, [None] * len(arguments)), functions)
+        if body.columns() != list(range(len(arguments))):
+            raise EvofeatError(
+                f"The arguments of {head} must differ, and each be used in {text!r}."
+            )
+        if any(part.op == "missing" for part in body.walk()):
+            raise EvofeatError(f"{head} cannot use missing(), which takes only a column.")
+        functions[name] = Function(len(arguments), body)
+    return functions
 
 
 def _tokens(text: str) -> Iterator[_Token]:
@@ -48,8 +107,11 @@ def _tokens(text: str) -> Iterator[_Token]:
 
 
 class _Parser:
-    def __init__(self, text: str, vocabulary: Vocabulary) -> None:
+    def __init__(
+        self, text: str, vocabulary: Vocabulary, functions: Mapping[str, Function]
+    ) -> None:
         self._text = text
+        self._functions = functions
         self._vocabulary = vocabulary
         self._tokens = _tokens(text)
         self._next = next(self._tokens)
@@ -90,6 +152,8 @@ class _Parser:
             return constant(float(token.text))
         if token.kind == "quoted":
             return self._column(token.text[1:-1].replace("``", "`"))
+        if token.text == "pi" and "pi" not in self._vocabulary.names:
+            return constant(math.pi)
         if token.kind == "name":
             return self._call(token.text) if self._next.text == "(" else self._column(token.text)
         if token.text == "-":
@@ -99,17 +163,22 @@ class _Parser:
         return inner
 
     def _call(self, name: str) -> Formula:
-        if name not in _FUNCTION_NAMES:
-            self._fail(f"there is no function {name!r}. Use {', '.join(_FUNCTION_NAMES)}.")
+        names = [*_FUNCTION_NAMES, *self._functions]
+        if name not in names:
+            self._fail(f"there is no function {name!r}. Use {', '.join(names)}.")
         self._expect("(")
         args = [self._expression(Binding.COMPARISON)]
         while self._next.text == "," and len(args) <= 3:
             self._take()
             args.append(self._expression(Binding.COMPARISON))
-        if (name, len(args)) not in _FUNCTIONS:
-            arities = " or ".join(str(arity) for known, arity in _FUNCTIONS if known == name)
-            self._fail(f"the number of arguments of {name}() must be {arities}.")
+        own = self._functions.get(name)
+        arities = [own.arity] if own else [arity for known, arity in _FUNCTIONS if known == name]
+        if len(args) not in arities:
+            listed = " or ".join(map(str, arities))
+            self._fail(f"the number of arguments of {name}() must be {listed}.")
         self._expect(")")
+        if own:
+            return self._checked(own.of(*args), args)
         if name != "missing":
             return self._apply(_FUNCTIONS[name, len(args)].name, *args)
         if not args[0].is_column:
@@ -143,11 +212,13 @@ class _Parser:
         return None if levels is None else list(levels)
 
     def _apply(self, op: str, *args: Formula) -> Formula:
+        return self._checked(apply(op, *args), args)
+
+    def _checked(self, formula: Formula, args: Sequence[Formula]) -> Formula:
         for arg in args:
             if self._levels(arg) is not None:
                 name = self._vocabulary.names[arg.index]
                 self._fail(f'column {name!r} is categorical: test it with == "level".')
-        formula = apply(op, *args)
         if formula.depth > MAX_FORMULA_DEPTH:
             self._too_deep()
         if formula.size > MAX_FORMULA_NODES:

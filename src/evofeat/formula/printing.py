@@ -1,6 +1,7 @@
 """Writing a formula in the user's column names."""
 
 import json
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,7 +25,7 @@ def to_text(formula: Formula, vocabulary: Vocabulary) -> str:
     if formula.is_column:
         return quote_name(vocabulary.names[formula.index])
     if formula.is_constant:
-        return number_text(formula.value)
+        return "pi" if is_pi(formula, vocabulary) else number_text(formula.value)
     operator = OPERATORS[formula.op]
     operands = [to_text(arg, vocabulary) for arg in formula.args]
     if (level := tested_level(formula, vocabulary)) is not None:
@@ -41,6 +42,11 @@ def to_text(formula: Formula, vocabulary: Vocabulary) -> str:
         return operands[0] + operator.symbol
     spaced = operator.symbol if operator.binding == Binding.POWER else f" {operator.symbol} "
     return spaced.join(operands)
+
+
+def is_pi(formula: Formula, vocabulary: Vocabulary) -> bool:
+    """Whether a constant is written `pi`. A column of that name keeps it."""
+    return formula.value == math.pi and "pi" not in vocabulary.names
 
 
 def tested_level(formula: Formula, vocabulary: Vocabulary) -> str | None:

@@ -17,7 +17,7 @@ from evofeat.model.scorers.base import Columns
 
 _OWN_NAMES = re.compile(
     "prediction|probability|path|nearest_rows|distance|log_odds_of|rather_than|log_odds|baseline"
-    r"|outside_range|missing|fell_back|reason_\d+"
+    r"|outside_range|missing|fell_back|undefined|reason_\d+"
 )
 
 
@@ -107,11 +107,10 @@ def _cautions(model: Model, frame: pd.DataFrame, data: Floats, read: Floats) -> 
         (text, evaluator.fell_back(model.features[f]) & np.isfinite(read[:, f]))
         for text, f in used.items()
     ]
-    return {
-        "outside_range": _listed(outside, len(data)),
-        "missing": _listed(missing, len(data)),
-        "fell_back": _listed(fell_back, len(data)),
-    }
+    marks = {"outside_range": _listed(outside, len(data)), "missing": _listed(missing, len(data))}
+    if not model.scorer.is_protected:
+        return {**marks, "undefined": np.isnan(read[:, 0])}
+    return {**marks, "fell_back": _listed(fell_back, len(data))}
 
 
 def _listed(marks: Sequence[tuple[str, Bools]], n_rows: int) -> np.ndarray:

@@ -14,6 +14,7 @@ from evofeat.model.model import Model, OperatingPoint, Solution, vocabulary_of
 from evofeat.model.scorers.additive import Additive
 from evofeat.model.scorers.base import require
 from evofeat.model.scorers.bayes import Bayes
+from evofeat.model.scorers.equation import Equation
 from evofeat.model.scorers.knn import Knn
 from evofeat.model.scorers.linear import Linear
 from evofeat.model.scorers.tree import Tree
@@ -48,7 +49,7 @@ class _File(msgspec.Struct, kw_only=True, omit_defaults=True):
     features: list[str]
     fills: dict[str, float]
     ranges: dict[str, tuple[float, float]]
-    learner: Additive | Tree | Linear | Bayes | Knn
+    learner: Additive | Equation | Tree | Linear | Bayes | Knn
     schema: Schema
 
 

@@ -158,6 +158,8 @@ class Model:
         return Evaluator(data, fills).matrix(self._formulas(all_features))
 
     def transform(self, frame: pd.DataFrame) -> Floats:
+        if not self.scorer.is_protected:
+            return self.solution.read(self.encode(frame))
         values = self.feature_values(self.encode(frame, all_features=True), all_features=True)
         return values if self.scorer.uses_fills else np.nan_to_num(values, copy=False, nan=-1.0)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from evofeat.formula.formula import Formula
-from evofeat.formula.printing import Vocabulary, number_text, quote_level, to_text
+from evofeat.formula.printing import Vocabulary, number_text, quote_level, quote_name, to_text
 from evofeat.model.scale import Grid, Scale
 from evofeat.rounding import significant
 
@@ -194,7 +194,23 @@ class Effects(NamedTuple):
     risks: Grid | None
 
 
-Body = Effects | Sums | Outline | Likelihoods | Neighbours | Opaque
+class Law(NamedTuple):
+    """The `target` equals the one feature. `units` go by name, and `constants` by value."""
+
+    target: str
+    units: tuple[tuple[str, str], ...]
+    constants: tuple[tuple[float, str], ...]
+    caution: str
+
+    @property
+    def notes(self) -> list[str]:
+        measured = ", ".join(f"{quote_name(name)} in {unit}" for name, unit in self.units)
+        constants = ", ".join(f"{number_text(value)} {unit}" for value, unit in self.constants)
+        notes = [measured and f"Units: {measured}.", constants and f"Constants: {constants}."]
+        return [note for note in (*notes, self.caution) if note]
+
+
+Body = Effects | Law | Sums | Outline | Likelihoods | Neighbours | Opaque
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,13 @@
 from evofeat.formula.formula import Formula
 from evofeat.formula.printing import compares, is_yes_or_no, number_text, quote_name
 from evofeat.model.model import Model
-from evofeat.model.view import Effects, View
+from evofeat.model.view import Effects, Law, View
 
 _LONGEST_INLINE = 32
 _COMPARISON_NOTE = "A comparison is 1 where it holds, else 0."
+_NO_PREDICTION_NOTE = (
+    "Where a value is missing or the equation is undefined, there is no prediction."
+)
 _OPERATOR_NOTES = {
     "mod": "a % b is the remainder, with the sign of a.",
     "log": "log(a) is the natural logarithm of |a|.",
@@ -14,14 +17,14 @@ _OPERATOR_NOTES = {
     "sigmoid": "sigmoid(a) is 1 / (1 + exp(-a)).",
     "hypot": "hypot(a, b) is sqrt(a^2 + b^2).",
     **dict.fromkeys(["gt", "ge", "lt", "le", "eq"], _COMPARISON_NOTE),
-    **dict.fromkeys(["sin", "cos", "tan"], "Angles are in radians."),
+    **dict.fromkeys(["sin", "cos", "tan", "asin", "acos", "atan"], "Angles are in radians."),
 }
-_UNDEFINED_SOMEWHERE = {"div", "mod", "log", "sqrt", "pow"}
+_UNDEFINED_SOMEWHERE = {"div", "mod", "log", "sqrt", "pow", "ln", "log10", "asin", "acos"}
 
 
 def view_of(model: Model) -> View:
     body = model.scorer.view(model)
-    own = body.notes if isinstance(body, Effects) else []
+    own = body.notes if isinstance(body, Effects | Law) else []
     return View(
         body,
         model.scale,
@@ -75,6 +78,8 @@ def _operator_notes(model: Model) -> list[str]:
         has_levels = any(model.schema.columns[column].levels for column in tested)
         unseen = " or is a level that training never saw" * has_levels
         notes.append(f"missing(a) is 1 where a is missing in the row as given{unseen}, else 0.")
+    if not model.scorer.is_protected:
+        return [*notes, _NO_PREDICTION_NOTE] if model.needed_columns() else notes
     if model.scorer.uses_fills and any(_can_lack_an_operand(model, part) for part in parts):
         notes.append("An operation with a missing operand gives 0.")
     if ops & _UNDEFINED_SOMEWHERE:

@@ -9,7 +9,7 @@ from evofeat.export.names import origin
 from evofeat.formula.printing import number_text
 from evofeat.model.model import Model
 from evofeat.model.scale import Grid
-from evofeat.model.view import Addend, Bells, Branch, Effects, Likelihoods, Outline, Sums, View
+from evofeat.model.view import Addend, Bells, Branch, Effects, Law, Likelihoods, Outline, Sums, View
 from evofeat.model.wording import view_of
 
 _LABEL_WIDTH = 40
@@ -155,8 +155,13 @@ def _likelihoods(view: View, bayes: Likelihoods) -> Graph:
     return statements, ["Naive Bayes: a class's prior is multiplied by each feature's likelihood."]
 
 
+def _law(view: View, law: Law) -> Graph:
+    return [*_flow(view), _class_node("s0", 0, law.target), _edge(view, 0, 0, "=")], []
+
+
 _LAYOUTS: dict[type, Callable[..., Graph]] = {
     Effects: _effects,
+    Law: _law,
     Outline: _outline,
     Sums: _sums,
     Likelihoods: _likelihoods,

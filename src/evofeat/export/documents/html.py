@@ -15,11 +15,12 @@ from evofeat.formula.formula import Formula
 from evofeat.formula.operators import OPERATORS
 from evofeat.formula.printing import Vocabulary, tested_level, to_text
 from evofeat.model.model import Model
-from evofeat.model.view import Effects, Likelihoods, Neighbours, Opaque, Outline, Sums
+from evofeat.model.view import Effects, Law, Likelihoods, Neighbours, Opaque, Outline, Sums
 from evofeat.model.wording import view_of
 
 _LAYOUTS: dict[type, Callable[..., dict[str, Any]]] = {
     Effects: effects_values,
+    Law: lambda _, law, __: {"kind": "law", "title": "Equation", "target": law.target, "room": 70},
     Outline: outline_values,
     Sums: sums_values,
     Likelihoods: likelihoods_values,

@@ -13,6 +13,7 @@ from evofeat.model.view import (
     Branch,
     Clause,
     Effects,
+    Law,
     Likelihoods,
     Outline,
     Sums,
@@ -127,8 +128,13 @@ def _normal_lines(name: str, normal: Bells, classes: list[str], latex: Latex) ->
     return [*lines, rf"\delta({name}) &= {latex.number(normal.step)}"]
 
 
+def _law(view: View, law: Law, latex: Latex, names: dict[int, str]) -> list[str]:
+    return [_aligned([f"{latex.column(law.target)} &= {names[0]}"])]
+
+
 _LAYOUTS: dict[type, Callable[..., list[str]]] = {
     Effects: effects_blocks,
+    Law: _law,
     Outline: _outline,
     Sums: _sums,
     Likelihoods: _likelihoods,

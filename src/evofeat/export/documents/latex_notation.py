@@ -35,6 +35,8 @@ def escaped(text: str) -> str:
 
 
 class Latex(Notation):
+    pi = r"\pi"
+
     def name(self, text: str) -> str:
         return rf"\text{{{escaped(text)}}}"
 

@@ -15,6 +15,8 @@ _SIGNS = {
 
 
 class MathML(Notation):
+    pi = "<mi>π</mi>"
+
     def whole(self, formula: Formula) -> Markup:
         return Markup(f'<math displaystyle="true">{self.formula(formula)}</math>')
 

@@ -6,13 +6,14 @@ from evofeat.escaping import printable
 from evofeat.export.documents.lines import aligned, wrapped
 from evofeat.export.documents.text_effects import WIDTH, effects_sections, grid_lines
 from evofeat.formula.operators import Binding
-from evofeat.formula.printing import binding, number_text, quote_level
+from evofeat.formula.printing import binding, number_text, quote_level, quote_name
 from evofeat.model.model import Model
 from evofeat.model.view import (
     Addend,
     Bells,
     Branch,
     Effects,
+    Law,
     Leaf,
     Likelihoods,
     Neighbours,
@@ -158,8 +159,13 @@ def _numbers(values: Iterable[float]) -> list[str]:
     return [number_text(significant(value, _DIGITS)) for value in values]
 
 
+def _law(view: View, law: Law) -> list[list[str]]:
+    return [[f"{quote_name(law.target)} = {view.text(0)}"]]
+
+
 _LAYOUTS: dict[type, Callable[..., list[list[str]]]] = {
     Effects: effects_sections,
+    Law: _law,
     Sums: _sums,
     Outline: _outline,
     Likelihoods: _likelihoods,

@@ -1,5 +1,6 @@
 """Formulas as mathematicians write them: what MathML and LaTeX have in common."""
 
+import math
 import re
 from abc import ABC, abstractmethod
 
@@ -13,6 +14,8 @@ _READS_AS_MATHS = re.compile(r"[+*/^<>=|×÷−]|(^| )-|^[\d.]+$")
 
 class Notation(ABC):
     """A subclass writes the pieces; `formula` puts them together, with the fewest brackets."""
+
+    pi: str
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
@@ -64,7 +67,7 @@ class Notation(ABC):
         if formula.is_column:
             return self.column(self.vocabulary.names[formula.index])
         if formula.is_constant:
-            return self.number(formula.value)
+            return self.pi if formula.value == math.pi else self.number(formula.value)
         form = OPERATORS[formula.op].binding
         if form == Binding.ATOM:
             return self._function(formula)
@@ -106,7 +109,12 @@ class Notation(ABC):
 
     def _power(self, formula: Formula) -> str:
         base = formula.args[0]
-        stands_alone = base.is_column or base.op == "abs" or binding(base) == Binding.COMPARISON
+        stands_alone = (
+            base.is_column
+            or base.value == math.pi
+            or base.op == "abs"
+            or binding(base) == Binding.COMPARISON
+        )
         fixed = _FIXED_EXPONENTS.get(formula.op)
         exponent = self.number(fixed) if fixed else self.formula(formula.args[1])
         return self.power(self._bracketed(base, not stands_alone), exponent)

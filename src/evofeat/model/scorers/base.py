@@ -24,6 +24,8 @@ class Context(Protocol):
     @property
     def classes(self) -> np.ndarray: ...
     @property
+    def target(self) -> str | None: ...
+    @property
     def positive(self) -> int: ...
     @property
     def vocabulary(self) -> Vocabulary: ...
@@ -46,6 +48,8 @@ class Scorer(msgspec.Struct, frozen=True, tag_field="kind"):
     """Whether it adds up terms, which it lists once each, in order of importance."""
     uses_fills: ClassVar[bool] = True
     """If false, it has its own rule for missing values, and fills serve `transform` alone."""
+    is_protected: ClassVar[bool] = True
+    """Whether an operation with no result gives 0. If not, the row has no prediction."""
     notice: ClassVar[str] = ""
     """A warning that goes with every copy of the model."""
 

@@ -15,6 +15,7 @@ from evofeat.formula.printing import number_text
 from evofeat.model.model import Model
 from evofeat.model.scorers.additive import Additive
 from evofeat.model.scorers.bayes import Bayes
+from evofeat.model.scorers.equation import Equation
 from evofeat.model.scorers.linear import Linear
 from evofeat.model.scorers.tree import Tree
 from evofeat.model.wording import view_of
@@ -124,6 +125,7 @@ def _tree(model: Model, tree: Tree) -> Data:
 
 _EXTRAS: dict[type, Callable[..., Data]] = {
     Additive: _additive,
+    Equation: lambda model, equation: {},
     Linear: _linear,
     Tree: _tree,
     Bayes: lambda model, bayes: {},

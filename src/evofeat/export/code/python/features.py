@@ -20,7 +20,10 @@ from evofeat.model.model import Model
 
 _HELPER_OF = {
     **{name: name for name in ["add", "square", "cube", "log", "sqrt", "hypot", "sigmoid"]},
-    **{name: name for name in ["sin", "cos", "tan", "tanh"]},
+    **{
+        name: name
+        for name in ["sin", "cos", "tan", "tanh", "asin", "acos", "atan", "exp", "ln", "log10"]
+    },
     "sub": "subtract",
     "mul": "multiply",
     "div": "divide",

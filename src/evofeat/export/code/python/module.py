@@ -5,7 +5,7 @@ from itertools import groupby
 from evofeat.export.code.python.features import Features
 from evofeat.export.code.python.links import interface
 from evofeat.export.code.python.scorers import scorer_source
-from evofeat.export.code.python.source import helpers_for, lines, literal, prefixed
+from evofeat.export.code.python.source import helpers, helpers_for, lines, literal, prefixed
 from evofeat.export.names import origin
 from evofeat.model.model import Model
 
@@ -26,6 +26,8 @@ def to_python(model: Model) -> str:
         constants["LEVELS"] = levels
     blocks = [*entry_points, features.source(), *scorer_source(model, features)]
     needed = helpers_for("\n".join(blocks))
+    if not model.scorer.is_protected:
+        needed = ["NO_RESULT = None" if text == helpers()["NO_RESULT"] else text for text in needed]
     imports = [text for text in needed if text.startswith("import ")]
     notice = model.scorer.notice and f"\n{model.scorer.notice}\n"
     assignments = [prefixed(f"{name} = ", literal(value)) for name, value in constants.items()]
@@ -34,8 +36,8 @@ def to_python(model: Model) -> str:
         "\n".join(imports),
         "\n".join(line for assignment in assignments for line in lines(assignment)),
     ]
-    helpers = _spaced([text for text in needed if text not in imports])
-    return "\n\n\n".join(["\n\n".join(filter(None, head)), *blocks, *helpers]) + "\n"
+    definitions = _spaced([text for text in needed if text not in imports])
+    return "\n\n\n".join(["\n\n".join(filter(None, head)), *blocks, *definitions]) + "\n"
 
 
 def _spaced(helpers: list[str]) -> list[str]:

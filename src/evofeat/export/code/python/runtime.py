@@ -75,17 +75,20 @@ def filled(value, default):
     return default if value is None else value
 
 
+NO_RESULT = 0.0
+
+
 def protected(operation):
-    """An operation with a missing operand, or with no finite result, gives 0."""
+    """An operation with a missing operand, or with no finite result, gives NO_RESULT."""
 
     def apply(*operands):
         if None in operands:
-            return 0.0
+            return NO_RESULT
         try:
             result = float(operation(*operands))
         except (ArithmeticError, ValueError):
-            return 0.0
-        return result if math.isfinite(result) else 0.0
+            return NO_RESULT
+        return result if math.isfinite(result) else NO_RESULT
 
     return apply
 
@@ -106,13 +109,19 @@ at_most = protected(lambda a, b: a <= b)
 equal = protected(lambda a, b: a == b)
 absolute = protected(abs)
 log = protected(lambda a: math.log(abs(a)))
+ln = protected(math.log)
+log10 = protected(math.log10)
+exp = protected(math.exp)
 signed_log = protected(lambda a: math.copysign(math.log(1 + abs(a)), a))
 sqrt = protected(math.sqrt)
 sin = protected(math.sin)
 cos = protected(math.cos)
 tan = protected(math.tan)
+asin = protected(math.asin)
+acos = protected(math.acos)
+atan = protected(math.atan)
 tanh = protected(math.tanh)
-sigmoid = protected(lambda a: 1 / (1 + math.exp(-a)))
+sigmoid = protected(lambda a: 1 / (1 + math.exp(-a)) if a > -709.782712893 else 0.0)
 hypot = protected(math.hypot)
 larger = protected(max)
 smaller = protected(min)

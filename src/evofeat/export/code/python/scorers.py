@@ -21,6 +21,7 @@ from evofeat.export.names import plain_labels
 from evofeat.model.model import Model
 from evofeat.model.scorers.additive import Additive
 from evofeat.model.scorers.bayes import Bayes, Normal
+from evofeat.model.scorers.equation import Equation
 from evofeat.model.scorers.knn import Knn
 from evofeat.model.scorers.linear import Linear
 from evofeat.model.scorers.tree import Tree
@@ -34,6 +35,11 @@ def scorer_source(model: Model, features: Features) -> list[str]:
 def _tree(model: Model, tree: Tree, features: Features) -> list[str]:
     body = [f"{INDENT}return list(add_up(tree(x), dict.fromkeys(CLASSES, 0.0)).values())"]
     return [_probabilities("A decision tree", body), *TreeWriter(model, tree, features).functions()]
+
+
+def _equation(model: Model, equation: Equation, features: Features) -> list[str]:
+    body = [f"{INDENT}return [filled({features.value(0)}, math.nan)]"]
+    return [function("scores(x)", "The equation's value, or NaN where it has none.", body)]
 
 
 def _knn(model: Model, knn: Knn, features: Features) -> list[str]:
@@ -90,6 +96,7 @@ _WRITERS: dict[type, Callable[..., list[str]]] = {
     Tree: _tree,
     Linear: linear_source,
     Additive: additive_source,
+    Equation: _equation,
     Bayes: _bayes,
     Knn: _knn,
 }

@@ -18,7 +18,7 @@ from evofeat.export.code.sql.syntax import Sql, case, fn
 
 LARGEST = sys.float_info.max
 LOG_OF_LARGEST = 709.782712893
-_LOG_OF_SMALLEST = -745.133219101
+LOG_OF_SMALLEST = -745.133219101
 
 
 class Dialect:
@@ -148,16 +148,19 @@ class Postgres(Dialect):
         return case((_sum_fits(a, b, sql.lt), sql.sub(a, b)))
 
     def mul(self, a: Sql, b: Sql) -> Sql:
-        return case((_fits(sql.add(log_size(a), log_size(b))), sql.mul(a, b)))
+        return _within_range(
+            sql.mul(a, b), sql.add(log_size(a), log_size(b)), sql.eq(a, 0), sql.eq(b, 0)
+        )
 
     def div(self, a: Sql, b: Sql) -> Sql:
-        return case((_fits(sql.sub(log_size(a), log_size(b))), sql.div(a, nonzero(b))))
+        return _within_range(
+            sql.div(a, nonzero(b)), sql.sub(log_size(a), log_size(b)), sql.eq(a, 0)
+        )
 
     def _real_power(self, a: Sql, b: Sql) -> Sql:
         # An exponent this large or small decides as the true one does, and cannot overflow.
         tame = sql.mul(fn("SIGN", b), self.clip(fn("ABS", b), 1e-100, 1e100))
-        fits = sql.any_of(sql.eq(a, 0), _fits(sql.mul(tame, log_size(a))))
-        return case((fits, fn("POWER", a, b)))
+        return _within_range(fn("POWER", a, b), sql.mul(tame, log_size(a)), sql.eq(a, 0))
 
     def mod(self, a: Sql, b: Sql, steps: QuerySteps) -> Sql:
         """Doubles have no remainder here, and a cast to NUMERIC keeps only 15 digits.
@@ -201,8 +204,10 @@ def log_size(value: Sql) -> Sql:
     return fn("LN", fn("ABS", nonzero(value)))
 
 
-def _fits(logarithm: Sql) -> Sql:
-    return sql.between(logarithm, _LOG_OF_SMALLEST, LOG_OF_LARGEST)
+def _within_range(value: Sql, logarithm: Sql, *is_safe: Sql) -> Sql:
+    """The value, whose size has that logarithm: 0 if it would underflow, and NULL if overflow."""
+    fits = sql.any_of(*is_safe, sql.between(logarithm, LOG_OF_SMALLEST, LOG_OF_LARGEST))
+    return case((fits, value), (sql.lt(logarithm, 0), 0))
 
 
 def _sum_fits(a: Sql, b: Sql, adds_up: Sql) -> Sql:

@@ -1,15 +1,17 @@
 """The steps that read the table's columns and work out the formulas."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
+from sqlglot import exp
 
 from evofeat.export.code.sql import syntax as sql
-from evofeat.export.code.sql.dialects import LOG_OF_LARGEST, Dialect, log_size
+from evofeat.export.code.sql.dialects import LOG_OF_LARGEST, LOG_OF_SMALLEST, Dialect, log_size
 from evofeat.export.code.sql.levels import level_in
 from evofeat.export.code.sql.steps import QuerySteps
 from evofeat.export.code.sql.syntax import Sql, case, fn
-from evofeat.formula.evaluate import Evaluator
+from evofeat.formula.evaluate import Evaluator, unprotected
 from evofeat.formula.formula import Formula, constant
 from evofeat.formula.printing import tested_level, to_text
 from evofeat.model.model import Model
@@ -65,18 +67,25 @@ class _Formulas:
         operands = [self._operand(operand) for operand in formula.args]
         if formula.op in _COMPARISONS:
             return self._indicator(_COMPARISONS[formula.op](*operands))
-        return self._or_zero(self._operation(formula.op)(*operands))
+        value = self._operation(formula.op)(*operands)
+        return self._or_zero(value) if self._model.scorer.is_protected else value
 
     def _operand(self, formula: Formula) -> Sql:
         if formula.columns():
             return self.named(formula)
         # Engines work out constant parts early, where no CASE guards them.
-        folded = constant(Evaluator(np.empty((1, 0))).values(formula)[0])
+        no_columns = np.empty((1, 0))
+        if not self._model.scorer.is_protected and np.isnan(unprotected(formula, no_columns)[0]):
+            return sql.cast(exp.Null(), self._dialect.double)
+        folded = constant(Evaluator(no_columns).values(formula)[0])
         return self._dialect.typed(self._dialect.number(folded.value))
 
     def _indicator(self, condition: Sql) -> Sql:
         number = self._dialect.number
-        return self._dialect.typed(case((condition, number(1)), otherwise=number(0)))
+        if self._model.scorer.is_protected:
+            return self._dialect.typed(case((condition, number(1)), otherwise=number(0)))
+        fails = exp.Not(this=exp.Paren(this=condition.copy()))
+        return self._dialect.typed(case((condition, number(1)), (fails, number(0))))
 
     def _or_zero(self, value: Sql) -> Sql:
         return fn("COALESCE", value, self._dialect.number(0))
@@ -98,6 +107,11 @@ class _Formulas:
             "square": lambda a: d.mul(a, a),
             "cube": lambda a: d.mul(part(d.mul(a, a)), a),
             "log": log_size,
+            "ln": lambda a: case((sql.gt(a, 0), fn("LN", a))),
+            "log10": lambda a: case((sql.gt(a, 0), sql.div(fn("LN", a), d.number(math.log(10))))),
+            "exp": self._exp,
+            "asin": lambda a: case((sql.between(a, -1, 1), fn("ASIN", a))),
+            "acos": lambda a: case((sql.between(a, -1, 1), fn("ACOS", a))),
             "slog": lambda a: sql.mul(fn("SIGN", a), fn("LN", sql.add(1, fn("ABS", a)))),
             "sqrt": lambda a: case((sql.ge(a, 0), fn("SQRT", a))),
             "sigmoid": self._sigmoid,
@@ -106,13 +120,17 @@ class _Formulas:
             "min": lambda a, b: case((sql.le(a, b), a), (sql.gt(a, b), b)),
             "mean2": lambda a, b: d.div(part(d.add(a, b)), d.number(2)),
             "mean3": lambda a, b, c: d.div(part(d.add(part(d.add(a, b)), c)), d.number(3)),
-            **{name: _function(name) for name in ["abs", "sin", "cos", "tan", "tanh"]},
+            **{name: _function(name) for name in ["abs", "sin", "cos", "tan", "tanh", "atan"]},
         }
         return operations[op]
 
+    def _exp(self, a: Sql) -> Sql:
+        return case((sql.lt(a, LOG_OF_SMALLEST), 0), (sql.le(a, LOG_OF_LARGEST), fn("EXP", a)))
+
     def _sigmoid(self, a: Sql) -> Sql:
         odds_against = fn("EXP", sql.neg(fn(self._dialect.least, a, 700)))
-        return case((sql.ge(a, -LOG_OF_LARGEST), sql.div(1, sql.add(1, odds_against))))
+        share = sql.div(1, sql.add(1, odds_against))
+        return case((sql.ge(a, -LOG_OF_LARGEST), share), (sql.lt(a, 0), 0))
 
     def _hypot(self, a: Sql, b: Sql) -> Sql:
         """Very large and very small operands are scaled first, so that their squares exist."""

@@ -21,12 +21,14 @@ from evofeat.export.names import origin
 from evofeat.model.model import Model
 from evofeat.model.scorers.additive import Additive
 from evofeat.model.scorers.bayes import Bayes
+from evofeat.model.scorers.equation import Equation
 from evofeat.model.scorers.linear import Linear
 from evofeat.model.scorers.tree import Tree
 
 _LONGEST_NAME_BYTES = 63
 _WRITERS: dict[type, Callable[..., Scored]] = {
     Additive: additive_scores,
+    Equation: lambda model, _, values, *__: Scored([values[model.features[0]]]),
     Linear: linear_scores,
     Tree: tree_probabilities,
     Bayes: bayes_scores,

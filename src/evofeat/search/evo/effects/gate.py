@@ -8,6 +8,8 @@ import numpy as np
 
 from evofeat.arrays import Floats
 from evofeat.formula.formula import Formula
+from evofeat.formula.parsing import Function
+from evofeat.formula.units import Units
 from evofeat.search.evo.effects.monotone import directed
 
 DEFAULT_OPERATORS = frozenset(
@@ -34,6 +36,8 @@ class Constraints:
     directions: Mapping[int, int] = field(default_factory=dict)
     codes: Mapping[int, tuple[float, ...]] = field(default_factory=dict)
     missing_effects: bool = True
+    functions: tuple[Function, ...] = ()
+    units: Units | None = None
 
 
 class Admitted(NamedTuple):
@@ -44,7 +48,7 @@ class Admitted(NamedTuple):
 
 
 class Gate:
-    """Holds formulas to the size, the operators and the directions that the user allows."""
+    """Holds formulas to the size, operators, units and directions that the user allows."""
 
     def __init__(self, constraints: Constraints, data: Floats, n_levels: np.ndarray) -> None:
         self.constraints = constraints
@@ -62,6 +66,8 @@ class Gate:
         admitted = self.directed(formula)
         if admitted is None or admitted.written.size > self.constraints.max_size - self.kept_size:
             return None
+        if self.constraints.units and not self.constraints.units.allows(formula):
+            return None
         return admitted if self._is_allowed(admitted.written) else None
 
     def directed(self, formula: Formula) -> Admitted | None:
@@ -74,5 +80,8 @@ class Gate:
     def _is_allowed(self, formula: Formula) -> bool:
         if not formula.args or formula in self._kept:
             return True
+        for function in self.constraints.functions:
+            if (arguments := function.arguments(formula)) and all(map(self._is_allowed, arguments)):
+                return True
         is_known = formula.op in self.constraints.operators or formula.op in ALWAYS_THERE
         return is_known and all(map(self._is_allowed, formula.args))

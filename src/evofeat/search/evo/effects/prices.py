@@ -104,7 +104,9 @@ class Prices:
             return self.tuning.constant_length
         if is_base(formula) or formula in self._kept:
             return self._naming
-        return self.tuning.operator_length + sum(map(self._length, formula.args))
+        calls = (function.arguments(formula) for function in self._gate.constraints.functions)
+        operands = next(filter(None, calls), formula.args)
+        return self.tuning.operator_length + sum(map(self._length, operands))
 
 
 def is_base(formula: Formula) -> bool:

@@ -35,6 +35,7 @@ class Proposer:
     def __init__(self, sample: Sample, ranks: Mapping[int, int], may_bend: bool) -> None:
         self._sample, self._ranks = sample, ranks
         operators = sample.constraints.operators
+        self._functions = sample.constraints.functions
         self._has_division = "div" in operators
         # A curve makes a function of one feature needless, unless the user asks for it.
         usual = {"add", "sub", "mul", "div", "max", "min"}
@@ -56,6 +57,9 @@ class Proposer:
         yield from self._sums(a, b)
         if self._is_amount(a) and self._is_amount(b):
             yield from self._products(a, b)
+            yield from (
+                f.of(*pair) for f in self._functions if f.arity == 2 for pair in ((a, b), (b, a))
+            )
             for op in self._others:
                 if OPERATORS[op].arity == 2:
                     yield from (
@@ -67,6 +71,7 @@ class Proposer:
         """Its parts, its inverse, and it with a factor or a summand less."""
         if self._is_amount(formula) and not self._sample.is_conditional(formula):
             yield from (apply(op, formula) for op in self._others if OPERATORS[op].arity == 1)
+            yield from (f.of(formula) for f in self._functions if f.arity == 1)
         if is_base(formula):
             return
         yield from (arg for arg in formula.args if arg.args and not _has_constant(arg))

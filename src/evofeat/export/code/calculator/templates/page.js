@@ -44,6 +44,7 @@ function linesOf(result) {
       ["Risk score", short(prediction, 3), prediction],
     ];
   }
+  if (Number.isNaN(prediction)) return [[subject, "undefined for these values", ""]];
   if (!proba) return [[subject, short(prediction, 4), prediction]];
   const rule = MODEL.threshold === null ? "Likeliest class" : `Class, at a threshold of ${percent(MODEL.threshold)}`;
   const decision = [rule, MODEL.classes[prediction], MODEL.classes[prediction]];

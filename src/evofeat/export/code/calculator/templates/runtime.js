@@ -22,11 +22,17 @@ const OPERATORS = {
   eq: (a, b) => +(a === b),
   abs: Math.abs,
   log: a => Math.log(Math.abs(a)),
+  ln: Math.log,
+  log10: Math.log10,
+  exp: Math.exp,
   slog: a => Math.sign(a) * Math.log(1 + Math.abs(a)),
   sqrt: Math.sqrt,
   sin: Math.sin,
   cos: Math.cos,
   tan: Math.tan,
+  asin: Math.asin,
+  acos: Math.acos,
+  atan: Math.atan,
   tanh: Math.tanh,
   sigmoid: a => 1 / (1 + Math.exp(-a)),
   hypot: Math.hypot,
@@ -42,11 +48,11 @@ function evaluate([op, ...args], row) {
   if (op === "column") return row.filled[args[0]];
   if (op === "missing") return +Number.isNaN(row.given[args[0][1]]);
   const operands = args.map(arg => evaluate(arg, row));
-  if (operands.some(Number.isNaN)) return 0;
+  if (operands.some(Number.isNaN)) return row.noResult ?? 0;
   const result = OPERATORS[op](...operands);
   if (Number.isFinite(result)) return result;
   row.fellBack = true;
-  return 0;
+  return row.noResult ?? 0;
 }
 
 function softmax(scores, floor = 0) {
@@ -124,6 +130,7 @@ const SCORERS = {
     }));
     return { scores: byClass(scores), parts, points: card && (card.base ?? 0) + gained };
   },
+  equation: (scorer, row, model) => ({ scores: [evaluate(model.features[0], { ...row, noResult: NaN })], parts: [] }),
   linear(scorer, row, model) {
     const scores = [...scorer.intercepts], parts = new Map();
     scorer.terms.forEach(({ feature, coefficients, mean = 0 }, t) => {
