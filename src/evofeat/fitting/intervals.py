@@ -12,12 +12,12 @@ _PRIOR_LEFT = 0.02
 
 
 def loosened(design: Floats, family: Family, prior: Prior, fitted: Posterior) -> Posterior:
-    """The same columns fitted with hardly any shrinkage, whose bias would spoil the coverage."""
+    """One Newton step to a fit with hardly any shrinkage, whose bias would spoil the coverage."""
     if prior.free is None and family.n_scores > 1:
         # Only differences between scores are known, so the prior must stay to pin them down.
         return fitted
     weak = Prior(prior.precision * _PRIOR_LEFT, free=prior.free)
-    return fit(design, family, weak, fitted.coefficients, tolerance=0.5)
+    return fit(design, family, weak, fitted.coefficients, tolerance=np.inf)
 
 
 def contrast_intervals(fitted: Posterior, span: slice, contrasts: Floats) -> tuple[Floats, Floats]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from evofeat.arrays import Floats
 
-_ROWS_AT_ONCE = 16384
+_VALUES_AT_ONCE = 200_000
 
 
 class Likelihood(NamedTuple):
@@ -63,11 +63,13 @@ class Family:
 def gram(design: Floats, weights: Floats) -> Floats:
     """design @ diag(weights) @ design.T, for weights that are not negative."""
     total = np.zeros((len(design), len(design)))
-    for rows in row_blocks(len(weights)):
+    for rows in row_blocks(len(weights), len(design)):
         scaled = design[:, rows] * np.sqrt(weights[rows])
         total += scaled @ scaled.T
     return total
 
 
-def row_blocks(n_rows: int) -> list[slice]:
-    return [slice(start, start + _ROWS_AT_ONCE) for start in range(0, n_rows, _ROWS_AT_ONCE)]
+def row_blocks(n_rows: int, width: int) -> list[slice]:
+    """Small enough for the processor's cache."""
+    step = max(256, _VALUES_AT_ONCE // width)
+    return [slice(start, start + step) for start in range(0, n_rows, step)]

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from evofeat.arrays import Floats
-from evofeat.outcomes.family import Family, Likelihood, gram, row_blocks
+from evofeat.outcomes.family import Family, Likelihood, row_blocks
+
+_NEGLIGIBLE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -38,16 +40,19 @@ class Multinomial(Family):
         return Likelihood(float(log), gradient, self.weights * proba * (1 - proba), proba)
 
     def information(self, design: Floats, likelihood: Likelihood) -> Floats:
-        proba, n_classes, width = likelihood.detail, self.n_scores, len(design)
+        n_classes, width = self.n_scores, len(design)
+        # Single precision is twice as fast, and the Hessian only steers the steps.
+        roots = (likelihood.detail * np.sqrt(self.weights / self.weights.max())).astype(np.float32)
+        roots[roots < _NEGLIGIBLE] = 0
         total = np.zeros((n_classes * width, n_classes * width))
-        for rows in row_blocks(design.shape[1]):
-            scaled = (proba[:, rows] * np.sqrt(self.weights[rows]))[:, None] * design[:, rows]
-            flat = scaled.reshape(len(total), -1)
+        for rows in row_blocks(design.shape[1], len(total)):
+            flat = (roots[:, None, rows] * design[:, rows].astype(np.float32)).reshape(len(total), -1)
             total -= flat @ flat.T
-        by_class = total.reshape(n_classes, width, n_classes, width)
-        for label in range(n_classes):
-            by_class[label, :, label] = gram(design, likelihood.curvature[label])
-        return total
+        # The blocks of each class add up to 0, which gives the diagonal ones.
+        by_class, labels = total.reshape(n_classes, width, n_classes, width), np.arange(n_classes)
+        by_class[labels, :, labels] = 0
+        by_class[labels, :, labels] = -by_class.sum(axis=2)
+        return total * self.weights.max()
 
     def hessian_times(self, likelihood: Likelihood, change: Floats) -> Floats:
         proba = likelihood.detail

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from evofeat.formula.formula import Formula
 from evofeat.outcomes.family import Family
@@ -13,6 +14,7 @@ from evofeat.search.evo.effects.prices import SCALES, Effect, Prices, columns_of
 from evofeat.search.evo.effects.screening import Dropped, Screen, Test, stacked
 from evofeat.search.run import Run
 
+_TRIAL_BEND = 2
 _COPY = 0.999
 _CHECK_ROWS = 1000
 
@@ -41,7 +43,8 @@ class Cycle:
         return self._screen
 
     def score_of(self, model: Fitted) -> float:
-        return model.evidence - self.prices.of_model(model.effects)
+        cancelling = self.prices.of_cancelling(model.regression.cancelling)
+        return model.evidence - self.prices.of_model(model.effects) - cancelling
 
     def fit(self, effects: Sequence[Effect], near: Fitted | None = None) -> Fitted:
         self.run.check()
@@ -84,7 +87,7 @@ class Cycle:
             model = smaller
         return model
 
-    def best_move(self, formula: Formula) -> Move:
+    def _best_move(self, formula: Formula) -> Move:
         """The best shape of a feature that the model lacks, and what it should replace."""
         knots, options = self.fitter.knots(formula), self.options(formula)
         shapes = self.fitter.shapes(formula, knots)
@@ -93,28 +96,24 @@ class Cycle:
         test = self.screen.test(shapes)
         tests = stacked([self.screen.without(test, dropped) for dropped, _ in options])
         costs = np.array([price + self.screen.loss(dropped) for dropped, price in options])
-        gain, option, effect = self.best_prior(tests, Effect(formula, knots, 1.0), costs)
-        return Move(gain, effect, options[option][0])
+        option = 0
+        if len(options) > 1:
+            root = shapes.roots[min(len(shapes.roots) - 1, _TRIAL_BEND)]
+            gains = self.screen.gains(tests, root, SCALES) - self.prices.of_scales(SCALES)
+            option = int(np.argmax(gains.max(axis=1) - costs))
+        chosen = Test(*(part[option] for part in tests))
+        gain, effect = self.best_prior(chosen, Effect(formula, knots, 1.0))
+        return Move(gain - costs[option], effect, options[option][0])
 
-    def best_prior(
-        self, tests: Test, effect: Effect, costs: np.ndarray
-    ) -> tuple[float, int, Effect]:
-        """Among some tests of one feature and all its priors: the gain, the test and the effect."""
+    def best_prior(self, test: Test, effect: Effect) -> tuple[float, Effect]:
+        """The effect with the scale and bend that gain most, less the price of its shape."""
         roots = self.fitter.shapes(effect.formula, effect.knots).roots
         roots = roots if self.fitter.may_bend else roots[:1]
-        widened = Test(*(part[:, None] for part in tests))
-        gains = self.screen.gains(widened, roots[:, None], SCALES)
+        gains = self.screen.gains(test, roots[:, None], SCALES)
         gains -= self.prices.of_bends[: len(roots), None] + self.prices.of_scales(SCALES)
-        gains -= costs[:, None, None] + effect.n_added * self.prices.of_knot
-        option, bend, scale = np.unravel_index(np.argmax(gains), gains.shape)
-        best = Effect(
-            effect.formula,
-            effect.knots,
-            float(SCALES[scale]),
-            self.prices.tuning.bends[bend],
-            effect.n_added,
-        )
-        return float(gains[option, bend, scale]), int(option), best
+        bend, scale = divmod(int(gains.argmax()), len(SCALES))
+        best = replace(effect, scale=float(SCALES[scale]), bend=self.prices.tuning.bends[bend])
+        return float(gains[bend, scale]) - effect.n_added * self.prices.of_knot, best
 
     def options(self, formula: Formula) -> list[tuple[Dropped, float]]:
         """What a feature might replace, each with the change in price, its shape's aside."""
@@ -129,6 +128,7 @@ class Cycle:
         if getattr(self, "model", None) is not model:
             self.model, self.score = model, self.score_of(model)
             self._screen: Screen | None = None
+            self.best_move = lru_cache(None)(self._best_move)
             self._options = lru_cache(None)(self._options_for)
             self._refund = lru_cache(None)(self._refund_of)
 
@@ -149,7 +149,7 @@ class Cycle:
         left = _without(self.model.effects, dropped)
         price = self.prices.of_model(left) + self.prices.of_count(len(left) + 1)
         used = frozenset().union(*(columns_of(effect.formula) for effect in left))
-        return price - (self.model.evidence - self.score), used
+        return price - self.prices.of_model(self.model.effects), used
 
     def _is_redundant(self, model: Fitted) -> bool:
         """Whether a new numeric feature is a weighted sum of the others."""

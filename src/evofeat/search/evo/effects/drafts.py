@@ -13,6 +13,7 @@ from evofeat.search.evo.effects.prices import Effect, Prices
 from evofeat.search.run import Run
 
 _PULL_OF_THE_DEFAULT = 2
+_SURE_SIGNAL = 5.0
 
 
 class Draft(msgspec.Struct, frozen=True):
@@ -54,10 +55,13 @@ def carried(cycle: Cycle, fitter: Fitter, family: Family, n_bases: int) -> Cycle
 
 def cycle_of(model: Fitted, fitter: Fitter, family: Family, n_bases: int, run: Run) -> Cycle:
     tuning = fitter.tuning
-    blank = family.at(family.start()[:, None] + np.zeros(fitter.sample.n_rows)).log
-    explained = max(model.regression.posterior.likelihood.log - blank, 1e-9)
-    most = tuning.most_explained_a_row * float(family.weights.sum())
+    blank = regress([], family, [family.start()[:, None]]).posterior
+    posterior = model.regression.posterior
+    explained = max(posterior.likelihood.log - blank.likelihood.log, 1e-9)
+    explained = 1 / (1 / explained + 1 / (tuning.most_explained_a_row * family.weights.sum()))
     scales = [effect.scale for effect in model.effects]
     typical = math.exp(np.log(scales + [tuning.typical_scale] * _PULL_OF_THE_DEFAULT).mean())
-    prices = Prices(fitter.gate, tuning, n_bases, typical, 1 / (1 / explained + 1 / most))
+    luck = math.log(max(n_bases, 1)) * min(len(scales), 2)
+    signal = np.clip((posterior.log_evidence - blank.log_evidence - luck) / _SURE_SIGNAL, 0, 1)
+    prices = Prices(fitter.gate, tuning, n_bases, typical, float(explained), float(signal))
     return Cycle(fitter, family, prices, model, run)

@@ -67,7 +67,7 @@ def _smaller(member: Member, task: Task, seen: Sequence[set] = ()) -> Iterator[M
         shorts = [shorts[at] for at in left]
         if {short.formula for short in shorts} in seen:
             return
-        regression = _fitted(shorts, family, start).regression
+        regression = regress([short.basis for short in shorts], family, start, tolerance=1.0)
         yield Member(shorts, regression, family)
 
 

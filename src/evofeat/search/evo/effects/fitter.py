@@ -22,7 +22,7 @@ from evofeat.search.evo.effects.prices import Effect, columns_of
 from evofeat.search.evo.effects.tuning import Tuning
 
 _INTERCEPT_PRECISION = 1e-3
-_START_ROWS = 2000
+_SOME_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,14 @@ class Regression:
                 worths[position] += np.square(root @ mean).sum() / 2 - np.log(root.diagonal()).sum()
             worths[position] += len(self.posterior.coefficients) * basis.log_determinant / 2
         return worths
+
+    @cached_property
+    def cancelling(self) -> float:
+        """The effects' variances over that of their total: above 1 where they offset each other."""
+        if len(self.bases) < 2:
+            return 1.0
+        parts = np.array([self.contribution(at, slice(_SOME_ROWS)) for at in range(len(self.bases))])
+        return float(parts.var(axis=2).sum() / max(parts.sum(axis=0).var(axis=1).sum(), 1e-300))
 
     @property
     def n_parameters(self) -> float:
@@ -148,7 +156,7 @@ class Fitter:
                 if effect.formula in near.formulas
                 else (gone, [])
             )
-            rows = slice(_START_ROWS)
+            rows = slice(_SOME_ROWS)
             parts = [near.regression.contribution(at, rows) for at in replaced]
             nothing = np.zeros((family.n_scores, len(basis.precision)))
             start.append(imitation(basis, sum(parts)) if parts else nothing)  # type: ignore[arg-type]

@@ -122,5 +122,5 @@ def _succeeds(cycle: Cycle, move: Move) -> bool:
         return False
     # What it would replace has had knots fitted to it, so it gets the same chance.
     rival = Cycle(cycle.fitter, cycle.family, cycle.prices, model, cycle.run)
-    reshape(rival, adds_knots=True, positions=[model.formulas.index(formula)])
+    reshape(rival, [formula], only=formula)
     return cycle.offer(rival.model)

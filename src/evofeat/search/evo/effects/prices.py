@@ -1,9 +1,8 @@
 """What a model pays, in nats, for the choices that made it and for the reader's time."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import msgspec
 import numpy as np
@@ -13,7 +12,7 @@ from evofeat.formula.formula import Formula
 from evofeat.search.evo.effects.gate import Gate
 from evofeat.search.evo.effects.tuning import Tuning
 
-SCALES = 0.025 * 2 ** np.arange(0, 14, 0.5)
+SCALES = 0.025 * 2 ** np.arange(0, 14, 0.7)
 """The prior standard deviations that an effect may have."""
 
 
@@ -28,39 +27,59 @@ class Effect(msgspec.Struct, frozen=True, cache_hash=True):
 
 
 class Prices:
-    """`n_bases` counts the plain features; `explained` is the model's gain over no model at all."""
+    """`n_bases` counts the plain features. The model has `explained` so many nats of the outcome,
+    and `signal`, from 0 to 1, says how surely that is more than luck.
+    """
 
     def __init__(
-        self, gate: Gate, tuning: Tuning, n_bases: int, typical_scale: float, explained: float
+        self,
+        gate: Gate,
+        tuning: Tuning,
+        n_bases: int,
+        typical_scale: float,
+        explained: float,
+        signal: float,
     ) -> None:
-        self._gate, self.tuning, self._n_bases = gate, tuning, max(n_bases, 1)
-        self._kept = gate.constraints.kept
-        self.typical_scale = typical_scale
-        self.matter = tuning.matter * max(explained, 0.0)
+        self.tuning, self._n_bases, self._kept = tuning, max(n_bases, 1), gate.constraints.kept
+        self.typical_scale, self._explained, self._signal = typical_scale, explained, signal
+        self._functions = gate.constraints.functions
+        self.matter = tuning.matter * explained
+        bends = np.array(tuning.bend_prices)
+        self.of_bends = bends + (bends > 0) * tuning.row_matter * self.matter
+        self.of_reuse = tuning.reuse_price + tuning.reuse_matter * self.matter
+        self.of_count = cache(self._of_count)
+        self.of_formula = cache(self._of_formula)
+        self.of_shape = cache(self._of_shape)
 
     def of_model(self, effects: Sequence[Effect]) -> float:
         return self.of_features([e.formula for e in effects]) + sum(map(self.of_shape, effects))
 
     def of_features(self, formulas: Sequence[Formula]) -> float:
-        uses = Counter(index for formula in formulas for index in columns_of(formula))
-        reuses = sum(uses.values()) - len(uses)
+        uses = [index for formula in formulas for index in columns_of(formula)]
         return (
             sum(map(self.of_count, range(1, len(formulas) + 1)))
             + sum(map(self.of_formula, formulas))
-            + reuses * self.of_reuse
+            + (len(uses) - len(set(uses))) * self.of_reuse
         )
 
-    @property
-    def of_reuse(self) -> float:
-        return self.tuning.reuse_price * (1 + self.tuning.node_matter * self.matter)
+    def of_cancelling(self, ratio: float) -> float:
+        """Where the effects' variances add up to `ratio` times that of their total."""
+        return self.tuning.cancel_matter * self._explained * max(ratio - self.tuning.cancelling, 0)
 
-    def of_count(self, count: int) -> float:
-        """Of the `count`-th effect. The first part is Scott and Berger's prior on a selection."""
-        choice = math.log(max(self._n_bases - count + 1, 1) / count)
-        reading = self.matter * count / self.tuning.usual_effects
-        return max(choice, self.tuning.least_choice_price) + self.tuning.effect_price + reading
+    def of_scales(self, scales: Floats | float) -> Floats:
+        """A heavy-tailed prior round the scale of the other effects."""
+        distance = np.log(scales / self.typical_scale) / self.tuning.scale_spread
+        return 2 * np.log1p(distance * distance / 3)
 
-    def of_formula(self, formula: Formula) -> float:
+    def _of_count(self, count: int) -> float:
+        """Of the `count`-th effect. Choosing it costs as in Scott and Berger's prior."""
+        tuning = self.tuning
+        choice = max(math.log(max(self._n_bases - count + 1, 1) / count), tuning.least_choice_price)
+        reading = self.matter * count / tuning.usual_effects
+        reading += tuning.crowding * max(count - tuning.usual_effects, 0)
+        return choice + reading - tuning.bonus * self._signal * (count > 2)
+
+    def _of_formula(self, formula: Formula) -> float:
         """Beyond what a plain column pays. The user's own formulas count as columns."""
         if is_base(formula) or formula in self._kept:
             return 0.0
@@ -68,19 +87,9 @@ class Prices:
         reading = self.tuning.node_matter * self.matter * (formula.size - 1)
         return self.tuning.description * length + reading
 
-    def of_shape(self, effect: Effect) -> float:
+    def _of_shape(self, effect: Effect) -> float:
         bend = self.of_bends[self.tuning.bends.index(effect.bend)]
         return float(self.of_scales(effect.scale) + bend + effect.n_added * self.of_knot)
-
-    def of_scales(self, scales: Floats | float) -> Floats:
-        """A heavy-tailed prior round the scale of the other effects."""
-        distance = np.log(scales / self.typical_scale) / self.tuning.scale_spread
-        return 2 * np.log1p(distance * distance / 3)
-
-    @property
-    def of_bends(self) -> Floats:
-        prices = np.array(self.tuning.bend_prices)
-        return prices + (prices > 0) * self.tuning.row_matter * self.matter
 
     @property
     def of_knot(self) -> float:
@@ -93,7 +102,7 @@ class Prices:
 
     @property
     def of_turn(self) -> float:
-        return self.tuning.turn_price * (1 + self.tuning.row_matter * self.matter)
+        return self.tuning.turn_price + self.tuning.turn_matter * self.matter
 
     @property
     def _naming(self) -> float:
@@ -104,7 +113,7 @@ class Prices:
             return self.tuning.constant_length
         if is_base(formula) or formula in self._kept:
             return self._naming
-        calls = (function.arguments(formula) for function in self._gate.constraints.functions)
+        calls = (function.arguments(formula) for function in self._functions)
         operands = next(filter(None, calls), formula.args)
         return self.tuning.operator_length + sum(map(self._length, operands))
 

@@ -1,27 +1,36 @@
 """Choosing again how much each effect of a model may bend, and where."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from evofeat.arrays import Floats
 from evofeat.fitting.linalg import whitener
+from evofeat.formula.formula import Formula
 from evofeat.search.evo.effects.basis import Shapes
 from evofeat.search.evo.effects.cycle import Cycle
 from evofeat.search.evo.effects.knots import finer_knots
 from evofeat.search.evo.effects.prices import Effect
-from evofeat.search.evo.effects.screening import Test, stacked
+from evofeat.search.evo.effects.screening import Test
 
 _MOST_NEW_FEATURES = 6
-_LEAST_ROWS_BEYOND = 5.0
+_LEAST_ROWS = 8.0
+_LEAST_SHARE = 0.001
 
 
-def reshape(cycle: Cycle, adds_knots: bool, positions: list[int] | None = None) -> None:
-    """All the changes at once or, if together they fail, the most promising alone."""
+def reshape(cycle: Cycle, knotted: Collection[Formula] = (), only: Formula | None = None) -> None:
+    """All the changes at once or, if together they fail, the most promising alone.
+
+    The `knotted` features may get further knots.
+    """
     effects = cycle.model.effects
     changes = {}
-    for position in range(len(effects)) if positions is None else positions:
+    for position, formula in enumerate(cycle.model.formulas):
+        if only not in (None, formula):
+            continue
         cycle.run.check()
         gain, effect = _best_shape(cycle, position, effects[position])
-        if adds_knots and (finer := _with_more_knots(cycle, position, effect)):
+        if formula in knotted and (finer := _with_more_knots(cycle, position, effect)):
             gain, effect = max((gain, effect), _best_shape(cycle, position, finer), key=_first)
         gain -= cycle.screen.loss((position,)) - cycle.prices.of_shape(effects[position])
         if effect != effects[position] and gain > 0.1:
@@ -44,8 +53,7 @@ def _best_shape(cycle: Cycle, position: int, effect: Effect) -> tuple[float, Eff
     if not shapes.table.shape[1]:
         return -np.inf, effect
     test = cycle.screen.without(cycle.screen.test(shapes), (position,))
-    gain, _, best = cycle.best_prior(stacked([test]), effect, np.zeros(1))
-    return gain, best
+    return cycle.best_prior(test, effect)
 
 
 def _with_more_knots(cycle: Cycle, position: int, effect: Effect) -> Effect | None:
@@ -128,8 +136,12 @@ def _bumps(grid: Floats, is_knot: np.ndarray, rows: Floats) -> tuple[Floats, np.
     step_knots = own[:, :-1] | own[:, 1:]
     rises = np.hstack([corners, steps, steps[:, :-1] - steps[:, 1:]])
     needed = np.hstack([own, step_knots, step_knots[:, :-1] | step_knots[:, 1:]])
-    below = rows.cumsum()[:-1]
-    has_rows = np.minimum(below, rows.sum() - below) >= _LEAST_ROWS_BEYOND
-    is_sound = np.concatenate([~is_knot, has_rows, rows[1:-1] >= _LEAST_ROWS_BEYOND])
+    # A few rows at an end must not get a stretch of their own.
+    below, least = rows.cumsum()[:-1], max(_LEAST_ROWS, _LEAST_SHARE * rows.sum())
+    has_rows = np.minimum(below, rows.sum() - below) >= least
+    beyond = np.where(grid < knots[0], rows[grid < knots[0]].sum(), rows[grid > knots[-1]].sum())
+    is_inside = np.append(has_rows, False) & np.append(False, has_rows)
+    may_bend = np.where((knots[0] < grid) & (grid < knots[-1]), is_inside, beyond >= _LEAST_ROWS / 2)
+    is_sound = np.concatenate([may_bend, has_rows, is_inside[1:-1] & (rows[1:-1] >= _LEAST_ROWS)])
     is_sound &= (needed & ~is_knot[:, None]).any(axis=0)
     return rises[:, is_sound], needed[:, is_sound]

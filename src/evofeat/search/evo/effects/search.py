@@ -37,11 +37,14 @@ from evofeat.search.run import Run
 Stage = Literal["opening", "columns", "formulas", "finished"]
 
 _ROWS_AN_OPENING_COLUMN = 4
+_HOPELESS = -6.0
+_UPHEAVAL = 15.0
 
 
 class EffectsState(msgspec.Struct, frozen=True):
     """`plain` is the best model of columns alone. All pairs of the `explored` features have been
-    screened; `near_misses` did best there, and `failures` were turned down by a fit.
+    screened; `near_misses` did best there, and `failures` were turned down by a fit. The `settled`
+    features want no further knots.
     """
 
     stage: Stage
@@ -50,6 +53,7 @@ class EffectsState(msgspec.Struct, frozen=True):
     plain: Draft | None = None
     cycle: int = 0
     explored: tuple[Formula, ...] = ()
+    settled: tuple[Formula, ...] = ()
     near_misses: tuple[Formula, ...] = ()
     failures: tuple[Formula, ...] = ()
 
@@ -84,10 +88,10 @@ class EffectSearch:
             return following, _record("columns", cycle, [0.0])
         cycle = self.cycle(state.draft, state.family, run)
         before, features = cycle.score, set(cycle.model.formulas)
-        self._polish(cycle, adds_knots=state.cycle > 0)
+        settled = self._polished(cycle, state)
         gains, explored = self._screened(state, cycle, rng)
-        shortlist = [f for f in gains if f not in state.failures][: self.task.tuning.shortlist]
-        failures = try_moves(cycle, shortlist)
+        hopeful = [f for f in gains if gains[f] > _HOPELESS and f not in state.failures]
+        failures = try_moves(cycle, hopeful[: self.task.tuning.shortlist])
         cycle.prune()
         misses = [f for f in gains if not is_base(f) and f not in cycle.model.formulas]
         following = replace(
@@ -95,6 +99,7 @@ class EffectSearch:
             draft=Draft.of(cycle.model),
             cycle=state.cycle + 1,
             explored=explored,
+            settled=settled if cycle.score < before + _UPHEAVAL * cycle.prices.matter else (),
             near_misses=tuple(misses[: self.task.tuning.near_misses]) or state.near_misses,
             failures=(*failures, *state.failures[:3]),
         )
@@ -121,7 +126,7 @@ class EffectSearch:
             cycle.prune()
             for _ in range(2 if len(names) > 1 else 0):
                 cycle = self.cycle(Draft.of(cycle.model), name, run)
-                reshape(cycle, adds_knots=False)
+                reshape(cycle)
             rivals.append(cycle)
         return max(rivals, key=_log_density) if len(rivals) > 1 else rivals[0]
 
@@ -141,11 +146,14 @@ class EffectSearch:
             others = list(ranked(on(first), others))[:count]
         return on([*first, *others])
 
-    def _polish(self, cycle: Cycle, adds_knots: bool) -> None:
+    def _polished(self, cycle: Cycle, state: EffectsState) -> tuple[Formula, ...]:
+        """Moves the constants and reshapes the effects. Returns those that are now settled."""
         for position, formula in enumerate(cycle.model.formulas):
             if has_centres(cycle, formula) and self.task.tuning.tunes_constants:
                 cycle.offer(recentred(cycle, cycle.model, position))
-        reshape(cycle, adds_knots)
+        knots = {effect.formula: effect.knots for effect in cycle.model.effects if state.cycle}
+        reshape(cycle, knots.keys() - set(state.settled))
+        return tuple(e.formula for e in cycle.model.effects if knots.get(e.formula) == e.knots)
 
     def _screened(
         self, state: EffectsState, cycle: Cycle, rng: np.random.Generator

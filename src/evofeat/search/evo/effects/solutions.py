@@ -38,7 +38,7 @@ def plain_solution(search: EffectSearch, family: str) -> Solution:
     count = min(_MOST_PLAIN_COLUMNS, _MOST_PLAIN_COEFFICIENTS // max(task.problem.n_classes - 1, 1))
     cycle = search.lines(family, count, run)
     for _ in range(2):
-        reshape(cycle, adds_knots=False)
+        reshape(cycle)
         cycle = search.cycle(Draft.of(cycle.model), cycle.family.name, run)
     return _solution(finished(cycle, task), task, has_intervals=False)
 

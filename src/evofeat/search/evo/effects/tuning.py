@@ -6,7 +6,8 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Tuning:
     # What an effect costs, beyond the evidence that its own numbers use up.
-    effect_price: float = 0.0
+    bonus: float = 1.0
+    crowding: float = 0.5
     least_choice_price: float = 0.0
     """The price of choosing one more column, however few are left to choose from."""
     matter: float = 0.003
@@ -20,18 +21,20 @@ class Tuning:
     """The share that it pays of its description length."""
     operator_length: float = 1.6
     constant_length: float = 1.0
-    node_matter: float = 0.2
+    node_matter: float = 0.5
     """Of each further node, as a share of what an effect must add."""
     reuse_price: float = 2.0
     most_uses: int = 3
     """Of one column, by all effects."""
     most_columns: int = 4
-    most_cancelling: float = 1e9
+    reuse_matter: float = 0.5
+    cancel_matter: float = 0.02
+    cancelling: float = 1.5
     """The effects' variances, over that of their total."""
 
     # The prior of a shape.
     typical_scale: float = 0.4
-    scale_spread: float = 1.0
+    scale_spread: float = 0.6
     bends: tuple[float, ...] = (0.0, 0.15, 0.5, 1.5)
     """How far a curve may stray from a line, relative to the effect's scale."""
     bend_prices: tuple[float, ...] = (0.0, 0.5, 0.5, 1.0)
@@ -42,13 +45,14 @@ class Tuning:
     intervals_a_doubling: float = 0.5
     tail: float = 1.0
     """A curve ends within this many 5-95% spreads of those quantiles."""
-    knot_price: float = 2.5
+    knot_price: float = 3.5
     fine_intervals: int = 48
 
     # What it takes to stay in the printed model.
     row_price: float = 0.5
     row_matter: float = 0.15
-    turn_price: float = 2.5
+    turn_price: float = 3.0
+    turn_matter: float = 0.5
     class_price: float = 0.5
 
     # How hard the search looks.
@@ -63,5 +67,5 @@ class Tuning:
 
 
 ADDITIVE = Tuning()
-LINEAR = Tuning(matter=0.001, reuse_price=0.0, most_uses=6, turn_price=0.0)
+LINEAR = Tuning(matter=0.001, reuse_price=0.0, reuse_matter=0.0, crowding=0.0, cancel_matter=0.0, turn_matter=0.0, most_uses=6, turn_price=0.0)
 TUNINGS = {"additive": ADDITIVE, "linear": LINEAR}
