@@ -150,18 +150,15 @@ class EvoClassifier(EvoSearch, FeatureTransformer, ScorecardEstimator, SearchCla
     def _points(self, fit: Fit, constraints: Constraints) -> list[Point]:
         if self.learner != "tree":
             return super()._points(fit, constraints)
-        from evofeat.search.evo.atoms import find_atoms
-        from evofeat.search.evo.space import Space
         from evofeat.search.evo.tree.search import TreeSearch
+        from evofeat.search.evo.tree.space import Space
 
-        problem, given = fit.training.problem, constraints.kept
-        operators = tuple(sorted(constraints.operators))
-        space = Space(find_atoms(problem), operators, given, self.max_size)
-        search = TreeSearch(problem, space, self.sample_size)
+        space = Space(fit.training.problem, constraints, self._evidence(fit.training))
+        search = TreeSearch(space, self.sample_size)
         front = search.front(fit.drive(search).state)
         solution = front[-1].solution
         for index, formula in enumerate(solution.features):
-            if formula in given and index not in solution.scorer.used_features():
+            if formula in constraints.kept and index not in solution.scorer.used_features():
                 warn(
                     f"The tree does not test {to_text(formula, vocabulary_of(fit.training.schema))}"
                     ": it is constant, or max_size leaves no room for its split. transform still "

@@ -9,13 +9,25 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from benchmarks.accuracy import planted
 from evofeat import EvoClassifier, EvofeatWarning, load
-from evofeat.search.evo.tree import search as tree
+from evofeat.search.evo.tree import tuning
 from evofeat.search.progress import watching
-from tests.estimators.test_evo import RANDOMISED, patients
 
 
 def evo(**settings):
     return EvoClassifier(**{"learner": "tree", "random_state": 0, "n_jobs": 1, **settings})
+
+
+def patients(n_rows=400, seed=0):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(
+        {
+            "weight": rng.normal(78, 14, n_rows),
+            "height": rng.normal(1.72, 0.1, n_rows),
+            "age": rng.uniform(20, 80, n_rows),
+            "shoe": rng.normal(42, 3, n_rows),
+        }
+    )
+    return X, X.weight / X.height**2 + 0.08 * X.age + rng.logistic(0, 0.6, n_rows) > 30
 
 
 def stages(model):
@@ -28,16 +40,11 @@ def wine():
     return X, y, evo().fit(X, y)
 
 
-def weights_are_not_repeats(estimator):
-    kinds = ("dense", "sparse")
-    return {f"check_sample_weight_equivalence_on_{kind}_data": RANDOMISED for kind in kinds}
-
-
-@parametrize_with_checks([evo()], expected_failed_checks=weights_are_not_repeats)
+@parametrize_with_checks([evo()])
 def test_estimator_checks(estimator, check, monkeypatch):
     monkeypatch.setenv("SCIPY_ARRAY_API", "1")
-    monkeypatch.setattr(tree, "_MOST_CYCLES", {"columns": 2, "terms": 1, "labels": 1, "guide": 2})
-    monkeypatch.setattr(tree, "_ROOT_EFFORT", tree._EFFORTS["guide"])
+    monkeypatch.setattr(tuning, "MOST_CYCLES", {"columns": 2, "labels": 1, "teacher": 2})
+    monkeypatch.setattr(tuning, "ROOT_EFFORT", tuning.EFFORTS["teacher"])
     check(estimator)
 
 
@@ -45,7 +52,7 @@ def test_estimator_checks(estimator, check, monkeypatch):
 def test_a_planted_rule_is_found_on_the_labels(rule):
     model, agreement, is_found = planted.try_rule(rule, seed=0, learner="tree")
     assert is_found, (agreement, model.formulas_)
-    assert "guide" not in stages(model)
+    assert "teacher" not in stages(model)
 
 
 def test_random_labels_give_a_single_leaf():
@@ -67,9 +74,9 @@ def test_a_slanted_boundary_is_one_sum_in_the_users_units():
     assert (model.formulas_, model.size_) == (["weight - 3 * shoe"], 7)
 
 
-def test_a_small_table_follows_the_guide_and_is_never_certain(wine):
+def test_a_small_table_follows_the_teacher_and_is_never_certain(wine):
     X, y, model = wine
-    assert stages(model)[-1] == "guide"
+    assert stages(model)[-1] == "teacher"
     assert model.score(X, y) > 0.95
     assert 0 < model.predict_proba(X).min() < model.predict_proba(X).max() < 1
 
@@ -84,11 +91,11 @@ def test_each_tree_on_the_front_has_its_size_and_score(wine):
         assert -log_loss(y, smaller.predict_proba(X)) == pytest.approx(entry["score"])
 
 
-def test_a_search_stopped_on_the_guide_is_usable_and_resumes_exactly(wine, tmp_path):
+def test_a_search_stopped_on_the_teacher_is_usable_and_resumes_exactly(wine, tmp_path):
     X, y, unbroken = wine
 
     def interrupt(step, record):
-        if record.stage == "guide":
+        if record.stage == "teacher":
             raise KeyboardInterrupt
 
     model = evo(checkpoint=tmp_path / "checkpoint")

@@ -8,20 +8,20 @@ from scipy.optimize import minimize
 from evofeat.arrays import Floats
 from evofeat.outcomes.multinomial import Multinomial
 from evofeat.search.evo.teacher import tuning
-from evofeat.search.evo.teacher.members import Member
+from evofeat.search.evo.teacher.members import TeacherMember
 
 
-def calibrated(member: Member, labels: Multinomial) -> Member:
+def calibrated(member: TeacherMember, labels: Multinomial) -> TeacherMember:
     """With its scores scaled to be log probabilities."""
     return _stacked([member], labels, tuning.PULL_TO_NO_CALIBRATION)
 
 
-def blended(members: Sequence[Member], labels: Multinomial) -> Member:
+def blended(members: Sequence[TeacherMember], labels: Multinomial) -> TeacherMember:
     """A weighted sum of the scores of calibrated members."""
     return _stacked(members, labels, tuning.PULL_TO_EQUAL_VOTES)
 
 
-def _stacked(members: Sequence[Member], labels: Multinomial, pull: float) -> Member:
+def _stacked(members: Sequence[TeacherMember], labels: Multinomial, pull: float) -> TeacherMember:
     held_out = np.array([member.held_out.ravel() for member in members])
     equal = np.full(len(members), 1 / len(members))
 
@@ -38,4 +38,4 @@ def _stacked(members: Sequence[Member], labels: Multinomial, pull: float) -> Mem
     def scores(data: Floats) -> Floats:
         return np.tensordot(votes, [member.scores(data) for member in members], 1)
 
-    return Member(summed(votes), scores)
+    return TeacherMember(summed(votes), scores)

@@ -8,7 +8,7 @@ from evofeat.arrays import Floats, Ints
 from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import Formula, apply, constant
 from evofeat.search.evo.atoms import Atoms
-from evofeat.search.evo.standard import Scaling
+from evofeat.search.evo.scaling import Scaling
 from evofeat.search.evo.teacher import tuning
 from evofeat.search.problem import Problem
 

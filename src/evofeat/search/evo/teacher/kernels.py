@@ -10,7 +10,7 @@ from evofeat.arrays import Floats, Ints
 from evofeat.fitting.linalg import inverse, whitener
 from evofeat.search.evo.teacher import tuning
 from evofeat.search.evo.teacher.inputs import Reader, indicators
-from evofeat.search.evo.teacher.members import Member
+from evofeat.search.evo.teacher.members import TeacherMember
 from evofeat.search.problem import Problem
 from evofeat.search.run import Run
 
@@ -27,7 +27,7 @@ class _Attempt(NamedTuple):
 
 def gaussian_member(
     problem: Problem, read: Reader, folds: Ints, rng: np.random.Generator, run: Run
-) -> Member:
+) -> TeacherMember:
     """Smooth in every direction. The width and the ridge follow the held-out error downhill."""
     regression = _KernelRidge(problem, read, squared_distances, folds, rng)
     best = regression.attempt(*tuning.GAUSSIAN_START)
@@ -43,7 +43,7 @@ def gaussian_member(
 
 def laplace_member(
     problem: Problem, read: Reader, folds: Ints, rng: np.random.Generator, run: Run
-) -> Member:
+) -> TeacherMember:
     """Bends along the columns as a forest does, and needs no tuning."""
     run.check()
     regression = _KernelRidge(problem, read, _block_distances, folds, rng)
@@ -93,12 +93,12 @@ class _KernelRidge:
         loss = np.square(held_out.clip(0, 1) - self._indicators).sum(axis=0) @ self._weights
         return _Attempt(float(loss), width, ridge, held_out, coefficients)
 
-    def member(self, attempt: _Attempt) -> Member:
+    def member(self, attempt: _Attempt) -> TeacherMember:
         def scores(data: Floats) -> Floats:
             similarity = self._similarity(self._distances_of(data), attempt.width)
             return (similarity @ attempt.coefficients + self._shares).T
 
-        return Member(attempt.held_out, scores)
+        return TeacherMember(attempt.held_out, scores)
 
     def _similarity(self, distances: Floats, width: float) -> Floats:
         exponents = distances * (-1 / (self._typical * width**2))

@@ -20,7 +20,7 @@ _RIDGES = (1e-5, 100.0)
 _TOLERANCE = 1.0
 
 
-class Member(NamedTuple):
+class TeacherMember(NamedTuple):
     """A classifier whose scores, shape (classes, rows), are log probabilities up to a factor.
 
     `held_out` scores each training row without its fold; `scores` takes encoded rows.
@@ -30,7 +30,7 @@ class Member(NamedTuple):
     scores: Callable[[Floats], Floats]
 
 
-def logistic_member(problem: Problem, inputs: Inputs, folds: Ints, run: Run) -> Member:
+def logistic_member(problem: Problem, inputs: Inputs, folds: Ints, run: Run) -> TeacherMember:
     """With the ridge that the evidence favours."""
     axes = _main_axes(inputs.values, problem)
     design = np.vstack([np.ones(problem.n_rows), (inputs.values @ axes).T])
@@ -52,7 +52,7 @@ def logistic_member(problem: Problem, inputs: Inputs, folds: Ints, run: Run) -> 
         without = fitted(every_row[parts != part], ridge, full.coefficients)
         held_out[:, parts == part] = without.coefficients @ design[:, parts == part]
     intercepts, slopes = full.coefficients[:, :1], full.coefficients[:, 1:] @ axes.T
-    return Member(
+    return TeacherMember(
         _by_class(held_out), lambda data: _by_class(intercepts + slopes @ inputs.read(data).T)
     )
 
@@ -81,7 +81,7 @@ def _by_class(scores: Floats) -> Floats:
 
 def forest_member(
     problem: Problem, inputs: Inputs, folds: Ints, rng: np.random.Generator, run: Run
-) -> tuple[Member, Floats]:
+) -> tuple[TeacherMember, Floats]:
     """Extremely randomised trees that each leave some folds out, and the inputs' importances."""
     # Importing it takes a noticeable part of the time before a search starts.
     from sklearn.tree import ExtraTreeRegressor
@@ -110,7 +110,7 @@ def forest_member(
         )
 
     importances = np.mean([tree.feature_importances_ for tree in trees], axis=0)
-    return Member(_log_shares(votes), scores), np.maximum(importances, 0)
+    return TeacherMember(_log_shares(votes), scores), np.maximum(importances, 0)
 
 
 def _log_shares(votes: Floats) -> Floats:

@@ -25,7 +25,7 @@ from evofeat.search.evo.teacher.inputs import (
 )
 from evofeat.search.evo.teacher.kernels import gaussian_member, laplace_member
 from evofeat.search.evo.teacher.made_up import made_up_rows
-from evofeat.search.evo.teacher.members import Member, forest_member, logistic_member
+from evofeat.search.evo.teacher.members import TeacherMember, forest_member, logistic_member
 from evofeat.search.folds import assign_folds
 from evofeat.search.problem import Problem
 from evofeat.search.run import Run
@@ -48,10 +48,10 @@ class TaughtRows:
     lead: float
 
 
-class _Fitted(NamedTuple):
+class _Members(NamedTuple):
     """Logistic regression is the first member. `points` are the rows, for finding neighbours."""
 
-    members: list[Member]
+    members: list[TeacherMember]
     atoms: list[Formula]
     points: Floats
 
@@ -93,7 +93,7 @@ def teach(
 
 def _honestly_fitted(
     problem: Problem, atoms: Atoms, folds: Ints, rng: np.random.Generator, run: Run
-) -> _Fitted:
+) -> _Members:
     """On a wide table the labels choose the inputs, which would flatter the members' own held-out
     scores. So there the choice and the fits are made again without each part of the rows.
     """
@@ -112,7 +112,7 @@ def _honestly_fitted(
 
 def _fitted(
     problem: Problem, atoms: Atoms, count: int, folds: Ints, rng: np.random.Generator, run: Run
-) -> _Fitted:
+) -> _Members:
     chosen = strongest(atoms, problem, count)
     evened = without_skew(Inputs(chosen, problem, atoms.fills), problem.weights)
     inputs = Inputs(evened, problem, atoms.fills)
@@ -124,7 +124,7 @@ def _fitted(
         gaussian_member(problem, lambda data: inputs.read(data) * mild, folds, rng, run),
         laplace_member(problem, lambda data: inputs.read(data) * strong, folds, rng, run),
     ]
-    return _Fitted(members, chosen, inputs.values * mild)
+    return _Members(members, chosen, inputs.values * mild)
 
 
 def _weights(problem: Problem, sources: Ints, lead: float) -> Floats:

@@ -7,29 +7,32 @@ from typing import NamedTuple
 import numpy as np
 
 from evofeat.arrays import Floats, Ints
+from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import Formula, column
 from evofeat.rounding import short_between
 from evofeat.search.evo.atoms import is_atom
-from evofeat.search.evo.tree.ground import Ground
+from evofeat.search.evo.tree import tuning
+from evofeat.search.evo.tree.nodes import Split, Subtree
+from evofeat.search.evo.tree.rows import TreeRows
 from evofeat.search.evo.tree.scan import ordered_gains
-from evofeat.search.evo.tree.shape import Split, Twig
 
-_ROUNDING_LOSS = 0.2
-"""What a shorter threshold may cost, in nats or in nodes' prices, whichever is more."""
-
-_SAME_VALUE = 1e-12
+SAME_VALUE = 1e-12
+"""Values that differ by less than this share have been parted only by rounding."""
 
 
-class Offer(NamedTuple):
+class ScoredSplit(NamedTuple):
     gain: float
     split: Split
 
 
-class Site:
-    """A node's rows, to be parted between two new leaves or between the subtrees of `kept`."""
+class NodeRows:
+    """A node's rows, to be parted between two new leaves or between the subtrees of `kept`.
 
-    def __init__(self, ground: Ground, rows: Ints, kept: Twig | None = None) -> None:
-        self.ground = ground
+    The second is called `routing`. `stats` are what `scan` needs for either.
+    """
+
+    def __init__(self, table: TreeRows, rows: Ints, kept: Subtree | None = None) -> None:
+        self.table = table
         self.rows = rows
         self.routing = kept is not None
         self._kept = kept
@@ -37,58 +40,66 @@ class Site:
     @cached_property
     def stats(self) -> Floats:
         if self._kept is None:
-            return self.ground.stats.take(self.rows, axis=0)
-        return self._leanings(self._kept)[:, None]
+            return self.table.stats.take(self.rows, axis=0)
+        return self._preferences(self._kept)[:, None]
 
-    def sample(self, size: int, rng: np.random.Generator) -> "Site":
+    @cached_property
+    def data(self) -> Floats:
+        is_whole = len(self.rows) == len(self.table.rows)
+        return self.table.data if is_whole else self.table.data.T.take(self.rows, axis=1).T
+
+    @cached_property
+    def evaluator(self) -> Evaluator:
+        return Evaluator(self.data, self.table.space.fills)
+
+    def sample(self, size: int, rng: np.random.Generator) -> "NodeRows":
         if len(self.rows) <= size:
             return self
         rows = np.sort(rng.choice(self.rows, size, replace=False, shuffle=False))
-        return Site(self.ground, rows, self._kept)
+        return NodeRows(self.table, rows, self._kept)
 
-    def leanings(self, split: Split) -> Floats:
+    def preferences(self, split: Split) -> Floats:
         """How much less each row loses on side 1, of the kept subtrees or else of the split."""
         if self.routing:
             return self.stats[:, 0]
-        return self._leanings(self.ground.stump(split, self.rows))
+        return self._preferences(self.table.stump(split, self.rows))
 
-    def offer(self, split: Split) -> Offer:
-        sides = split.sides(self.ground.values(split.formula, self.rows))
+    def scored(self, split: Split) -> ScoredSplit:
+        sides = split.sides(self.table.values(split.formula, self.rows))
         sums = np.array([~sides, sides], dtype=np.float64) @ self.stats
-        return Offer(float(ordered_gains(np.arange(2), sums, self.routing)[0]), split)
+        return ScoredSplit(float(ordered_gains(np.arange(2), sums, self.routing)[0]), split)
 
-    def cut(self, formula: Formula) -> Offer | None:
+    def cut(self, formula: Formula) -> ScoredSplit | None:
         """The shortest threshold among those that gain nearly the most, if the values differ."""
-        values = self.ground.values(formula, self.rows)
+        values = self.table.values(formula, self.rows)
         order = values.argsort()
         ordered = values.take(order)
-        # No threshold goes between values that only rounding has parted.
         steps = ordered[1:] / 2 - ordered[:-1] / 2
-        places = np.flatnonzero(steps > _SAME_VALUE * abs(ordered[1:]))
+        places = np.flatnonzero(steps > SAME_VALUE * abs(ordered[1:]))
         if not len(places):
             return None
         gains = ordered_gains(order, self.stats, self.routing).take(places)
-        tolerance = _ROUNDING_LOSS * max(1.0, self.ground.node_price)
+        tolerance = tuning.ROUNDING_LOSS * max(1.0, self.table.node_price)
         first, last = _plateau(gains, tolerance)
         threshold = short_between(float(ordered[places[first]]), float(ordered[places[last] + 1]))
         chosen = first + np.searchsorted(ordered[places[first:last] + 1], threshold, "right")
         # A formula with few values, such as `a > c`, has only moved the choice inside itself.
         length = math.log(len(places) if is_atom(formula) else len(self.rows)) / 2
-        return Offer(float(gains[chosen]), Split(formula, length, threshold))
+        return ScoredSplit(float(gains[chosen]), Split(formula, length, threshold))
 
-    def grouping(self, index: int, leanings: Floats) -> Offer | None:
-        """The best cut of a column's levels, in the order of their mean leanings.
+    def grouping(self, index: int, preferences: Floats) -> ScoredSplit | None:
+        """The best cut of a column's levels, in the order of their mean preferences.
 
-        Rare levels and gaps are pooled, and the split names the levels on the other side.
+        Rare levels and missing values are pooled, and the split names the levels on the other side.
         """
-        common = self.ground.common_levels[index]
-        codes = _codes(self.ground.values(column(index), self.rows), common)
+        common = self.table.space.common_levels[index]
+        codes = _codes(self.table.values(column(index), self.rows), common)
         pooled = len(common)
-        weights = np.bincount(codes, self.ground.bench.shares[self.rows], pooled + 1)
+        weights = np.bincount(codes, self.table.weights[self.rows], pooled + 1)
         present = np.flatnonzero(weights)
         if len(present) < 2:
             return None
-        means = np.bincount(codes, leanings, pooled + 1)[present] / weights[present]
+        means = np.bincount(codes, preferences, pooled + 1)[present] / weights[present]
         order = present[np.argsort(means, kind="stable")]
         sums = np.column_stack([np.bincount(codes, stat, pooled + 1) for stat in self.stats.T])
         gains = ordered_gains(order, sums.astype(np.float64), self.routing)
@@ -96,10 +107,10 @@ class Site:
         named = min(groups, key=lambda group: (pooled in group, weights[group].sum()))
         levels = tuple(sorted(common[code] for code in named))
         length = math.log(2) * (len(present) - 2)
-        return Offer(float(gains.max()), Split(column(index), length, levels=levels))
+        return ScoredSplit(float(gains.max()), Split(column(index), length, levels=levels))
 
-    def _leanings(self, branch: Twig) -> Floats:
-        low, high = (self.ground.row_losses(child, self.rows) for child in branch.children)
+    def _preferences(self, branch: Subtree) -> Floats:
+        low, high = (self.table.row_losses(child, self.rows) for child in branch.children)
         return low - high
 
 
@@ -113,7 +124,7 @@ def _plateau(gains: Floats, tolerance: float) -> tuple[int, int]:
 
 
 def _codes(values: Floats, common: list[int]) -> Ints:
-    """Each level's position among the common ones; one more for the others and for gaps."""
+    """Each level's position among the common ones; one more for the others and the missing."""
     beyond = max(common) + 1
     code_of = np.full(beyond + 1, len(common))
     code_of[common] = np.arange(len(common))

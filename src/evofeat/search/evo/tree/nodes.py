@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import msgspec
 import numpy as np
+from scipy.special import gammaln
 
 from evofeat.arrays import Bools, Floats
 from evofeat.formula.formula import Formula
@@ -27,8 +28,8 @@ class Split(msgspec.Struct, frozen=True):
         return np.isin(values, self.levels) if self.levels else values > self.threshold
 
 
-class Twig(msgspec.Struct, frozen=True):
-    """A leaf, or a split with a twig on each side.
+class Subtree(msgspec.Struct, frozen=True):
+    """A leaf, or a split with a subtree on each side.
 
     `counts` is the weight of each class. `loss` is that of the leaves from here down, and
     `searched_at` what it was when this node was last searched.
@@ -37,8 +38,15 @@ class Twig(msgspec.Struct, frozen=True):
     counts: Floats
     loss: float
     split: Split | None = None
-    children: tuple["Twig", ...] = ()
+    children: tuple["Subtree", ...] = ()
     searched_at: float | None = None
+
+    @staticmethod
+    def leaf(counts: Floats) -> "Subtree":
+        """Its loss is the length of the labels, given one imagined row shared by the classes."""
+        prior = 1 / len(counts)
+        loss = gammaln(counts.sum() + 1) - (gammaln(counts + prior) - gammaln(prior)).sum()
+        return Subtree(counts, float(loss))
 
     def splits(self) -> Iterator[Split]:
         if self.split is not None:
@@ -54,15 +62,20 @@ class Twig(msgspec.Struct, frozen=True):
         uses = self.uses()
         return 1 + NODES_A_SPLIT * uses.total() + sum(map(added_size, uses))
 
-    def unsearched(self) -> "Twig":
+    def unsearched(self) -> "Subtree":
         children = tuple(child.unsearched() for child in self.children)
-        return Twig(self.counts, self.loss, self.split, children)
+        return Subtree(self.counts, self.loss, self.split, children)
 
-    def branched(self, split: Split, *children: "Twig") -> "Twig":
+    def branched(self, split: Split, *children: "Subtree") -> "Subtree":
         loss = sum(child.loss for child in children)
-        return Twig(self.counts, loss, split, children, self.searched_at)
+        return Subtree(self.counts, loss, split, children, self.searched_at)
 
 
 def added_size(formula: Formula) -> int:
     """A node that tests a plain column already names it."""
     return 0 if formula.is_column else formula.size
+
+
+def smoothed(counts: Floats) -> Floats:
+    """The classes' probabilities, with one imagined row shared among them."""
+    return (counts + 1 / len(counts)) / (counts.sum() + 1)
