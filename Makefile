@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test lint lowest
 
 demo: .venv/.installed
-	$(BIN)/evofeat fit example:breast_cancer --out demo
+	$(BIN)/evofeat fit example:loans --special bureau_score=-9 --out demo
 
 test: .venv/.installed-test
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile

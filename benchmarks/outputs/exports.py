@@ -17,7 +17,7 @@ import pandas as pd
 import evofeat
 from benchmarks.datasets import load
 from evofeat.estimators.base import model_of
-from evofeat.evaluation.rows import checked_rows
+from evofeat.evaluation.tasks.choice import checked_rows
 from evofeat.export.names import plain_labels
 from evofeat.report.page import report_html
 from tests.export.engines import Database, Python, connect

@@ -1,4 +1,4 @@
-"""Evolve a few readable formulas and a small classifier from a table.
+"""Evolve a few readable formulas and a small model from a table.
 
 The names in ``__all__`` are the public interface; every submodule is private.
 """
@@ -12,6 +12,8 @@ __version__ = "0.1.0"
 _MODULE_OF = {
     "C45Classifier": "evofeat.estimators.c45",
     "EvoClassifier": "evofeat.estimators.evo",
+    "EvoRegressor": "evofeat.estimators.regressor",
+    "EvoSurvival": "evofeat.estimators.survival",
     "EvofeatError": "evofeat.errors",
     "EvofeatWarning": "evofeat.errors",
     "GAPClassifier": "evofeat.estimators.gap",

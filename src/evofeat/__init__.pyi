@@ -8,6 +8,8 @@ from evofeat.estimators.gap import GAPClassifier as GAPClassifier
 from evofeat.estimators.genetic_tree import GeneticTreeClassifier as GeneticTreeClassifier
 from evofeat.estimators.kaizen import KaizenClassifier as KaizenClassifier
 from evofeat.estimators.loading import load as load
+from evofeat.estimators.regressor import EvoRegressor as EvoRegressor
+from evofeat.estimators.survival import EvoSurvival as EvoSurvival
 from evofeat.evaluation.compare import compare as compare
 from evofeat.table.read import read_table as read_table
 

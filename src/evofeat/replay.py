@@ -1,9 +1,9 @@
-"""Stored predictions in the form that scikit-learn's scorers ask for: a fitted classifier."""
+"""Stored predictions in the form that scikit-learn's scorers ask for: a fitted estimator."""
 
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from evofeat.arrays import Floats, Ints
 
@@ -29,3 +29,11 @@ class Replay(ClassifierMixin, BaseEstimator):
         if self.predicted is None:
             return self.classes[self.predict_proba(X).argmax(axis=1)]
         return self.classes[self.predicted]
+
+
+class ReplayRegressor(RegressorMixin, BaseEstimator):
+    def __init__(self, predicted: Floats) -> None:
+        self.predicted = predicted
+
+    def predict(self, X: Any) -> Floats:
+        return self.predicted

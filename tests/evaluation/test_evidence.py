@@ -7,7 +7,8 @@ from evofeat.estimators.base import model_of
 from evofeat.evaluation.evidence import equivalents, gather_evidence
 from evofeat.evaluation.fits.result import Found
 from evofeat.evaluation.fits.workers import Workers
-from evofeat.evaluation.rows import checked_rows, draw_folds
+from evofeat.evaluation.rows import draw_folds
+from evofeat.evaluation.tasks.choice import checked_rows
 from evofeat.formula.parsing import parse
 from evofeat.model.model import vocabulary_of
 from evofeat.table.schema import infer_schema

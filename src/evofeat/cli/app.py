@@ -51,9 +51,9 @@ def _program(
         typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Evolve a few readable formulas and a small classifier from a table.
+    """Evolve a few readable formulas and a small model from a table.
 
-    Try: evofeat fit example:breast_cancer --out demo
+    Try: evofeat fit example:loans --special bureau_score=-9 --out demo
     """
 
 

@@ -30,7 +30,8 @@ def fit_json(model: Model, target: Target, estimate: Estimate | None) -> dict[st
     return {
         "method": model.method,
         "target": model.target,
-        **target.facts(),
+        "task": target.task,
+        **target.facts(model),
         **target.metric_set(None, model).facts(),
         "formulas": [model.text(feature) for feature in model.scorer.used_features()],
         "size": model.solution.size,

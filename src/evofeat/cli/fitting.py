@@ -2,7 +2,6 @@
 
 import sys
 import time
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,21 +10,22 @@ import typer
 
 from evofeat.cli.decision import Decision
 from evofeat.cli.fit_summary import estimate_text, fit_json
+from evofeat.cli.follow_up import follow_up_hints
 from evofeat.cli.importing import importing
 from evofeat.cli.model_text import abridged_model_text, model_text
 from evofeat.cli.options import INTERRUPTED
 from evofeat.cli.output import print_json, tell, tell_notes
+from evofeat.cli.outputs import OutputFolder
 from evofeat.cli.pacing import FitPacing, default_folds
 from evofeat.cli.progress import announce_compiling, showing
-from evofeat.errors import EvofeatError
+from evofeat.errors import EvofeatError, warn
 from evofeat.escaping import printable
 from evofeat.estimators.base import model_of
-from evofeat.estimators.searching import SearchClassifier, ran_out_of_time
+from evofeat.estimators.searching import SearchEstimator, ran_out_of_time
 from evofeat.evaluation.estimate import Estimate
 from evofeat.evaluation.fits.budget import tighter
 from evofeat.evaluation.held_out import HeldOut
-from evofeat.evaluation.rows import Rows, checked_rows
-from evofeat.storage import check_writable, write_atomically
+from evofeat.evaluation.rows import Rows
 from evofeat.table.datasets.training import TrainingTable
 
 
@@ -48,15 +48,13 @@ class Fitting:
     """Making one raises every error that can be foreseen, so that no search is wasted."""
 
     def __init__(
-        self, estimator: Any, table: TrainingTable, test: Rows | None, request: Request
+        self, estimator: Any, rows: Rows, table: TrainingTable, test: Rows | None, request: Request
     ) -> None:
         self._estimator, self._table, self._request = estimator, table, request
-        self._rows = checked_rows(table.X, table.y, table.weights, table.groups)[0]
+        self._rows, self._cautions = rows, list[str]()
         self._decide = request.decision.prepare(estimator, self._rows.target)
-        self._model_path = request.out / "model.json"
-        self._report_path = request.out / "report.html"
         self._is_interrupted = False
-        self._check_paths()
+        self._out = OutputFolder(request.out, request.checkpoint)
         self._held_out = self._plan_held_out(test)
 
     def run(self, as_json: bool) -> None:
@@ -64,33 +62,26 @@ class Fitting:
         pacing = self._fit_on_all_rows()
         self._save_model()
         model = model_of(self._estimator)
+        self._find_cautions()
         # Anywhere else the output waits, so that a closed pipe cannot cost the report.
         is_shown = sys.stdout.isatty() and not as_json
         if is_shown:
-            print(abridged_model_text(model, self._model_path), end="\n\n")
+            print(abridged_model_text(model, self._out.model_path), end="\n\n")
         estimate, report_path = self._estimate_and_report(pacing)
         if as_json:
-            files = {"model_file": self._model_path, "report_file": report_path}
-            facts = {"warnings": self._table.account.warnings, "interrupted": self._is_interrupted}
+            files = {"model_file": self._out.model_path, "report_file": report_path}
+            warnings = [*self._table.account.warnings, *self._cautions]
+            facts = {"warnings": warnings, "interrupted": self._is_interrupted}
             print_json(fit_json(model, self._rows.target, estimate) | facts | files)
         else:
             sections = [] if is_shown else [model_text(model)]
             sections += [estimate_text(estimate)] if estimate else []
-            saved = " and ".join(str(path) for path in (self._model_path, report_path) if path)
+            saved = " and ".join(str(path) for path in (self._out.model_path, report_path) if path)
             print(*sections, printable(f"Saved {saved}"), sep="\n\n")
         if self._is_interrupted:
             resume = " The same command resumes." if self._request.checkpoint else ""
             tell(f"Interrupted: the best model so far is saved, with no report.{resume}")
             raise typer.Exit(INTERRUPTED)
-
-    def _check_paths(self) -> None:
-        outputs, checkpoint = (self._model_path, self._report_path), self._request.checkpoint
-        if self._request.out.is_file():
-            raise EvofeatError(f"--out must name a folder, but {self._request.out} is a file.")
-        if checkpoint and checkpoint.resolve() in [path.resolve() for path in outputs]:
-            raise EvofeatError("The checkpoint cannot be one of the outputs. Name another file.")
-        for path in (*outputs, *filter(None, [checkpoint])):
-            check_writable(path)
 
     def _plan_held_out(self, test: Rows | None) -> HeldOut | None:
         request, folds = self._request, self._request.folds
@@ -108,7 +99,7 @@ class Fitting:
         n_searches = None if held_out is None else held_out.n_searches
         spent = time.monotonic() - request.started
         pacing = FitPacing(request.jobs, request.seconds, spent, n_searches)
-        if isinstance(self._estimator, SearchClassifier):
+        if isinstance(self._estimator, SearchEstimator):
             self._search_within(pacing.first_share)
         else:
             self._fit("Fitting")
@@ -129,9 +120,11 @@ class Fitting:
 
     def _fit(self, verb: str, **arguments: Any) -> None:
         estimator, table = self._estimator, self._table
+        if table.outcome.exposure is not None:
+            arguments["exposure"] = table.outcome.exposure
         try:
             with showing(f"{verb} on {len(self._rows):,} rows"):
-                estimator.fit(table.X, table.y, sample_weight=table.weights, **arguments)
+                estimator.fit(table.X, table.outcome.y, sample_weight=table.weights, **arguments)
         except KeyboardInterrupt:
             if not estimator.__sklearn_is_fitted__():
                 tell("Interrupted before there was a model to save.")
@@ -140,10 +133,14 @@ class Fitting:
 
     def _save_model(self) -> None:
         self._decide()
-        self._estimator.save(self._model_path)
-        with suppress(OSError):
-            # It describes the model that has just been replaced.
-            self._report_path.unlink()
+        self._out.save_model(self._estimator)
+
+    def _find_cautions(self) -> None:
+        """What the fitted model shows to be doubtful about the rows."""
+        hints = follow_up_hints(model_of(self._estimator), self._rows.X, self._rows.target.strata)
+        self._cautions = [*getattr(self._estimator, "_cautions", ()), *hints]
+        for caution in self._cautions:
+            warn(caution)
 
     def _estimate_and_report(self, pacing: FitPacing) -> tuple[Estimate | None, Path | None]:
         estimate = None
@@ -161,9 +158,9 @@ class Fitting:
             self._is_interrupted = True
             return estimate, None
         except EvofeatError as error:
-            saved = f"The model is saved in {self._model_path}, but what follows it failed."
+            saved = f"The model is saved in {self._out.model_path}, but what follows it failed."
             raise EvofeatError(f"{saved} {error}") from error
-        return estimate, self._report_path
+        return estimate, self._out.report_path
 
     def _write_report(self, estimate: Estimate | None) -> None:
         with importing():
@@ -175,7 +172,8 @@ class Fitting:
             self._rows,
             estimate=estimate,
             account=table.account,
+            cautions=self._cautions,
             command=request.command,
             seed=request.seed,
         )
-        write_atomically(self._report_path, html.encode(errors="backslashreplace"))
+        self._out.save_report(html.encode(errors="backslashreplace"))

@@ -2,46 +2,83 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
+from evofeat.cli.constraints import OPTION_OF
 from evofeat.errors import EvofeatError, suggestion
-from evofeat.estimators.base import ModelClassifier
-from evofeat.estimators.methods import estimator_class
-from evofeat.estimators.searching import SearchClassifier
+from evofeat.estimators.base import ModelEstimator
+from evofeat.estimators.methods import estimator_class, tasks_of
+from evofeat.estimators.searching import SearchEstimator
 
 _OWN_OPTION = {"n_jobs": "--jobs", "checkpoint": "--checkpoint"}
 _WORDS = {"none": None, "null": None, "true": True, "false": False}
 
 
-def configured(
-    methods: Sequence[str], learner: str | None, assignments: Sequence[str], seed: int, jobs: int
-) -> dict[str, ModelClassifier]:
-    """An estimator for each method. A setting goes to every one that has such a parameter."""
-    if jobs == 0:
-        raise EvofeatError("--jobs must be a number of cores, or -1 for all, not 0.")
-    estimators = {method: estimator_class(method)() for method in methods}
-    settings = _parsed(assignments)
-    if learner is not None:
-        settings["learner"] = learner
-    known = {name for estimator in estimators.values() for name in estimator.get_params()}
-    for name in settings:
-        _check_name(name, known, methods)
-    for estimator in estimators.values():
-        own, given = estimator.get_params(), {"random_state": seed, "n_jobs": jobs, **settings}
-        estimator.set_params(**{name: value for name, value in given.items() if name in own})
-        if isinstance(estimator, SearchClassifier):
-            # Else `compare` would meet one method's mistake only after the others' folds.
-            estimator._check_parameters()
-    return estimators
+@dataclass(frozen=True)
+class Methods:
+    """Making one refuses a misspelt method or setting, before any table is read."""
+
+    names: Sequence[str]
+    settings: dict[str, Any]
+    seed: int
+    jobs: int
+
+    @classmethod
+    def of(
+        cls,
+        names: Sequence[str],
+        learner: str | None,
+        assignments: Sequence[str],
+        seed: int,
+        jobs: int,
+    ) -> "Methods":
+        if jobs == 0:
+            raise EvofeatError("--jobs must be a number of cores, or -1 for all, not 0.")
+        settings = _parsed(assignments) | ({} if learner is None else {"learner": learner})
+        kinds = [estimator_class(name, task) for name in names for task in tasks_of(name)]
+        for name in settings:
+            _check_name(name, {own for kind in kinds for own in kind().get_params()}, names)
+        return cls(names, settings, seed, jobs)
+
+    def implied_task(self, beside: str | None) -> str | None:
+        """The task that the settings are for, unless a column `beside` the target tells it."""
+        if beside is not None:
+            return None
+        if "loss" in self.settings:
+            return "counts" if self.settings["loss"] == "poisson" else "regression"
+        return None if "evo" in self.names else "classes"
+
+    def estimators(self, task: str = "classes", **options: Any) -> dict[str, ModelEstimator]:
+        """One for each method. A setting, or an option, goes to all that have such a parameter."""
+        estimators = {name: estimator_class(name, task)() for name in self.names}
+        known = {name for estimator in estimators.values() for name in estimator.get_params()}
+        for name in options:
+            if name not in known:
+                methods = " or ".join(self.names)
+                raise EvofeatError(f"The method {methods} cannot honour {OPTION_OF[name]}.")
+            if name in self.settings:
+                raise EvofeatError(f"Give either {OPTION_OF[name]} or --set {name}, not both.")
+        for name in self.settings:
+            _check_name(name, known, self.names, f" for {task}")
+        given = {"random_state": self.seed, "n_jobs": self.jobs, **self.settings, **options}
+        if task == "counts" and given.setdefault("loss", "poisson") != "poisson":
+            raise EvofeatError(f"Counts have the loss 'poisson', not {given['loss']!r}.")
+        for estimator in estimators.values():
+            estimator.set_params(**{n: v for n, v in given.items() if n in estimator.get_params()})
+            if isinstance(estimator, SearchEstimator):
+                # Else `compare` would meet one method's mistake only after the others' folds.
+                estimator._check_parameters()
+        return estimators
 
 
-def _check_name(name: str, known: set[str], methods: Sequence[str]) -> None:
+def _check_name(name: str, known: set[str], methods: Sequence[str], where: str = "") -> None:
     if name in _OWN_OPTION:
         raise EvofeatError(f"Use {_OWN_OPTION[name]} in place of --set {name}.")
     if name not in known:
         offered = sorted(known - {*_OWN_OPTION, "verbose"})
         raise EvofeatError(
-            f"The method {' or '.join(methods)} has no setting {name!r}."
+            f"The method {' or '.join(methods)} has no setting {name!r}{where}."
             f"{suggestion(name, offered)} The settings are: {', '.join(offered)}."
         )
 

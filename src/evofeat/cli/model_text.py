@@ -6,6 +6,7 @@ from pathlib import Path
 from evofeat.escaping import printable
 from evofeat.export.documents.text import describe
 from evofeat.model.model import Model
+from evofeat.outcomes.links import task_of
 
 _MOST_LINES_OF_A_MODEL = 40
 
@@ -14,7 +15,13 @@ def model_text(model: Model) -> str:
     subject = "Model" if model.target is None else f"Model of {printable(model.target)}"
     count = model.count_numbers()
     size = f"size {model.solution.size}, {count} fitted number{'s' * (count != 1)}"
-    return f"{subject} (method {model.method}, {size})\n\n{describe(model)}"
+    return f"{subject} ({_task_text(model)}method {model.method}, {size})\n\n{describe(model)}"
+
+
+def _task_text(model: Model) -> str:
+    task = task_of(model.link)
+    loss = getattr(model.link, "family", "").replace("_error", "-error")
+    return "" if task == "classes" else f"{task}{f', {loss} loss' * bool(loss)}, "
 
 
 def abridged_model_text(model: Model, path: Path) -> str:

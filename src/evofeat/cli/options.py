@@ -32,8 +32,8 @@ Learner = Annotated[
     str | None,
     typer.Option(
         metavar="NAME",
-        help="The model on the formulas. For evo: linear or tree. For gap: c45, knn, bayes, cart "
-        "or auto.",
+        help="The model on the formulas. For evo: additive, linear, scorecard or tree. For gap: "
+        "c45, knn, bayes, cart or auto.",
     ),
 ]
 Settings = Annotated[
@@ -59,3 +59,59 @@ Cluster = Annotated[
     typer.Option(metavar="ADDRESS", help="A Dask scheduler, on a trusted network, for the folds."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of text.")]
+Horizons = Annotated[
+    list[float] | None,
+    typer.Option("--horizon", metavar="T", help="A time at which to give survival. Repeatable."),
+]
+MaxEffects = Annotated[
+    int | None, typer.Option(metavar="N", min=1, help="At most this many effects.")
+]
+Increasing = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="COL",
+        help="The prediction, risk or positive class's probability never falls as this column "
+        "rises. Repeatable.",
+    ),
+]
+Decreasing = Annotated[
+    list[str] | None, typer.Option(metavar="COL", help="The same, but it never rises. Repeatable.")
+]
+Require = Annotated[
+    list[str] | None,
+    typer.Option(metavar="COL", help="A column that always has its own effect. Repeatable."),
+]
+Special = Annotated[
+    list[str] | None,
+    typer.Option(metavar="[COL=]VALUE", help="A code that is no quantity, such as -9. Repeatable."),
+]
+WeightKind = Annotated[
+    str | None,
+    typer.Option(
+        metavar="frequency|sampling",
+        help="Whether --weight counts repeats of a row (the default), or whom it stands for.",
+    ),
+]
+TaskName = Annotated[
+    str | None,
+    typer.Option(
+        "--task",
+        metavar="NAME",
+        help="classes, regression, counts or survival. By default told from the target.",
+    ),
+]
+Exposure = Annotated[
+    str | None,
+    typer.Option(metavar="COL", help="For counts: how long, or how many, were at risk."),
+]
+FollowUp = Annotated[
+    str | None,
+    typer.Option(metavar="COL", help="For survival: the time to the event, or to censoring."),
+]
+Positive = Annotated[
+    str | None,
+    typer.Option(
+        metavar="LABEL",
+        help="The class to detect, by default the second of two; or the value that marks an event.",
+    ),
+]

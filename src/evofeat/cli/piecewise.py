@@ -50,6 +50,7 @@ def computed_csv(
     from evofeat.table.datasets.by_schema import SchemaReader, purpose_of
     from evofeat.table.read import find_column
     from evofeat.table.readers.formats import open_grid
+    from evofeat.table.targets import LINE
     from evofeat.table.write import csv_header, csv_rows
 
     with open_grid(data, reading, purpose_of(schema, keeps_empty_rows=True)) as grid:
@@ -57,9 +58,10 @@ def computed_csv(
         kept = list(dict.fromkeys(find_column(name, reader.names, "--keep") for name in keep))
         is_first = True
         for piece in reader.pieces(kept):
+            frame = piece.frame.set_axis(piece.lines).rename_axis(LINE)
             for start in range(0, len(piece.frame), _ROWS_AT_ONCE):
                 rows = slice(start, start + _ROWS_AT_ONCE)
-                names, columns = zip(*compute(piece.frame.iloc[rows]), strict=True)
+                names, columns = zip(*compute(frame.iloc[rows]), strict=True)
                 if is_first:
                     yield csv_header([*names, *(_unlike(name, names, kept) for name in kept)])
                     is_first = False

@@ -7,12 +7,15 @@ import numpy as np
 import pandas as pd
 from msgspec import structs
 
-from evofeat.cli.output import tell_notes
+from evofeat.cli.output import tell, tell_notes
 from evofeat.errors import EvofeatError
-from evofeat.evaluation.rows import Rows, checked_rows
-from evofeat.evaluation.tasks.classes.target import Classes
+from evofeat.evaluation.rows import Rows
+from evofeat.evaluation.tasks.base import Target
+from evofeat.evaluation.tasks.choice import Task, checked_rows, form_of, target_in
+from evofeat.model.model import Model
 from evofeat.table.datasets.checks import count_seen
 from evofeat.table.datasets.labelled import ScoringRoles, read_labelled_table
+from evofeat.table.datasets.outcome import OutcomeForm
 from evofeat.table.datasets.training import Roles, TrainingTable, read_training_table
 from evofeat.table.levels import folded
 from evofeat.table.options import ReadOptions
@@ -21,48 +24,52 @@ from evofeat.table.schema import Schema, infer_schema
 
 
 def read_training(
-    data: str,
-    reading: ReadOptions,
-    target: str | None = None,
-    drop: Sequence[str] | None = None,
-    group: str | None = None,
-    weight: str | None = None,
-) -> TrainingTable:
-    training = read_training_table(data, reading, Roles(target, drop or (), group, weight))
-    if training.obstacles:
-        raise EvofeatError(f"{training.account.source}: {training.obstacles[0]}")
-    tell_notes(training.account.notes, training.account.warnings)
-    return training
+    data: str, reading: ReadOptions, roles: Roles, horizons: Sequence[float] | None = None
+) -> tuple[Rows, TrainingTable]:
+    """The rows that have a weight, and the whole table."""
+    table = read_training_table(data, reading, roles)
+    if table.obstacles:
+        raise EvofeatError(f"{table.account.source}: {table.obstacles[0]}")
+    tell_notes(table.account.notes, table.account.warnings)
+    outcome = table.outcome
+    tell(f"Task: {outcome.task} ({outcome.reason}).")
+    task = Task(outcome.task, outcome.exposure, horizons or None)
+    return checked_rows(table.X, outcome.y, table.weights, table.groups, task)[0], table
 
 
-def read_scoring_rows(
+def read_rows_for(
+    model: Model, data: str, reading: ReadOptions, roles: ScoringRoles
+) -> tuple[Rows, pd.DataFrame]:
+    """The rows that have a weight, and the text of their columns `group` and `by`."""
+    return _scoring_rows(data, reading, model.schema, form_of(model), model.needed_columns(), roles)
+
+
+def _scoring_rows(
     data: str,
     reading: ReadOptions,
     schema: Schema,
-    classes: np.ndarray,
+    form: OutcomeForm,
     needed: Collection[int],
     roles: ScoringRoles,
 ) -> tuple[Rows, pd.DataFrame]:
-    """The rows that have a weight, and the text of their columns `group` and `by`."""
-    table = read_labelled_table(data, reading, schema, classes.tolist(), needed, roles)
+    table = read_labelled_table(data, reading, schema, form, needed, roles)
     tell_notes(f"{name_of(data)}: {note}" for note in table.notes)
     kept = np.arange(len(table.y)) if table.weights is None else np.flatnonzero(table.weights)
-    rows = Rows(table.X, Classes.of_new_rows(table.y, classes), table.weights, table.groups).take(
-        kept
-    )
-    return rows, table.texts.iloc[kept]
+    rows = Rows(table.X, target_in(form, table.y, table.beside), table.weights, table.groups)
+    return rows.take(kept), table.texts.iloc[kept]
 
 
 def read_test_file(
-    data: str, reading: ReadOptions, table: TrainingTable
+    data: str, reading: ReadOptions, table: TrainingTable, target: Target, event: str | None
 ) -> tuple[Rows, TrainingTable]:
     """Rows like the training table's, and that table with warnings of what the two share."""
     schema = infer_schema(table.X)
-    classes = checked_rows(table.X, table.y, table.weights, None)[1].classes
     holder = {column.role: column.name for column in table.account.columns}
     roles = ScoringRoles(holder["target"], holder.get("group"), holder.get("weight"), optional=True)
-    needed = range(len(schema.columns))
-    rows, texts = read_scoring_rows(data, reading, schema, classes, needed, roles)
+    classes, horizons = getattr(target, "classes", np.array([])), getattr(target, "horizons", ())
+    beside = holder.get("exposure", holder.get("follow-up"))
+    form = OutcomeForm(target.task, classes, beside, event, horizons)
+    rows, texts = _scoring_rows(data, reading, schema, form, range(len(schema.columns)), roles)
     warnings = []
     if seen := count_seen(schema.encode(rows.X), schema.encode(table.X)):
         warnings.append(

@@ -22,7 +22,7 @@ Data = Annotated[
     str,
     typer.Argument(
         metavar="DATA",
-        help="A CSV, ARFF, Excel, ODS or Parquet file, - for standard input, or example:wine.",
+        help="A CSV, ARFF, Excel, ODS or Parquet file, - for standard input, or example:loans.",
         show_default=False,
     ),
 ]

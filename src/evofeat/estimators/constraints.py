@@ -37,7 +37,7 @@ def constraints_of(estimator: Any, training: Training) -> Constraints:
         operators_of(estimator.operators),
         tuple(dict.fromkeys([*required, *_given(estimator, schema, functions)])),
         _directions(estimator.monotonic_cst, training),
-        _codes(estimator.special_values, schema),
+        codes_of(estimator.special_values, schema),
         bool(estimator.missing_effects),
         tuple(functions.values()),
         _units(estimator.units, getattr(estimator, "target_unit", None), schema),
@@ -121,7 +121,7 @@ def _directions(given: Any, training: Training) -> dict[int, int]:
     return directions
 
 
-def _codes(given: Any, schema: Schema) -> dict[int, tuple[float, ...]]:
+def codes_of(given: Any, schema: Schema) -> dict[int, tuple[float, ...]]:
     if given is None:
         return {}
     if not isinstance(given, Mapping):

@@ -9,7 +9,7 @@ import numpy as np
 from evofeat.blas import one_blas_thread
 from evofeat.errors import EvofeatError, warn
 from evofeat.estimators.base import model_of
-from evofeat.estimators.constraints import constraints_of, operators_of
+from evofeat.estimators.constraints import codes_of, constraints_of, operators_of
 from evofeat.estimators.parameters import check_choice, check_count, check_flag
 from evofeat.estimators.searching import Fit, SearchEstimator
 from evofeat.estimators.training import Training
@@ -99,6 +99,9 @@ class EvoSearch(SearchEstimator):
                     "it out."
                 )
 
+    def _has_plain_form(self) -> bool:
+        return True
+
     def _family(self) -> str:
         """The name of a family, or "classes", or "auto"."""
         raise NotImplementedError
@@ -127,16 +130,21 @@ class EvoSearch(SearchEstimator):
         search = self._search(fit.training.problem, constraints, self._evidence(fit.training))
         return points(search, fit.drive(search).state)
 
-    def _solve_plainly(self, problem: Problem, rng: np.random.Generator) -> Solution:
+    def _plain_model(self, training: Training) -> Model:
         """The same kind of model on all the plain columns, without a search."""
         from evofeat.search.evo.effects.solutions import plain_solution
 
         learner = "linear" if self.learner == "linear" else "additive"
-        plain = Constraints(("",) * problem.n_columns, learner, operators=frozenset())
+        problem, schema = training.problem, training.schema
+        plain = Constraints(schema.names, learner, operators=frozenset())
+        if learner == "additive" and schema.inputs == model_of(self).schema.inputs:
+            # Else evolution would get the credit for knowing the codes.
+            plain = replace(plain, codes=codes_of(self.special_values, schema))
         evidence = _sampling_evidence(problem) if self.weights == "sampling" else 1.0
         search = self._search(replace(problem, groups=None), plain, evidence)
         with one_blas_thread():
-            return plain_solution(search, getattr(self, "_chosen_family", "") or self._family())
+            solution = plain_solution(search, self._chosen_family)
+        return self._model_of(training, Point(solution, 0.0, self._chosen_family, 1.0))
 
     def _search(
         self, problem: Problem, constraints: Constraints, evidence: float

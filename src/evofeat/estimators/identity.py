@@ -31,6 +31,8 @@ def search_identity(estimator: BaseEstimator, training: Training) -> dict[str, s
     problem, schema = training.problem, training.schema
     columns = msgspec.json.encode([(column.name, column.levels) for column in schema.columns])
     data = [problem.data.T, problem.labels, problem.weights, problem.groups, columns]
+    if problem.values is not None:
+        data += [problem.values, problem.offset]
     changed = changed_parameters(estimator).items()
     settings = {name: fingerprint(value) for name, value in changed if name != "max_time"}
     return settings | {"method": type(estimator).__name__, "data": fingerprint(data)}

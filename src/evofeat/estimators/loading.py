@@ -3,10 +3,11 @@
 from typing import Any
 
 from evofeat.errors import EvofeatError
-from evofeat.estimators.base import ModelClassifier
+from evofeat.estimators.base import ModelEstimator
 from evofeat.estimators.methods import METHODS, estimator_class
 from evofeat.estimators.settings import portable
 from evofeat.model.file import load_model
+from evofeat.outcomes.links import task_of
 from evofeat.storage import PathLike
 
 
@@ -21,6 +22,6 @@ def load(path: PathLike) -> Any:
         raise EvofeatError(
             f"{path} was made by the method {model.method!r}, which this evofeat lacks. Upgrade it."
         )
-    estimator: ModelClassifier = estimator_class(model.method)()
+    estimator: ModelEstimator = estimator_class(model.method, task_of(model.link))()
     known = estimator.get_params(deep=False).keys() & portable(settings).keys()
     return estimator.set_params(**{name: settings[name] for name in known})._adopt(model)

@@ -7,15 +7,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import column_or_1d
 
 from evofeat.arrays import Floats, Ints
 from evofeat.errors import EvofeatError, warn
-from evofeat.estimators.parameters import check_count, check_number
-from evofeat.model.model import Model, Solution, class_index, training_ranges
+from evofeat.estimators.labels import as_array, checked_labels, class_factors, classes_of
+from evofeat.estimators.parameters import check_count
+from evofeat.model.model import Model, Solution, training_ranges
 from evofeat.search.folds import FoldPlan, restrict
 from evofeat.search.problem import Problem
-from evofeat.table.levels import level_text
 from evofeat.table.schema import Schema, infer_schema
 
 _LEAST_MEAN_WEIGHT = 0.25
@@ -25,7 +24,10 @@ _MOST_WEIGHT = 1e30
 
 @dataclass(frozen=True)
 class Training:
-    """`kept` lists the given rows that have a weight; `problem` holds those alone."""
+    """`kept` lists the given rows that have a weight; `problem` holds those alone.
+
+    `beside` names the column of exposures, or of follow-up times.
+    """
 
     problem: Problem
     schema: Schema
@@ -34,6 +36,7 @@ class Training:
     kept: Ints
     given_labels: np.ndarray
     given_groups: Any
+    beside: str | None = None
 
     def model(self, method: str, solution: Solution) -> Model:
         solution = solution.centred(self.problem.data, self.problem.weights)
@@ -44,8 +47,14 @@ class Training:
         """The target left among the columns, and weights that are shares of 1."""
         if self.target in self.schema.names:
             values = self.problem.data[:, self.schema.names.index(self.target)]
-            if (pd.factorize(values)[0] == pd.factorize(self.problem.labels)[0]).all():
+            is_event = self.problem.values is None or self.problem.n_classes == 2
+            outcome = self.problem.labels if is_event else self.problem.values
+            if (pd.factorize(values)[0] == pd.factorize(outcome)[0]).all():
                 warn(f"Column {self.target!r} is a copy of the target y. Leave it out of X.")
+        if self.problem.offset is None and self.beside in self.schema.names:
+            times = self.problem.data[:, self.schema.names.index(self.beside)]
+            if (times == self.problem.values).all():
+                warn(f"Column {self.beside!r} is a copy of the times in y. Leave it out of X.")
         weight, n_rows = self.problem.weights.sum(), self.problem.n_rows
         if has_frequencies and weight < _LEAST_MEAN_WEIGHT * n_rows:
             warn(
@@ -83,30 +92,54 @@ class Training:
         return cv.split(np.zeros((len(self.given_labels), 1)), self.given_labels, self.given_groups)
 
 
-def prepare(
-    frame: pd.DataFrame, y: Any, sample_weight: Any, groups: Any, class_weight: Any
+def training_of(
+    frame: pd.DataFrame,
+    labels: np.ndarray,
+    weights: Floats,
+    groups: Any,
+    target: str | None,
+    values: Floats | None = None,
+    offset: Floats | None = None,
+    beside: str | None = None,
 ) -> Training:
-    _refuse_empty(frame)
-    given_labels = _labels(y, len(frame))
-    weights = _weights(sample_weight, len(frame))
+    """`values` and `offset` are of the rows that have a weight, and the rest of all rows.
+
+    With `values`, the `labels` are only strata, numbered from 0.
+    """
     kept = np.flatnonzero(weights)
-    classes, labels = _classes(given_labels[kept])
-    weights = weights[kept] * _class_factors(class_weight, classes, labels, weights[kept])
-    if not weights.all():
-        kept, weights = kept[weights > 0], weights[weights > 0]
-        classes, labels = _classes(given_labels[kept])
+    if values is None:
+        classes, codes = classes_of(labels[kept])
+    else:
+        classes, codes = np.array([]), labels[kept]
     if len(kept) < len(frame):
         frame = frame.iloc[kept]
     schema = infer_schema(frame)
     if not schema.columns:
         raise EvofeatError("No column is usable. Give at least one numeric or categorical column.")
-    group_codes = None if groups is None else _groups(groups, len(given_labels), kept)
+    group_codes = None if groups is None else _groups(groups, len(labels), kept)
+    data, n_labels = schema.encode(frame), int(codes.max()) + 1
     problem = Problem(
-        schema.encode(frame), schema.n_levels, labels, len(classes), weights, group_codes
+        data, schema.n_levels, codes, n_labels, weights[kept], group_codes, values, offset
     )
-    name = getattr(y, "name", None)
-    target = name if isinstance(name, str) and name else None
-    return Training(problem, schema, classes, target, kept, given_labels, groups)
+    return Training(problem, schema, classes, target, kept, labels, groups, beside)
+
+
+def prepare(
+    frame: pd.DataFrame, y: Any, sample_weight: Any, groups: Any, class_weight: Any
+) -> Training:
+    """For a classifier."""
+    _refuse_empty(frame)
+    labels = checked_labels(y)
+    check_length("y", labels, len(frame))
+    weights = checked_weights(sample_weight, frame)
+    kept = np.flatnonzero(weights)
+    weights[kept] *= class_factors(class_weight, *classes_of(labels[kept]), weights[kept])
+    return training_of(frame, labels, weights, groups, name_of(y))
+
+
+def name_of(column: Any) -> str | None:
+    name = getattr(column, "name", None)
+    return name if isinstance(name, str) and name else None
 
 
 def no_columns(n_rows: int) -> pd.DataFrame:
@@ -122,57 +155,16 @@ def _refuse_empty(frame: pd.DataFrame) -> None:
             )
 
 
-def _labels(y: Any, n_rows: int) -> np.ndarray:
-    if y is None:
-        raise EvofeatError("fit requires y to be passed, but the target y is None.")
+def checked_weights(sample_weight: Any, frame: pd.DataFrame) -> Floats:
+    _refuse_empty(frame)
+    n_rows = len(frame)
     try:
-        labels = _as_array(y)
-        labels = labels if labels.ndim == 1 else column_or_1d(labels, warn=True)
-    except ValueError as error:
-        raise EvofeatError(f"y must hold one label for each row: {error}") from error
-    _check_length("y", labels, n_rows)
-    if n_missing := pd.isna(labels).sum():
-        raise EvofeatError(f"y contains NaN: {n_missing} rows have no label. Leave them out.")
-    if labels.dtype == object and not isinstance(labels[0], str):
-        labels = pd.Series(labels, dtype=object).infer_objects().to_numpy()
-    is_whole = labels.dtype.kind != "f" or (np.isfinite(labels) & (labels == labels.round())).all()
-    if labels.dtype.kind == "c":
-        raise EvofeatError("Complex data not supported: y must hold the classes' labels.")
-    if not is_whole:
-        raise EvofeatError(
-            "Unknown label type: continuous. evofeat predicts classes, so group y into classes, "
-            "as with pd.cut(y, bins).astype(str)."
-        )
-    return labels
-
-
-def _as_array(values: Any) -> np.ndarray:
-    """NumPy alone would make the text "nan" of a gap in a list of texts."""
-    has_gap = isinstance(values, list | tuple) and pd.isna(np.asarray(values, dtype=object)).any()
-    return np.asarray(values, dtype=object if has_gap else None)
-
-
-def _classes(labels: np.ndarray) -> tuple[np.ndarray, Ints]:
-    codes, distinct = pd.factorize(labels)
-    try:
-        order = np.argsort(distinct)
-    except TypeError:
-        order = np.argsort([str(label) for label in distinct], kind="stable")
-    if len(order) < 2:
-        raise EvofeatError(
-            f"The rows hold only one class, {str(distinct[0])!r}. Give rows of at least two."
-        )
-    return np.asarray(distinct, dtype=labels.dtype)[order], np.argsort(order)[codes]
-
-
-def _weights(sample_weight: Any, n_rows: int) -> Floats:
-    try:
-        weights = np.asarray(1.0 if sample_weight is None else sample_weight, dtype=np.float64)
+        weights = np.array(1.0 if sample_weight is None else sample_weight, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise EvofeatError(f"sample_weight must hold numbers: {error}") from error
     if weights.ndim == 0:
         weights = np.full(n_rows, weights)
-    _check_length("sample_weight", weights, n_rows)
+    check_length("sample_weight", weights, n_rows)
     if not (np.isfinite(weights) & (weights >= 0)).all():
         raise EvofeatError("Each sample_weight must be a finite number, and not negative.")
     if weights.max() > _MOST_WEIGHT:
@@ -185,34 +177,9 @@ def _weights(sample_weight: Any, n_rows: int) -> Floats:
     return weights
 
 
-def _class_factors(class_weight: Any, classes: np.ndarray, labels: Ints, weights: Floats) -> Floats:
-    """Each row's class weight, rescaled to a mean of 1 over the rows."""
-    totals = np.bincount(labels, weights)
-    factors = np.ones(len(classes))
-    if class_weight is None:
-        return factors[labels]
-    if isinstance(class_weight, dict):
-        # As in scikit-learn, a dict of all these classes may name more, which a fold can lack.
-        names = {level_text(label) for label in classes.tolist()}
-        is_complete = names <= set(map(level_text, class_weight))
-        for label, factor in class_weight.items():
-            check_number(f"class_weight[{label!r}]", factor, 0, 1e100)
-            if level_text(label) in names or not is_complete:
-                factors[class_index(classes, label)] = factor
-    elif isinstance(class_weight, str) and class_weight == "balanced":
-        factors = 1 / totals
-    else:
-        raise EvofeatError(
-            f"class_weight must be None, 'balanced' or a weight by class, not {class_weight!r}."
-        )
-    if not factors.any():
-        raise EvofeatError("Every class_weight is zero. Give some classes a positive weight.")
-    return (factors * totals.sum() / (factors * totals).sum())[labels]
-
-
 def _groups(groups: Any, n_rows: int, kept: Ints) -> Ints:
-    groups = _as_array(groups)
-    _check_length("groups", groups, n_rows)
+    groups = as_array(groups)
+    check_length("groups", groups, n_rows)
     codes = pd.factorize(groups[kept])[0].astype(np.int64)
     if n_missing := (codes < 0).sum():
         raise EvofeatError(f"{n_missing} rows have no group. Give each one, or leave them out.")
@@ -221,7 +188,7 @@ def _groups(groups: Any, n_rows: int, kept: Ints) -> Ints:
     return codes
 
 
-def _check_length(name: str, values: np.ndarray, n_rows: int) -> None:
+def check_length(name: str, values: np.ndarray | pd.Series, n_rows: int) -> None:
     if values.shape != (n_rows,):
         raise EvofeatError(
             f"Found inconsistent numbers of samples: X has {n_rows} rows, but {name} has the "

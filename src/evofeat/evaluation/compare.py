@@ -6,11 +6,12 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier, is_regressor
 
 from evofeat.errors import EvofeatError, warn
-from evofeat.estimators.base import ModelClassifier
-from evofeat.estimators.parameters import is_classifier_instance, seed_from, thread_count
+from evofeat.estimators.base import ModelEstimator
+from evofeat.estimators.parameters import seed_from, thread_count
+from evofeat.estimators.targets import is_survival
 from evofeat.evaluation.comparison import Comparison
 from evofeat.evaluation.cross_validation import CrossValidation
 from evofeat.evaluation.data_set_scores import reference_of, scores_in
@@ -19,9 +20,12 @@ from evofeat.evaluation.fits.checkpoint_folder import CheckpointFolder
 from evofeat.evaluation.fits.result import Result
 from evofeat.evaluation.fits.schedule import OnFit, run_jobs
 from evofeat.evaluation.fits.workers import Workers
-from evofeat.evaluation.rows import Fold, Part, checked_rows, draw_folds
+from evofeat.evaluation.rows import Fold, Part, draw_folds
+from evofeat.evaluation.tasks.choice import Task, checked_rows
 from evofeat.evaluation.tasks.classes.scorers import check_scoring
 from evofeat.storage import PathLike
+
+_NEEDED = ("__sklearn_tags__", "fit", "predict")
 
 
 def compare(
@@ -32,12 +36,13 @@ def compare(
     cv: Any = 5,
     groups: Any = None,
     sample_weight: Any = None,
+    exposure: Any = None,
     scoring: Any = None,
     n_jobs: int | None = None,
     checkpoint: PathLike | None = None,
     random_state: Any = 0,
 ) -> Comparison:
-    """Score several classifiers on the same outer folds, and test their differences.
+    """Score several estimators on the same outer folds, and test their differences.
 
     Each estimator is cloned and fitted anew on every training part, search included. Each of
     evofeat's searches is joined by a model "NAME without evolution", and gets a verdict.
@@ -45,13 +50,13 @@ def compare(
     Parameters
     ----------
     estimators : dict or list
-        Any scikit-learn classifiers or pipelines, by name. A list holds estimators, or pairs of
-        a name and an estimator.
+        Any scikit-learn classifiers, regressors or survival models, of one kind, by name. A list
+        holds estimators, or pairs of a name and an estimator.
     X : table of shape (n_samples, n_features), or dict
         The rows. For several data sets, a dict from each one's name to ``(X, y)`` or
         ``(X, y, groups)``.
     y : array-like of shape (n_samples,)
-        The labels. None where `X` is a dict.
+        The outcome, as `fit` takes it. None where `X` is a dict.
     cv : int, splitter or iterable, default=5
         A number of shuffled, stratified folds, a scikit-learn splitter, or pairs of training and
         test row indices.
@@ -59,8 +64,11 @@ def compare(
         Rows of one group stay in one fold, also within the estimators that take `groups`.
     sample_weight : array-like of shape (n_samples,), default=None
         Frequencies, for fitting and for scoring.
+    exposure : array-like of shape (n_samples,), default=None
+        Of counts. A regressor whose `fit` takes none learns the rate, weighted by the exposure.
     scoring : str or scorer, default=None
-        The metric of the printed differences and of `overall`. By default accuracy. A scorer is
+        The metric of the printed differences and of `overall`. By default accuracy, R², the
+        deviance explained (given an exposure, or a Poisson loss) or Harrell's C. A scorer is
         applied to stored predictions, and sees neither the estimator nor the columns.
     n_jobs : int, default=None
         How many fits run at once, on joblib's active back end. -1 is every core.
@@ -94,10 +102,12 @@ def compare(
     """
     check_scoring(scoring)
     thread_count(n_jobs)
+    if exposure is not None and isinstance(X, Mapping):
+        raise EvofeatError("An exposure belongs to one data set. Compare on each in turn.")
     seed = seed_from(random_state) % 2**32
     models = {name: _seeded(model, seed) for name, model in _named(estimators).items()}
     validations = {
-        name: CrossValidation(models, _folds(*data, cv, seed))
+        name: CrossValidation(models, _folds(*data, _task(models, data[1], exposure), cv, seed))
         for name, data in _data_sets(X, y, groups, sample_weight).items()
     }
     return compare_on(validations, scoring, Workers.active(n_jobs), checkpoint)
@@ -140,12 +150,14 @@ def _named(estimators: Any) -> dict[str, Any]:
     if isinstance(estimators, Mapping):
         estimators = list(estimators.items())
     if not isinstance(estimators, list | tuple) or not estimators:
-        raise EvofeatError("estimators must be a dict or a list of at least one classifier.")
+        raise EvofeatError("estimators must be a dict or a list of at least one estimator.")
     named, uses = {}, Counter[str]()
     for item in estimators:
         name, estimator = item if isinstance(item, tuple) else (_default_name(item), item)
-        if not is_classifier_instance(estimator):
-            raise EvofeatError(f"{estimator!r} is not an instance of a scikit-learn classifier.")
+        if isinstance(estimator, type) or not all(hasattr(estimator, m) for m in _NEEDED):
+            raise EvofeatError(
+                f"{estimator!r} is not an instance of a scikit-learn estimator that predicts."
+            )
         uses[name] += 1
         named[f"{name} {uses[name]}" if uses[name] > 1 else str(name)] = estimator
     if len(named) < len(estimators) or named.keys() & map(reference_of, named):
@@ -153,8 +165,27 @@ def _named(estimators: Any) -> dict[str, Any]:
     return named
 
 
+def _task(models: Mapping[str, Any], y: Any, exposure: Any) -> Task:
+    kinds = {
+        "classes" if is_classifier(m) else "regression" if is_regressor(m) else "survival"
+        for m in models.values()
+    }
+    if len(kinds) > 1 or ("survival" in kinds) != is_survival(y):
+        raise EvofeatError(
+            "The estimators must all be classifiers, all regressors, or all survival models with "
+            "a y of times and events."
+        )
+    if exposure is not None and kinds != {"regression"}:
+        raise EvofeatError("An exposure is for counts, and so for regressors.")
+    own = [model for model in models.values() if isinstance(model, ModelEstimator)]
+    if exposure is not None or any(getattr(model, "loss", None) == "poisson" for model in own):
+        return Task("counts", exposure)
+    horizons = (model.horizons for model in own if getattr(model, "horizons", None) is not None)
+    return Task(kinds.pop(), None, next(horizons, None))
+
+
 def _default_name(estimator: Any) -> str:
-    return estimator._method if isinstance(estimator, ModelClassifier) else type(estimator).__name__
+    return estimator._method if isinstance(estimator, ModelEstimator) else type(estimator).__name__
 
 
 def _seeded(estimator: Any, seed: int) -> Any:
@@ -178,8 +209,8 @@ def _data_sets(X: Any, y: Any, groups: Any, weights: Any) -> dict[str, tuple[Any
     return {str(name): (*data, None, None)[:4] for name, data in X.items()}
 
 
-def _folds(X: Any, y: Any, groups: Any, weights: Any, cv: Any, seed: int) -> list[Fold]:
-    rows, training = checked_rows(X, y, weights, groups)
+def _folds(X: Any, y: Any, groups: Any, weights: Any, task: Task, cv: Any, seed: int) -> list[Fold]:
+    rows, training = checked_rows(X, y, weights, groups, task)
     plan = training.fold_plan(cv, seed)
     if (pairs := plan.fixed) is None:
         return draw_folds(rows, plan.count, seed)

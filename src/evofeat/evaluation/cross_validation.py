@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from evofeat.errors import EvofeatError
-from evofeat.estimators.base import ModelClassifier
+from evofeat.estimators.base import ModelEstimator
 from evofeat.evaluation.fits.budget import Slot
 from evofeat.evaluation.fits.job import Job
 from evofeat.evaluation.fits.result import Result
@@ -39,7 +39,7 @@ class CrossValidation:
         train = self.folds[0].train
         few = Part(train.source, train.positions[:: 1 + len(train.positions) // _WARM_UP_ROWS])
         for model in self.estimators.values():
-            if isinstance(model, ModelClassifier):
+            if isinstance(model, ModelEstimator):
                 # So few rows may not suit the settings; the real fits report what is wrong.
                 with suppress(EvofeatError):
                     Job(model, Fold(few, few), 1, Slot(_WARM_UP_SECONDS)).run()

@@ -79,7 +79,8 @@ class Removal:
         """The model without any feature, under the estimator's class weights."""
         target, X = train.target, no_columns(len(train))
         weights = target.training(self.estimator, X, train.weights, None).problem.weights
-        return target.baselines(0)[target.guess].fit(X, target.y, weights, **target.fit_arguments)
+        guess = target.baselines(0)[target.guess]
+        return guess.fit(X, *target.fit_inputs(guess, weights)[:2])
 
 
 def gather_evidence(

@@ -6,12 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import _safe_indexing, indexable
+from sklearn.utils import _safe_indexing
 
 from evofeat.arrays import Floats, Ints
-from evofeat.estimators.training import Training, no_columns, prepare
 from evofeat.evaluation.tasks.base import Target
-from evofeat.evaluation.tasks.classes.target import Classes
 from evofeat.search.folds import assign_folds, stratified_folds
 
 _MOST_HELD_OUT = 50_000
@@ -88,17 +86,6 @@ class Part:
 class Fold:
     train: Part
     test: Part
-
-
-def checked_rows(X: Any, y: Any, weights: Any, groups: Any) -> tuple[Rows, Training]:
-    """The rows that have a weight, checked as `fit` checks them, and the outcome of that check."""
-    (X,) = indexable(X)
-    n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
-    training = prepare(no_columns(n_rows), y, weights, groups, None)
-    problem, kept = training.problem, training.kept
-    X = X if len(kept) == n_rows else _safe_indexing(X, kept)
-    weights = None if weights is None else problem.weights
-    return Rows(X, Classes(problem.labels, training.classes), weights, problem.groups), training
 
 
 def draw_folds(rows: Rows, count: int, seed: int, repeats: int = 1) -> list[Fold]:

@@ -54,6 +54,10 @@ class _File(msgspec.Struct, kw_only=True, omit_defaults=True):
 
 
 def save_model(model: Model, settings: dict[str, Any], path: PathLike) -> None:
+    write_atomically(path, model_bytes(model, settings))
+
+
+def model_bytes(model: Model, settings: dict[str, Any]) -> bytes:
     """`settings` are the estimator's parameters, as JSON values."""
     content = msgspec.json.encode(_to_file(model, settings), enc_hook=_plain_number)
     if len(content) <= _INDENTED_UP_TO_BYTES:
@@ -63,7 +67,7 @@ def save_model(model: Model, settings: dict[str, Any], path: PathLike) -> None:
             f"The model takes more than the {MAX_MODEL_BYTES >> 20} MB that a model file may "
             "hold. Fit it on fewer rows, or with another learner."
         )
-    write_atomically(path, content + b"\n")
+    return content + b"\n"
 
 
 def load_model(path: PathLike) -> tuple[Model, dict[str, Any]]:

@@ -37,8 +37,8 @@ def exponential(scores: Floats) -> Floats:
 class Identity(msgspec.Struct, frozen=True, tag="identity", tag_field="kind"):
     """The score is the mean.
 
-    `dispersion` is the variance, and `residuals` holds quantiles of the training rows' residuals
-    in ascending order. They serve prediction intervals.
+    `dispersion` is the variance, and `residuals` holds the quantiles of the errors that
+    `intervals.py` makes and reads.
     """
 
     family: Literal["squared_error"] = "squared_error"
@@ -57,7 +57,7 @@ class Log(msgspec.Struct, frozen=True, tag="log", tag_field="kind"):
     """The mean is exp(score), times the row's exposure if the model has an `exposure` column.
 
     `dispersion` is 1 / shape of a gamma outcome, or the variance of a count over its mean.
-    `residuals` is as for `Identity`, on the family's own scale.
+    `residuals` is as for `Identity`, of the logarithm; counts have none.
     """
 
     family: Literal["gamma", "poisson"]
@@ -77,13 +77,15 @@ class Hazards(msgspec.Struct, frozen=True, tag="hazards", tag_field="kind"):
     """Proportional hazards: survival to a time is exp(-baseline cumulative hazard * exp(score)).
 
     The baseline is 0 before the first of `times`, and steps up to `cumulative` at each. Survival
-    is printed and exported at the `horizons`. `follow_up` names the column of times.
+    is printed and exported at the `horizons`. `follow_up` names the column of times, and `event`
+    the target's value that marks an event in a file, if that is not 1 or true.
     """
 
     times: tuple[float, ...]
     cumulative: tuple[float, ...]
     horizons: tuple[float, ...] = ()
     follow_up: str | None = None
+    event: str | None = None
 
     def __post_init__(self) -> None:
         if not 0 < len(self.times) == len(self.cumulative):
@@ -113,6 +115,14 @@ class Hazards(msgspec.Struct, frozen=True, tag="hazards", tag_field="kind"):
 
 
 Link = Identity | Log | Hazards
+
+
+def task_of(link: Link | None) -> str:
+    if link is None:
+        return "classes"
+    if isinstance(link, Hazards):
+        return "survival"
+    return "counts" if link.family == "poisson" else "regression"
 
 
 def _ascend(values: Sequence[float]) -> bool:

@@ -16,6 +16,7 @@ from evofeat.escaping import printable
 Arguments = ParamSpec("Arguments")
 
 INK, GREY, FAINT, ACCENT = "#1f2933", "#66707c", "#dde1e6", "#1d4f91"
+WARM = "#c2410c"
 HALF_WIDTH, FULL_WIDTH = 4.7, 9.6
 
 _STYLE: dict[Any, Any] = {

@@ -34,7 +34,7 @@ def histogram_chart(histogram: Histogram, cuts: Sequence[float], classes: Sequen
         outlines.append(axes.stairs(shares, histogram.edges, color=colour, linewidth=1.4))
     axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    axes.set_ylabel("share of the class")
+    axes.set_ylabel("share of its rows")
     _mark_cuts(axes, cuts)
     names = [short(name, 40 // len(classes)) for name in classes]
     figure.legend(outlines, names, loc="upper center", ncols=3, handlelength=1, columnspacing=1)

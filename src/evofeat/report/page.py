@@ -1,32 +1,45 @@
 """The report: one HTML file that needs no network and runs no script."""
 
+from collections.abc import Sequence
+
 from markupsafe import Markup
 
-from evofeat.estimators.base import ModelClassifier
+from evofeat.estimators.base import ModelEstimator
 from evofeat.evaluation.estimate import Estimate
 from evofeat.evaluation.rows import Rows
 from evofeat.evaluation.scores import wording
 from evofeat.export.documents.html import formula_html, model_html
+from evofeat.export.documents.plot import effects_figure
 from evofeat.export.documents.templating import render
-from evofeat.model.wording import abbreviations
+from evofeat.model.view import Effects
+from evofeat.model.wording import abbreviations, view_of
 from evofeat.report import feature_charts, score_charts
+from evofeat.report.drawing import chart
 from evofeat.report.features import Boxes, Histogram, Profile
 from evofeat.report.summary import Summary, summarise
 from evofeat.report.tasks.classes import section as class_section
+from evofeat.report.tasks.numbers import section as number_section
+from evofeat.report.tasks.survival import section as survival_section
 from evofeat.table.datasets.account import Account
 
 MOST_CLASSES = 30
 
 _ROOM_IN_A_CARD = 48
-_SECTIONS = {"classes": class_section}
+_SECTIONS = {
+    "classes": class_section,
+    "regression": number_section,
+    "counts": number_section,
+    "survival": survival_section,
+}
 
 
 def report_html(
-    estimator: ModelClassifier,
+    estimator: ModelEstimator,
     rows: Rows,
     *,
     estimate: Estimate | None = None,
     account: Account | None = None,
+    cautions: Sequence[str] = (),
     command: str | None = None,
     seed: int | None = None,
 ) -> str:
@@ -42,6 +55,7 @@ def report_html(
         model=model,
         estimate=estimate,
         account=account,
+        cautions=cautions,
         command=command,
         seed=seed,
         task=rows.target.task,
@@ -80,6 +94,8 @@ def _charts(summary: Summary, classes: dict[int, str]) -> dict[str, Markup]:
     charts, estimate = {}, summary.estimate
     if estimate and score_charts.compared(estimate):
         charts["differences"] = score_charts.difference_chart(estimate)
+    if isinstance((view := view_of(summary.model)).body, Effects) and view.body.listings:
+        charts["effects"] = chart("What each effect adds")(effects_figure)(view)
     if summary.scatter:
         charts["scatter"] = feature_charts.scatter_chart(summary.scatter, classes)
     if summary.front:

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from typing import Any
 
 from evofeat import __version__
-from evofeat.estimators.base import ModelClassifier, model_of
+from evofeat.estimators.base import ModelEstimator, model_of
 from evofeat.estimators.settings import saved_settings
 from evofeat.evaluation.estimate import Estimate
 from evofeat.evaluation.rows import Rows
@@ -51,7 +51,7 @@ class Summary:
         return sum(self.band_counts)
 
 
-def summarise(estimator: ModelClassifier, training: Rows, estimate: Estimate | None) -> Summary:
+def summarise(estimator: ModelEstimator, training: Rows, estimate: Estimate | None) -> Summary:
     model = model_of(estimator)
     rows = sample_of(model, training)
     features = strongest_first(model, rows)

@@ -16,7 +16,7 @@ def as_frame(X: Any) -> pd.DataFrame:
     if isinstance(X, pd.DataFrame):
         return _with_text_names(X)
     if _is_polars(X):
-        return _from_polars(X.lazy().collect())
+        return _from_polars(collected(X))
     if isinstance(X, list) and X and all(isinstance(row, dict) for row in X):
         return _with_text_names(pd.DataFrame(X))
     # One of SciPy's sparse formats is a dict too.
@@ -28,6 +28,11 @@ def as_frame(X: Any) -> pd.DataFrame:
     values = _as_matrix(X)
     kept = object if values.dtype == object else None
     return pd.DataFrame(values, columns=default_names(values.shape[1]), dtype=kept, copy=False)
+
+
+def collected(X: Any) -> Any:
+    """A lazy frame's rows, which can be counted and picked. Any other table is left as it is."""
+    return X.lazy().collect() if _is_polars(X) else X
 
 
 def default_names(count: int) -> list[str]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import iadd
-from typing import Protocol
+from typing import Any, Protocol
 
 import msgspec
 import numpy as np
@@ -147,6 +147,7 @@ class Grid:
     encoding: str | None = None
     separator: str | None = None
     sheet: str | None = None
+    lines: Any = None  # of each row, once the whole file has been read
 
 
 def check_width(columns: int) -> None:

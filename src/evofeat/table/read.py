@@ -40,7 +40,7 @@ def read_table(
 
     Parameters
     ----------
-    source : path, open file, "-", "example:wine" or "example:breast_cancer"
+    source : path, open file, "-", "example:loans", "example:wine" or "example:breast_cancer"
         The format is told from the content. "-" is standard input.
     separator : str, optional
         One character, or "comma", "semicolon", "tab", "pipe" or "space".

@@ -12,8 +12,9 @@ from evofeat.evaluation.fits.checkpoint_folder import CheckpointFolder
 from evofeat.evaluation.fits.result import Result
 from evofeat.evaluation.fits.schedule import run_jobs
 from evofeat.evaluation.fits.workers import Workers
-from evofeat.evaluation.rows import checked_rows, draw_folds
+from evofeat.evaluation.rows import draw_folds
 from evofeat.evaluation.tasks.base import Answers
+from evofeat.evaluation.tasks.choice import checked_rows
 from evofeat.evaluation.tasks.classes.baselines import MAJORITY, class_baselines
 
 X = np.random.default_rng(0).normal(size=(40, 2))

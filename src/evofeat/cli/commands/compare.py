@@ -1,46 +1,83 @@
 """`evofeat compare`."""
 
+from dataclasses import replace
 from time import monotonic
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from evofeat.cli.importing import importing
-from evofeat.cli.options import Checkpoint, Cluster, Jobs, Json, Learner, Seed, Settings, Time
+from evofeat.cli.options import (
+    Checkpoint,
+    Cluster,
+    Decreasing,
+    Exposure,
+    FollowUp,
+    Horizons,
+    Increasing,
+    Jobs,
+    Json,
+    Learner,
+    MaxEffects,
+    Require,
+    Seed,
+    Settings,
+    Special,
+    TaskName,
+    Time,
+    WeightKind,
+)
 from evofeat.cli.output import print_json, tell
 from evofeat.cli.table_options import Drop, Group, Target, Weight, with_reading_options
+from evofeat.errors import EvofeatError
 from evofeat.table.options import ReadOptions
 
 Tables = Annotated[list[str], typer.Argument(metavar="DATA", help="One or more tables.")]
-Methods = Annotated[
+MethodNames = Annotated[
     list[str] | None,
     typer.Option(
         "--method",
         metavar="NAME",
-        help="evo, gap, kaizen, genetic-tree or c45. Repeatable. By default evo and c45.",
+        help="evo, gap, kaizen, genetic-tree or c45. Repeatable. By default evo, and "
+        "c45 for classes.",
     ),
 ]
 Baselines = Annotated[
     bool,
-    typer.Option(help="Add logistic regression, a forest, boosting and the majority class."),
+    typer.Option(help="Add the usual alternatives, such as a forest and boosting."),
 ]
 Folds = Annotated[int, typer.Option(metavar="K", min=1, help="Outer folds; 1 holds out one part.")]
+Event = Annotated[
+    str | None,
+    typer.Option("--positive", metavar="LABEL", help="For survival: the event's value."),
+]
 Repeats = Annotated[int, typer.Option(metavar="R", min=1, help="How often to draw the folds anew.")]
 
 
 @with_reading_options
 def compare(
     data: Tables,
-    methods: Methods = None,
+    methods: MethodNames = None,
     baselines: Baselines = True,
     folds: Folds = 5,
     repeats: Repeats = 1,
     learner: Learner = None,
     settings: Settings = None,
     target: Target = None,
+    task: TaskName = None,
+    exposure: Exposure = None,
+    follow_up: FollowUp = None,
+    horizons: Horizons = None,
+    max_effects: MaxEffects = None,
+    increasing: Increasing = None,
+    decreasing: Decreasing = None,
+    require: Require = None,
+    special: Special = None,
     drop: Drop = None,
     group: Group = None,
     weight: Weight = None,
+    weight_kind: WeightKind = None,
+    event: Event = None,
     seed: Seed = 0,
     jobs: Jobs = -1,
     time: Time = None,
@@ -53,7 +90,9 @@ def compare(
     """Score several methods on the same folds, with paired tests."""
     started = monotonic()
     with importing():
-        from evofeat.cli.methods import configured
+        from evofeat.cli.comparing import models_for, shared_setting
+        from evofeat.cli.constraints import Constraints
+        from evofeat.cli.methods import Methods
         from evofeat.cli.pacing import SCORING_SECONDS, workers_for
         from evofeat.cli.progress import announce_compiling, showing
         from evofeat.cli.reading import read_training
@@ -61,27 +100,29 @@ def compare(
         from evofeat.evaluation.cross_validation import CrossValidation
         from evofeat.evaluation.fits.budget import Budget
         from evofeat.evaluation.fits.workers import back_end
-        from evofeat.evaluation.rows import checked_rows, draw_folds
-        from evofeat.evaluation.tasks.classes.scorers import aim_scoring, check_scoring
+        from evofeat.evaluation.rows import draw_folds
+        from evofeat.table.datasets.training import Roles
 
-    models: dict[str, Any] = {}
-    models |= configured(methods or ["evo", "c45"], learner, settings or [], seed, jobs)
-    check_scoring(_setting(models, "scoring"))
-    validations: dict[str, CrossValidation] = {}
+    if event is not None and follow_up is None:
+        raise EvofeatError("In compare, --positive names the event of a survival target.")
+    chosen = Methods.of(methods or ["evo", "c45"], learner, settings or [], seed, jobs)
+    task = task or chosen.implied_task(exposure or follow_up)
+    roles = Roles(
+        target, drop or (), group, weight, task, exposure, follow_up, event, special or ()
+    )
+    constraints = Constraints(max_effects, increasing, decreasing, require, weight_kind, horizons)
+    tables = {}
     for name in dict.fromkeys(data):
         tell(f"Reading {name}")
-        table = read_training(name, reading, target, drop, group, weight)
-        rows = checked_rows(table.X, table.y, table.weights, table.groups)[0]
-        if baselines and not validations:
-            models |= rows.target.baselines(seed, _setting(models, "class_weight"))
-        validations[name] = CrossValidation(models, draw_folds(rows, folds, seed, repeats))
-    if all(
-        len(validation.target.facts().get("classes", ())) == 2
-        for validation in validations.values()
-    ):
-        for model in models.values():
-            aim_scoring(model)
-    scoring = _setting(models, "scoring")
+        tables[name] = read_training(name, reading, roles, horizons)
+    if methods is None and any(rows.target.task != "classes" for rows, _ in tables.values()):
+        chosen = replace(chosen, names=["evo"])
+    models = models_for(tables, chosen, constraints, baselines)
+    validations = {
+        name: CrossValidation(models[name], draw_folds(rows, folds, seed, repeats))
+        for name, (rows, _) in tables.items()
+    }
+    scoring = shared_setting(models[data[0]], "scoring")
     announce_compiling()
     with back_end(cluster), showing("Comparing") as display:
         workers, other_work = workers_for(jobs, time), monotonic() - started + SCORING_SECONDS
@@ -93,8 +134,3 @@ def compare(
         print_json(comparison.to_dict())
     else:
         print(comparison)
-
-
-def _setting(models: dict[str, Any], name: str) -> Any:
-    """What `--set` gave to the methods that take it."""
-    return next(filter(None, (getattr(model, name, None) for model in models.values())), None)

@@ -36,15 +36,13 @@ def evaluate(
 ) -> None:
     """Score a saved model on labelled rows, with 95% intervals."""
     with importing():
-        from evofeat.cli.reading import read_scoring_rows
+        from evofeat.cli.reading import read_rows_for
         from evofeat.evaluation.assessment import assess
         from evofeat.model.file import load_model
         from evofeat.table.datasets.labelled import ScoringRoles
 
     fitted, roles = load_model(model)[0], ScoringRoles(target, group, weight, by)
-    rows, texts = read_scoring_rows(
-        data, reading, fitted.schema, fitted.classes, fitted.needed_columns(), roles
-    )
+    rows, texts = read_rows_for(fitted, data, reading, roles)
     assessment = assess(fitted, rows, None if by is None else texts[by])
     tell_notes([], assessment.notes)
     if as_json:

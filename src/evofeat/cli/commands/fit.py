@@ -8,16 +8,32 @@ from typing import Annotated
 import typer
 
 from evofeat.cli.importing import importing
-from evofeat.cli.options import Checkpoint, Cluster, Jobs, Json, Learner, Seed, Settings, Time
+from evofeat.cli.options import (
+    Checkpoint,
+    Cluster,
+    Decreasing,
+    Exposure,
+    FollowUp,
+    Horizons,
+    Increasing,
+    Jobs,
+    Json,
+    Learner,
+    MaxEffects,
+    Positive,
+    Require,
+    Seed,
+    Settings,
+    Special,
+    TaskName,
+    Time,
+    WeightKind,
+)
 from evofeat.cli.table_options import Data, Drop, Group, Target, Weight, with_reading_options
 from evofeat.errors import EvofeatError
 from evofeat.table.options import ReadOptions
 
 Method = Annotated[str, typer.Option(metavar="NAME", help="evo, gap, kaizen, genetic-tree or c45.")]
-Positive = Annotated[
-    str | None,
-    typer.Option(metavar="LABEL", help="The class to detect. By default the second of two."),
-]
 Threshold = Annotated[
     float | None,
     typer.Option(metavar="P", help="Predict the positive class from this probability upwards."),
@@ -47,9 +63,19 @@ def fit(
     method: Method = "evo",
     learner: Learner = None,
     settings: Settings = None,
+    task: TaskName = None,
+    exposure: Exposure = None,
+    follow_up: FollowUp = None,
+    horizons: Horizons = None,
+    max_effects: MaxEffects = None,
+    increasing: Increasing = None,
+    decreasing: Decreasing = None,
+    require: Require = None,
+    special: Special = None,
     drop: Drop = None,
     group: Group = None,
     weight: Weight = None,
+    weight_kind: WeightKind = None,
     positive: Positive = None,
     threshold: Threshold = None,
     folds: Folds = None,
@@ -69,19 +95,30 @@ def fit(
     if folds is not None and test is not None:
         raise EvofeatError("Give either --folds or --test, not both.")
     with importing():
+        from evofeat.cli.constraints import Constraints
         from evofeat.cli.decision import Decision
         from evofeat.cli.fitting import Fitting, Request
-        from evofeat.cli.methods import configured
+        from evofeat.cli.methods import Methods
         from evofeat.cli.reading import read_test_file, read_training
         from evofeat.evaluation.fits.workers import back_end
+        from evofeat.table.datasets.training import Roles
 
-    estimator = configured([method], learner, settings or [], seed, jobs)[method]
-    table = read_training(data, reading, target, drop, group, weight)
-    test_rows, table = (None, table) if test is None else read_test_file(test, reading, table)
-    command = shlex.join(["evofeat", *(context.obj or ())])
-    request = Request(
-        Decision(positive, threshold), folds, seed, jobs, time, checkpoint, out, command, started
+    methods, decision = (
+        Methods.of([method], learner, settings or [], seed, jobs),
+        Decision(positive, threshold),
     )
-    fitting = Fitting(estimator, table, test_rows, request)
+    task = task or methods.implied_task(exposure or follow_up)
+    roles = Roles(
+        target, drop or (), group, weight, task, exposure, follow_up, positive, special or ()
+    )
+    rows, table = read_training(data, reading, roles, horizons)
+    constraints = Constraints(max_effects, increasing, decreasing, require, weight_kind, horizons)
+    options = constraints.settings(table, decision.is_of_first_class(rows.target))
+    estimator, test_rows = methods.estimators(rows.target.task, **options)[method], None
+    if test is not None:
+        test_rows, table = read_test_file(test, reading, table, rows.target, positive)
+    command = shlex.join(["evofeat", *(context.obj or ())])
+    request = Request(decision, folds, seed, jobs, time, checkpoint, out, command, started)
+    fitting = Fitting(estimator, rows, table, test_rows, request)
     with back_end(cluster):
         fitting.run(as_json)

@@ -5,7 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from evofeat.cli.options import Json
+from evofeat.cli.options import (
+    Exposure,
+    FollowUp,
+    Json,
+    Positive,
+    Special,
+    TaskName,
+)
 from evofeat.cli.output import print_json
 from evofeat.cli.table_options import Data, Drop, Group, Target, Weight, with_reading_options
 from evofeat.escaping import printable
@@ -26,6 +33,11 @@ def inspect(
     drop: Drop = None,
     group: Group = None,
     weight: Weight = None,
+    task: TaskName = None,
+    exposure: Exposure = None,
+    follow_up: FollowUp = None,
+    positive: Positive = None,
+    special: Special = None,
     as_json: Json = False,
     *,
     reading: ReadOptions,
@@ -33,7 +45,10 @@ def inspect(
     """Show how a file is read, and what looks wrong."""
     from evofeat.table.datasets.training import Roles, read_training_table
 
-    account = read_training_table(data, reading, Roles(target, drop or (), group, weight)).account
+    roles = Roles(
+        target, drop or (), group, weight, task, exposure, follow_up, positive, special or ()
+    )
+    account = read_training_table(data, reading, roles).account
     if as_json:
         print_json(account)
     else:
@@ -48,7 +63,8 @@ def _lines(account: Account) -> Iterator[str]:
     shares = [(name, f"{n:,}", f"{n / account.rows:.1%}") for name, n in account.classes.items()]
     if shares:
         yield ""
-        yield from _aligned([(f"Class of {account.target}", "Rows", "Share"), *shares])
+        noun = "Class" if account.task == "classes" else "Value"
+        yield from _aligned([(f"{noun} of {account.target}", "Rows", "Share"), *shares])
     for title, sentences in (("Notes", account.notes), ("Warnings", account.warnings)):
         if sentences:
             yield from ("", title, *(f"- {sentence}" for sentence in sentences))
@@ -67,6 +83,7 @@ def _facts(account: Account) -> dict[str, str | None]:
         "Decimal mark": _MARK_NAMES[account.decimal] if has_dialect else None,
         "Header": header if has_dialect else None,
         "Rows": f"{account.rows:,}{unlabelled if account.unlabelled_rows else ''}",
+        "Task": account.task,
     }
 
 

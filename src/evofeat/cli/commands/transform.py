@@ -19,7 +19,7 @@ def transform(model: ModelPath, data: Data, keep: Keep = None, *, reading: ReadO
 
     fitted = load_model(model)[0]
     if not fitted.features:
-        raise EvofeatError("The model has no features: it predicts one class for every row.")
+        raise EvofeatError("The model has no features: it predicts the same for every row.")
 
     def compute(frame: pd.DataFrame) -> list[tuple[str, Any]]:
         columns = []

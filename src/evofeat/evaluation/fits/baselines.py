@@ -22,7 +22,7 @@ from evofeat.table.frames import as_frame
 FOREST = "random forest"
 BOOSTING = "gradient boosting"
 
-_MOST_LEVELS = 50
+_MANY_LEVELS = 50
 _MOST_ROWS_A_TREE = 25_000
 _FIRST_SAMPLE = 2_000
 _LARGEST_VALUE = 1e15
@@ -83,7 +83,7 @@ class Baseline(BaseEstimator):
     def _fit(self, problem: Problem, deadline: float | None = None) -> None:
         self._centres, self._scales = _centres_and_scales(problem)
         self._preprocessor = self._new_preprocessor(problem)
-        values = self._preprocessor.fit_transform(self._rescaled(problem.data))
+        values = self._preprocessor.fit_transform(self._rescaled(problem.data), _outcome(problem))
         self._model = self._new_model(problem)
         fit = partial(self._fit_model, self._model, values, problem)
         with warnings.catch_warnings():
@@ -122,22 +122,27 @@ class Baseline(BaseEstimator):
             return np.clip((data - self._centres) / self._scales, -_LARGEST_VALUE, _LARGEST_VALUE)
 
     def _new_preprocessor(self, problem: Problem) -> Any:
+        """Every level is kept. Trees would need too many indicators, and get the levels' means."""
         from sklearn.compose import make_column_transformer
         from sklearn.impute import SimpleImputer
         from sklearn.pipeline import make_pipeline
-        from sklearn.preprocessing import OneHotEncoder, StandardScaler
+        from sklearn.preprocessing import OneHotEncoder, StandardScaler, TargetEncoder
 
+        is_linear, categorical = self.kind not in _SIZE_PARAMETER, problem.categorical_columns()
+        many = [column for column in categorical if problem.n_levels[column] > _MANY_LEVELS]
         filler = SimpleImputer(
             strategy="constant", fill_value=0, add_indicator=True, keep_empty_features=True
         )
-        numeric = (
-            filler if self.kind in _SIZE_PARAMETER else make_pipeline(filler, StandardScaler())
-        )
-        levels = OneHotEncoder(handle_unknown="ignore", max_categories=_MOST_LEVELS)
+        indicators = OneHotEncoder(handle_unknown="ignore")
+        means = TargetEncoder(target_type="auto" if problem.values is None else "continuous")
         return make_column_transformer(
-            (numeric, problem.numeric_columns()),
-            (levels, problem.categorical_columns()),
-            sparse_threshold=0,
+            (
+                make_pipeline(filler, StandardScaler()) if is_linear else filler,
+                problem.numeric_columns(),
+            ),
+            (indicators, [column for column in categorical if is_linear or column not in many]),
+            (_seeded(means, self.random_state), [] if is_linear else many),
+            sparse_threshold=0.5 if many and is_linear else 0,
         )
 
     def _new_model(self, problem: Problem) -> Any:
@@ -145,7 +150,7 @@ class Baseline(BaseEstimator):
 
     def _fit_model(self, model: Any, values: Floats, problem: Problem) -> None:
         weights = None if (problem.weights == 1).all() else problem.weights
-        model.fit(values, problem.labels, weights)
+        model.fit(values, _outcome(problem), weights)
 
     def _ensemble_settings(self, n_rows: int) -> dict[str, Any]:
         """For scikit-learn's forests and boosting."""
@@ -156,6 +161,19 @@ class Baseline(BaseEstimator):
         # Early stopping would need a stratified split, which a rare class can make impossible.
         leaf = int(np.clip(n_rows // 10, 1, 20))
         return settings | {"min_samples_leaf": leaf, "early_stopping": False}
+
+
+def _outcome(problem: Problem) -> np.ndarray:
+    return problem.labels if problem.values is None else problem.values
+
+
+def _seeded(encoder: Any, seed: int) -> Any:
+    """scikit-learn 1.9 moved a target encoder's seed into its `cv`."""
+    from sklearn.model_selection import KFold
+
+    if encoder.get_params().get("random_state", "deprecated") == "deprecated":
+        return encoder.set_params(cv=KFold(shuffle=True, random_state=seed))
+    return encoder.set_params(random_state=seed)
 
 
 def _centres_and_scales(problem: Problem) -> tuple[Floats, Floats]:

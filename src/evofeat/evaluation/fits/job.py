@@ -4,42 +4,51 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import joblib
 import msgspec
+from sklearn import config_context, get_config
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import ThreadpoolController
 
 from evofeat.blas import one_blas_thread
-from evofeat.errors import EvofeatError
-from evofeat.estimators.base import ModelClassifier, model_of
-from evofeat.estimators.searching import SearchClassifier, ran_out_of_time
+from evofeat.estimators.base import ModelEstimator, model_of
+from evofeat.estimators.searching import SearchEstimator, ran_out_of_time
 from evofeat.evaluation.fits.baselines import Baseline, OutOfTime
 from evofeat.evaluation.fits.budget import Slot, tighter
 from evofeat.evaluation.fits.result import Found, Result
+from evofeat.evaluation.fits.routing import fit_on
 from evofeat.evaluation.fits.unevolved import plain_model
 from evofeat.evaluation.rows import Fold, Rows
 
 
 @dataclass(frozen=True)
 class Job:
-    """`threads` replaces the estimator's `n_jobs`; `checkpoint` is for its search."""
+    """`threads` replaces the estimator's `n_jobs`; `checkpoint` is for its search.
+
+    `config` carries scikit-learn's settings from where the job was made to where it runs.
+    """
 
     estimator: Any
     fold: Fold
     threads: int | None = None
     slot: Slot | None = None
     checkpoint: Path | None = None
+    config: dict[str, Any] = field(default_factory=get_config)
 
     def run(self) -> Result | None:
         """None if it is a baseline that cannot be fitted in its slot."""
-        with on_one_core(), warnings.catch_warnings(record=True) as caught:
+        # The user's choice of output is for their own pipelines, not for those of a baseline.
+        own = {"transform_output": "default"} if isinstance(self.estimator, Baseline) else {}
+        with (
+            config_context(**self.config | own),
+            on_one_core(),
+            warnings.catch_warnings(record=True) as caught,
+        ):
             try:
                 result = self._fit_and_test(self.fold.train.rows(), self.fold.test.rows())
             except OutOfTime:
@@ -50,14 +59,12 @@ class Job:
     def _fit_and_test(self, train: Rows, test: Rows) -> Result:
         if train.target.is_constant:
             answers = train.target.constant_answers(len(test))
-            return Result(
-                answers, answers if isinstance(self.estimator, SearchClassifier) else None
-            )
+            return Result(answers, answers if isinstance(self.estimator, SearchEstimator) else None)
         estimator = self._configured(train)
         # The user's formulas may name any level of the table.
-        if isinstance(estimator, ModelClassifier) and getattr(estimator, "formulas", None) is None:
+        if isinstance(estimator, ModelEstimator) and getattr(estimator, "formulas", None) is None:
             train = train.with_own_levels()
-        estimator.fit(train.X, train.target.y, **_fit_arguments(estimator, train))
+        fit_on(estimator, train)
         is_late = self.slot is not None and ran_out_of_time(estimator)
         is_cut_short = is_late or getattr(estimator, "is_sampled_", False)
         return result_of(estimator, train, test, is_cut_short)
@@ -68,9 +75,9 @@ class Job:
             _set_everywhere(estimator, "n_jobs", self.threads)
         # The user's own checkpoint is for a fit on all rows.
         _set_everywhere(estimator, "checkpoint", None)
-        if isinstance(estimator, SearchClassifier):
+        if isinstance(estimator, SearchEstimator):
             estimator.checkpoint = self.checkpoint
-        if isinstance(estimator, SearchClassifier | Baseline) and self.slot is not None:
+        if isinstance(estimator, SearchEstimator | Baseline) and self.slot is not None:
             estimator.max_time = tighter(estimator.max_time, self.slot.seconds_left())
         train.target.adapt(estimator)
         return estimator
@@ -79,9 +86,9 @@ class Job:
 def result_of(estimator: Any, train: Rows, test: Rows, is_cut_short: bool = False) -> Result:
     """The result of an estimator that was fitted on `train`."""
     unevolved = None
-    if isinstance(estimator, SearchClassifier):
+    if isinstance(estimator, SearchEstimator):
         unevolved = test.target.model_answers(plain_model(estimator, train), test.X)
-    found = Found.of(model_of(estimator)) if isinstance(estimator, ModelClassifier) else None
+    found = Found.of(model_of(estimator)) if isinstance(estimator, ModelEstimator) else None
     return Result(test.target.answers(estimator, test.X), unevolved, found, is_cut_short)
 
 
@@ -106,31 +113,3 @@ def _set_everywhere(estimator: Any, name: str, value: Any) -> None:
     given = estimator.get_params().items()
     paths = [path for path, old in given if path.rpartition("__")[2] == name and old is not None]
     estimator.set_params(**dict.fromkeys(paths, value))
-
-
-def _fit_arguments(estimator: Any, train: Rows) -> dict[str, Any]:
-    """Weights and groups for the estimator or, in a pipeline, for each step that takes them."""
-    arguments: dict[str, Any] = {}
-    if train.weights is not None:
-        arguments |= dict.fromkeys(_paths_to(estimator, "sample_weight"), train.weights)
-        if not arguments:
-            raise EvofeatError(
-                f"{type(estimator).__name__} takes no sample_weight. Compare it without weights."
-            )
-    if train.inner_groups is not None:
-        arguments |= dict.fromkeys(_paths_to(estimator, "groups"), train.groups)
-    return arguments | train.target.fit_arguments
-
-
-def _paths_to(estimator: Any, argument: str) -> list[str]:
-    if isinstance(estimator, Pipeline):
-        steps = [(name, step) for name, step in estimator.steps if hasattr(step, "fit")]
-        return [f"{name}__{path}" for name, step in steps for path in _paths_to(step, argument)]
-    if has_fit_parameter(estimator, argument):
-        return [argument]
-    if not (hasattr(estimator, "refit") and hasattr(estimator, "estimator")):
-        return []
-    # A tuner keeps the groups for its splitter, and hands all else to the estimator within.
-    if argument == "groups":
-        return [argument] if hasattr(getattr(estimator, "cv", None), "split") else []
-    return _paths_to(estimator.estimator, argument)

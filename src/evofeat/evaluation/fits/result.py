@@ -23,11 +23,13 @@ class Found(msgspec.Struct, frozen=True):
     fills: dict[int, float]
     size: int
     is_linear: bool
+    codes: dict[int, tuple[float, ...]] = {}
 
     @classmethod
     def of(cls, model: Model) -> "Found":
         used = [model.features[feature] for feature in model.scorer.used_features()]
-        return cls(model.schema, used, model.fills, model.solution.size, model.scorer.is_sum)
+        codes = {column: tuple(values) for column, values in model.scorer.codes().items()}
+        return cls(model.schema, used, model.fills, model.solution.size, model.scorer.is_sum, codes)
 
     @property
     def n_levels(self) -> Ints:
@@ -35,9 +37,12 @@ class Found(msgspec.Struct, frozen=True):
         return np.array([levels[f.index] if f.is_column else 0 for f in self.features], np.int64)
 
     def values(self, X: Any) -> Floats:
-        """Shape (rows, features)."""
+        """Shape (rows, features). A special code counts as a missing value."""
         needed = {column for formula in self.features for column in formula.columns()}
-        return Evaluator(self.schema.encode(as_frame(X), needed), self.fills).matrix(self.features)
+        data = self.schema.encode(as_frame(X), needed)
+        for column, codes in self.codes.items():
+            data[np.isin(data[:, column], codes), column] = np.nan
+        return Evaluator(data, self.fills).matrix(self.features)
 
     def frame(self, X: Any) -> pd.DataFrame:
         """The features as the columns of a table."""

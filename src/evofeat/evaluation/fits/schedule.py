@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from evofeat.estimators.searching import SearchClassifier
+from evofeat.estimators.searching import SearchEstimator
 from evofeat.evaluation.fits.baselines import Baseline
 from evofeat.evaluation.fits.budget import Budget, Slot
 from evofeat.evaluation.fits.checkpoint_folder import CheckpointFolder
@@ -78,7 +78,7 @@ def _stages(
 
 def _searches_in_slots(jobs: Jobs, at_once: int, seconds: float) -> Jobs:
     """Equal slots for the rounds of searches; the jobs without a search come after them."""
-    searches = [n for n, job in jobs.items() if isinstance(job.estimator, SearchClassifier)]
+    searches = [n for n, job in jobs.items() if isinstance(job.estimator, SearchEstimator)]
     start, each = time.time(), seconds / max(1, math.ceil(len(searches) / at_once))
     timed = {
         number: replace(jobs[number], slot=Slot(each, start + each * (position // at_once + 1)))

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from evofeat.estimators.c45 import C45Classifier
+from evofeat.estimators.evo_base import EvoSearch
 from evofeat.evaluation.rows import Rows
 from evofeat.model.model import Model
 
@@ -15,5 +16,7 @@ def plain_model(estimator: Any, rows: Rows) -> Model:
     """The fitted estimator's learner on all the columns; C4.5 for an evolved tree."""
     training = rows.target.training(estimator, rows.X, rows.weights, rows.inner_groups)
     learner = estimator if estimator._has_plain_form() else C45Classifier()
+    if isinstance(learner, EvoSearch):
+        return learner._plain_model(training)
     solution = learner._solve_plainly(training.problem, np.random.default_rng(0))
     return training.model(WITHOUT_EVOLUTION, solution)

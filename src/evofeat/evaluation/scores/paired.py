@@ -16,7 +16,7 @@ from evofeat.evaluation.scores.statistics import (
     jackknife,
     wilson,
 )
-from evofeat.evaluation.scores.wording import is_bounded, is_loss
+from evofeat.evaluation.scores.wording import about, is_bounded, is_loss
 from evofeat.evaluation.tasks.base import Answers, MetricSet
 
 _JACKKNIFE_BLOCKS = 50
@@ -107,7 +107,8 @@ class PairedScores:
 
     def _interval(self, model: str, metric: str, spread: Spread) -> Interval:
         if not is_bounded(metric):
-            return spread.interval(0.0 if is_loss(metric) else -math.inf)
+            most = 1.0 if about(metric).kind == "explained" else math.inf
+            return spread.interval(0.0 if is_loss(metric) else -math.inf, most)
         behind = self.weights * self._records[model].metrics.rows_behind(metric)
         by_unit = np.bincount(self._units, behind / self.weights.max())
         count = by_unit.sum() ** 2 / (by_unit**2).sum() if by_unit.any() else 0.0

@@ -44,10 +44,12 @@ class Spread:
     def margin(self) -> float:
         return float(stats.t.ppf(_QUANTILE, self.freedom)) * self.error
 
-    def interval(self, least: float = -math.inf) -> Interval:
+    def interval(self, least: float = -math.inf, most: float = math.inf) -> Interval:
         if not self.is_known:
             return Interval(self.value)
-        return Interval(self.value, max(least, self.value - self.margin), self.value + self.margin)
+        return Interval(
+            self.value, max(least, self.value - self.margin), min(most, self.value + self.margin)
+        )
 
     def difference(self, most: float = math.inf) -> Difference:
         """`most` is the largest difference that the metric allows, either way."""

@@ -10,10 +10,11 @@ DIGITS_OF_A_TIE = 12
 class Metric(NamedTuple):
     """A share is shown as a percentage, a fraction runs from 0 to 1, and a loss should be low.
 
+    An error is a loss in the outcome's own unit, and what is explained is at most 1.
     `chance` is the score of guessing, for a metric that can show that a model does better.
     """
 
-    kind: Literal["share", "fraction", "loss", "gain"]
+    kind: Literal["share", "fraction", "loss", "error", "explained", "gain"]
     meaning: str = ""
     title: str = ""
     chance: float | None = None
@@ -45,6 +46,28 @@ METRICS = {
         "fraction",
         "Precision, averaged over all thresholds. Guessing gives the share of positive rows.",
     ),
+    "deviance_explained": Metric(
+        "explained",
+        "The share of the Poisson deviance that the model removes. One rate for all rows gives 0.",
+        chance=0.0,
+    ),
+    "r2": Metric(
+        "explained",
+        "The share of the outcome's variance that the model explains. The mean gives 0.",
+        "R²",
+        chance=0.0,
+    ),
+    "rmse": Metric("error", "The root of the mean squared error, in the outcome's unit.", "RMSE"),
+    "mae": Metric("error", "The mean size of an error, in the outcome's unit.", "MAE"),
+    "concordance": Metric(
+        "fraction",
+        "How often, of two rows, the one with the higher risk has its event first. Guessing gives "
+        "0.5, and the best is 1.",
+        "Harrell's C",
+        chance=0.5,
+    ),
+    "brier": Metric("loss", "The mean squared error of the risks. Lower is better.", "Brier score"),
+    "observed_to_expected": Metric("gain", "What happened over what was predicted. The best is 1."),
 }
 """Every metric of every task, in the order in which they are shown."""
 
@@ -67,15 +90,24 @@ def is_bounded(metric: str) -> bool:
 
 
 def is_loss(metric: str) -> bool:
-    return about(metric).kind == "loss"
+    return about(metric).kind in ("loss", "error")
+
+
+def amount_text(value: float, sign: str = "") -> str:
+    """A number in the outcome's own unit, to four digits or as a whole one."""
+    return f"{value:{sign},.0f}" if 999.9 < abs(value) < 1e12 else f"{value + 0.0:{sign}#.4g}"
 
 
 def score_text(metric: str, value: float) -> str:
-    return f"{value:.1%}" if is_share(metric) else f"{value:.3f}"
+    if about(metric).kind == "error":
+        return amount_text(value)
+    return f"{value:.1%}" if is_share(metric) else f"{value:z.3f}"
 
 
 def change_text(metric: str, value: float) -> str:
     """A difference with its sign; that of a share is in percentage points."""
+    if about(metric).kind == "error":
+        return amount_text(value, "+")
     value = round(value, DIGITS_OF_A_TIE) or 0.0
     value, decimals = (100 * value, 1) if is_share(metric) else (value, 3)
     if value and not round(value, decimals):

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import msgspec
 import numpy as np
@@ -31,6 +31,12 @@ class Answers(msgspec.Struct, frozen=True):
     def take(self, positions: Ints) -> "Answers":
         proba = None if self.proba is None else self.proba[positions]
         return Answers(self.predicted[positions], proba)
+
+
+class FitInputs(NamedTuple):
+    y: Any
+    weights: Floats | None
+    further: Mapping[str, Any] = {}
 
 
 class Metrics(ABC):
@@ -82,15 +88,9 @@ class Target(ABC):
     task: ClassVar[str]
     guess: ClassVar[str]
 
-    @property
     @abstractmethod
-    def y(self) -> Any:
-        """As `fit` takes it."""
-
-    @property
-    def fit_arguments(self) -> dict[str, Any]:
-        """What else `fit` must be given of these rows."""
-        return {}
+    def fit_inputs(self, estimator: Any, weights: Floats | None) -> FitInputs:
+        """These rows in the form that the estimator's `fit` takes."""
 
     @property
     @abstractmethod
@@ -143,7 +143,7 @@ class Target(ABC):
         """Another model's answers under this one's rule for deciding."""
         return answers
 
-    def facts(self) -> dict[str, Any]:
+    def facts(self, model: Model) -> dict[str, Any]:
         """What describes the target, as JSON values."""
         return {}
 

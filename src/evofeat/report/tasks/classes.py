@@ -16,6 +16,7 @@ def section(held_out: Any, metric_set: Any) -> dict[str, Any]:
     found = mistakes(predictions, metric_set.positive, metric_set.facts()["threshold"])
     positive = None if metric_set.positive is None else classes[metric_set.positive]
     return {
+        "template": "classes.html",
         "classes": classes,
         "positive": positive,
         "mistakes": found,

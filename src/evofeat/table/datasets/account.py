@@ -14,7 +14,7 @@ class ColumnAccount(msgspec.Struct, frozen=True):
 
     name: str
     type: str  # numeric, categorical, date, text, empty or unread
-    role: str  # feature, target, group, weight, dropped or left out
+    role: str  # feature, target, group, weight, exposure, follow-up, dropped or left out
     gaps: int = 0
     distinct: int = 0
     levels: dict[str, int] | None = None
@@ -37,6 +37,7 @@ class Account(msgspec.Struct, frozen=True):
     unlabelled_rows: int
     repeated_rows: int
     target: str
+    task: str
     classes: dict[str, int]
     columns: list[ColumnAccount]
     notes: list[str]

@@ -1,6 +1,7 @@
 """Signs that a table will mislead: ids, leaks of the target, codes for gaps and repeated rows."""
 
 import re
+import shlex
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -16,11 +17,18 @@ _DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum|fecha|dob)($|[\W_]))|[a-z]Dat
 _FEWEST_ROWS = 10
 _SAMPLE_ROWS = 50_000
 _MISSING_CODES = {10**digits - 1 for digits in range(2, 8)}
-_LEAK = "gives the class of nearly every row by itself, so it may be a leak of the target"
+_LEAK = "gives the {} of nearly every row by itself, so it may be a leak of the target"
 
 
-def column_warnings(features: Mapping[str, pd.Series], y: pd.Series) -> Iterator[str]:
-    classes = pd.factorize(y)[0]
+def column_warnings(
+    features: Mapping[str, pd.Series],
+    y: pd.Series,
+    is_amount: bool,
+    special: Mapping[str, list[float]],
+) -> Iterator[str]:
+    """`special` holds the codes that the user has named."""
+    outcome = y.to_numpy() if is_amount else pd.factorize(y)[0]
+    gives_away = _ranks_alike if is_amount else _predicts_alone
     codes: dict[str, int] = {}
     for name, values in features.items():
         is_numeric = values.dtype.kind in "if"
@@ -31,15 +39,11 @@ def column_warnings(features: Mapping[str, pd.Series], y: pd.Series) -> Iterator
         column, numbers = shown(name), numbers[present]
         suspicion = _id_or_date_warning(name, numbers, is_numeric)
         is_mostly_filled = 2 * len(numbers) > len(values)
-        if (
-            not suspicion
-            and is_mostly_filled
-            and _predicts_alone(numbers, classes[present], is_numeric)
-        ):
-            suspicion = _LEAK
+        if not suspicion and is_mostly_filled and gives_away(numbers, outcome[present], is_numeric):
+            suspicion = _LEAK.format("outcome" if is_amount else "class")
         if suspicion:
             yield f"Column {column} {suspicion}. If so, leave it out with --drop {column}."
-        elif is_numeric and (code := _missing_code(numbers)):
+        elif is_numeric and (code := _missing_code(numbers)) and code not in special.get(name, ()):
             codes[name] = code
     yield from _warnings_of_codes(features, codes)
 
@@ -57,7 +61,8 @@ def _warnings_of_codes(features: Mapping[str, pd.Series], codes: dict[str, int])
     for name, code in codes.items():
         yield (
             f"Column {shown(name)} holds {code}, far from its other values. If that stands for "
-            f"a gap, {remedies[code]}."
+            f"a gap, {remedies[code]}. If it is a code with a meaning, pass --special "
+            f"{shlex.quote(f'{name}={code}')}."
         )
 
 
@@ -111,6 +116,15 @@ def _is_id(name: str, numbers: Floats) -> bool:
     is_called_id = _ID_NAME.search(name) is not None and distinct >= _FEWEST_ROWS
     is_serial = _SERIAL_NAME.search(name) is not None and distinct > 0.9 * len(numbers)
     return bool(is_dense or is_rising or is_called_id or is_serial)
+
+
+def _ranks_alike(numbers: np.ndarray, amounts: Floats, is_numeric: bool) -> bool:
+    """Whether the column puts the rows in all but the same order as the outcome, or its reverse."""
+    if not is_numeric:
+        return False
+    every = 1 + len(numbers) // _SAMPLE_ROWS
+    pair = pd.DataFrame({"column": numbers[::every], "outcome": amounts[::every]})
+    return bool(abs(pair.corr("spearman").iloc[0, 1]) > 0.999)
 
 
 def _predicts_alone(numbers: np.ndarray, classes: Ints, is_numeric: bool) -> bool:

@@ -9,9 +9,10 @@ import pandas as pd
 
 from evofeat.arrays import Floats, Ints
 from evofeat.errors import EvofeatError
-from evofeat.table.cells.column import CellCollector, Cells
+from evofeat.table.cells.column import CellCollector, Cells, without_markers
 from evofeat.table.cells.numbers import ALWAYS_MISSING, is_missing, parse_number
 from evofeat.table.datasets.by_schema import Piece, SchemaReader, purpose_of
+from evofeat.table.datasets.outcome import OutcomeForm
 from evofeat.table.datasets.roles import groups_in, weights_in
 from evofeat.table.grid import Grid, shown
 from evofeat.table.levels import level_text, match_levels
@@ -20,6 +21,7 @@ from evofeat.table.read import find_column
 from evofeat.table.readers.formats import open_grid
 from evofeat.table.readers.source import Location
 from evofeat.table.schema import Schema
+from evofeat.table.targets import LINE
 
 
 @dataclass(frozen=True)
@@ -37,11 +39,13 @@ class ScoringRoles:
 class Labelled:
     """A label in ``y`` is one of the model's classes, or else text.
 
+    ``y`` and ``beside``, the exposures or follow-up times, have the file's lines as their index.
     ``texts`` holds the columns ``group`` and ``by``, under the names that the user gave.
     """
 
     X: pd.DataFrame
     y: pd.Series
+    beside: pd.Series | None
     groups: Ints | None
     weights: Floats | None
     texts: pd.DataFrame
@@ -52,17 +56,20 @@ def read_labelled_table(
     location: Location,
     options: ReadOptions,
     schema: Schema,
-    classes: Sequence[Any],
+    form: OutcomeForm,
     needed: Collection[int],
     roles: ScoringRoles,
 ) -> Labelled:
     with open_grid(location, options, purpose_of(schema, keeps_empty_rows=False)) as grid:
         reader = SchemaReader(grid, schema, needed, options.missing)
         name_of = _further_columns(roles, reader.names, grid)
+        if form.beside is not None:
+            name_of[form.beside] = find_column(form.beside, reader.names, f"the {form.task}")
         free = [name for name in reader.names if name not in name_of.values()]
         target = _target(roles.target, schema, reader.names, free, grid)
         pieces = list(reader.pieces([target, *name_of.values()]))
-        y = _labels(_cells(pieces, target), classes, reader.missing, grid.style.decimal)
+        written = _cells(pieces, target)
+        y = _outcomes(written, form, reader, grid.style.decimal)
         kept = y.notna().to_numpy()
         if not kept.any():
             raise EvofeatError(f"The target {shown(target)} is empty, so nothing can be scored.")
@@ -80,7 +87,11 @@ def read_labelled_table(
         if roles.weight in cells:
             numbers = reader.numbers(cells[roles.weight])
             weights = weights_in(pd.Series(numbers[kept], name=roles.weight))
-    return Labelled(X, y.infer_objects().rename(target), groups, weights, texts, list(grid.notes))
+        lines, beside = pd.Index(np.asarray(written.lines)[kept], name=LINE), None
+        if form.beside is not None:
+            beside = pd.Series(reader.numbers(cells[form.beside])[kept], lines, name=form.beside)
+    y = y.infer_objects().rename(target).set_axis(lines)
+    return Labelled(X, y, beside, groups, weights, texts, list(grid.notes))
 
 
 def _further_columns(roles: ScoringRoles, names: list[str], grid: Grid) -> dict[str, str]:
@@ -121,6 +132,13 @@ def _cells(pieces: Sequence[Piece], name: str) -> Cells:
 
 def _texts(cells: Cells) -> np.ndarray:
     return np.array(cells.distinct, dtype=object)[cells.codes]
+
+
+def _outcomes(cells: Cells, form: OutcomeForm, reader: SchemaReader, decimal: str) -> pd.Series:
+    if form.task in ("regression", "counts"):
+        return pd.Series(without_markers(reader.numbers(cells), reader.missing, decimal))
+    classes = form.classes.tolist() if form.task == "classes" else [0, 1]
+    return _labels(cells, classes, reader.missing, decimal)
 
 
 def _labels(

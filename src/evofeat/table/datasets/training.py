@@ -11,32 +11,42 @@ from evofeat.arrays import Floats, Ints
 from evofeat.errors import EvofeatError
 from evofeat.table.datasets.account import Account, counts_of, describe_column
 from evofeat.table.datasets.checks import column_warnings, count_repeated
+from evofeat.table.datasets.codes import Codes, code_warnings, named_codes
+from evofeat.table.datasets.outcome import Outcome, outcome_of, stated_task
 from evofeat.table.datasets.roles import groups_in, weights_in
-from evofeat.table.grid import Grid, listed, shown
+from evofeat.table.grid import Grid, shown
 from evofeat.table.layout.columns import Purpose
-from evofeat.table.levels import level_text
 from evofeat.table.options import ReadOptions
 from evofeat.table.read import find_column, read_columns
 from evofeat.table.readers.formats import open_grid
 from evofeat.table.readers.source import Location, name_of
-from evofeat.table.schema import FEW_LEVELS, Origin, why_unusable
+from evofeat.table.schema import Origin, why_unusable
+from evofeat.table.targets import LINE
 
 Columns = dict[str, pd.Series]
 
 
 @dataclass(frozen=True)
 class Roles:
-    """The columns that the user named. The target defaults to the last one that has no role."""
+    """The columns that the user named. The target defaults to the last one that has no role.
+
+    `event` is the value of a survival target that marks an event, and `special` holds codes.
+    """
 
     target: str | None = None
     drop: Sequence[str] = ()
     group: str | None = None
     weight: str | None = None
+    task: str | None = None
+    exposure: str | None = None
+    follow_up: str | None = None
+    event: str | None = None
+    special: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class TrainingTable:
-    """The labelled rows. ``obstacles`` say why no classifier can be fitted to them, if so.
+    """The labelled rows. ``obstacles`` say why no model can be fitted to them, if so.
 
     ``groups`` holds positions in ``group_keys``, the folded text of each group.
     """
@@ -48,9 +58,12 @@ class TrainingTable:
     weights: Floats | None
     account: Account
     obstacles: list[str]
+    outcome: Outcome
+    codes: Codes
 
 
 def read_training_table(location: Location, options: ReadOptions, roles: Roles) -> TrainingTable:
+    task = stated_task(roles.task, roles.exposure, roles.follow_up)
     with open_grid(location, options, Purpose()) as grid:
         role_of = _assign(roles, grid)
         holder = {role: name for name, role in role_of.items()}
@@ -59,6 +72,7 @@ def read_training_table(location: Location, options: ReadOptions, roles: Roles) 
         dropped = {name for name, role in role_of.items() if role == "dropped"}
         table = read_columns(grid, options, dropped)
         unlabelled = table[holder["target"]].isna()
+        lines = pd.Index(grid.lines[~unlabelled.to_numpy()], name=LINE)
         if unlabelled.any():
             grid.notes.add(f"Left out for want of a label: {unlabelled.sum():,} of the rows.")
             table = _labelled(table, unlabelled, grid)
@@ -68,8 +82,15 @@ def read_training_table(location: Location, options: ReadOptions, roles: Roles) 
     features = _features(columns, role_of, grid)
     X = pd.DataFrame(features, index=table.index, copy=False)
     y = _labels(table[holder["target"]])
-    obstacles = _obstacles(X, y, grid)
-    repeated = count_repeated(X, y)
+    beside: Columns = {r: table[holder[r]] for r in ("exposure", "follow-up") if r in holder}
+    by_role = {role: values.set_axis(lines) for role, values in {"target": y, **beside}.items()}
+    try:
+        outcome, obstacles = _outcome(X, by_role, task, roles.event, grid), []
+    except EvofeatError as error:
+        outcome, obstacles = Outcome(task or "classes", "", y), [str(error)]
+    codes = named_codes(roles.special, features)
+    repeated = count_repeated(pd.concat([X, *beside.values()], axis=1) if beside else X, y)
+    has_levels = outcome.task in ("classes", "survival")
     account = Account(
         source=name_of(location),
         format=grid.format,
@@ -83,20 +104,22 @@ def read_training_table(location: Location, options: ReadOptions, roles: Roles) 
         unlabelled_rows=int(unlabelled.sum()),
         repeated_rows=repeated,
         target=holder["target"],
-        classes={} if obstacles else counts_of(y, limits.MAX_CLASSES),
+        task=outcome.task,
+        classes={} if obstacles or not has_levels else counts_of(y, limits.MAX_CLASSES),
         columns=[
             describe_column(name, role_of.get(name, "feature"), columns.get(name))
             for name in grid.names
         ],
         notes=list(grid.notes),
-        warnings=obstacles or _warnings(features, y, repeated),
+        warnings=obstacles or _warnings(features, y, outcome.task, codes, repeated),
     )
     Origin(tuple(grid.names), holder["target"], options.missing).attach(X)
-    return TrainingTable(X, y, groups, keys, weights, account, obstacles)
+    return TrainingTable(X, y, groups, keys, weights, account, obstacles, outcome, codes)
 
 
 def _assign(roles: Roles, grid: Grid) -> dict[str, str]:
     named = [("target", roles.target), ("group", roles.group), ("weight", roles.weight)]
+    named += [("exposure", roles.exposure), ("follow-up", roles.follow_up)]
     role_of: dict[str, str] = {}
     for role, given in [*named, *(("dropped", name) for name in roles.drop)]:
         if given is not None:
@@ -137,38 +160,24 @@ def _labels(values: pd.Series) -> pd.Series:
     return values.astype(bool) if values.dtype.kind == "b" else values
 
 
-def _obstacles(X: pd.DataFrame, y: pd.Series, grid: Grid) -> list[str]:
+def _outcome(
+    X: pd.DataFrame, by_role: Columns, task: str | None, event: str | None, grid: Grid
+) -> Outcome:
+    """Raises `EvofeatError` with the reason, if no model can be fitted."""
     if len(grid.names) == 1:
-        return [
+        raise EvofeatError(
             f"It is read as one column, {shown(grid.names[0])}, but a model needs a target and a "
             "feature. If spaces or another mark part the cells, set --separator."
-        ]
-    if fault := _target_fault(y):
-        return [f"The target {shown(str(y.name))} {fault}, or name another column with --target."]
-    return [] if len(X.columns) else ["No column is left to predict the target from."]
-
-
-def _target_fault(y: pd.Series) -> str | None:
-    distinct = y.nunique()
-    if distinct == 0:
-        return "is empty. Fill it in"
-    if distinct == 1:
-        return f"has one class only, {listed([level_text(y.iloc[0])])}. Add rows of another"
-    is_sparse = distinct > FEW_LEVELS and len(y) < 5 * distinct
-    if y.dtype.kind == "f" or (y.dtype.kind == "i" and (is_sparse or distinct > 5 * FEW_LEVELS)):
-        return (
-            f"is continuous ({distinct:,} different numbers), and evofeat predicts classes. Cut "
-            f"it into classes, pass --categorical {shown(str(y.name))} if each number is one"
         )
-    if distinct > limits.MAX_CLASSES:
-        return f"has {distinct:,} classes, over the limit of {limits.MAX_CLASSES:,}. Merge some"
-    if reason := why_unusable(y):
-        return f"is no set of classes: {reason.partition(';')[0]}. Recode it"
-    return None
+    outcome = outcome_of(by_role, task, event)
+    if not len(X.columns):
+        raise EvofeatError("No column is left to predict the target from.")
+    return outcome
 
 
-def _warnings(features: Columns, y: pd.Series, repeated: int) -> list[str]:
-    warnings = list(column_warnings(features, y))
+def _warnings(features: Columns, y: pd.Series, task: str, codes: Codes, repeated: int) -> list[str]:
+    is_amount = task in ("regression", "counts")
+    warnings = [*column_warnings(features, y, is_amount, codes), *code_warnings(features, codes)]
     if repeated:
         warnings.append(
             f"Rows that repeat an earlier one: {repeated:,} of {len(y):,}. If they are copies, "

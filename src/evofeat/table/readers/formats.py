@@ -12,10 +12,11 @@ from evofeat.table.options import ReadOptions
 from evofeat.table.readers.arff import is_arff, read_arff
 from evofeat.table.readers.delimited import read_delimited
 from evofeat.table.readers.encoding import detect_encoding, open_lines, refuse_other_content
+from evofeat.table.readers.loans import simulated_loans
 from evofeat.table.readers.source import Location, Source, first_bytes, name_of, open_source
 
 _EXAMPLE = "example:"
-_EXAMPLES = ("wine", "breast_cancer")
+_EXAMPLES = ("loans", "wine", "breast_cancer")
 
 
 @contextmanager
@@ -71,8 +72,10 @@ def _read_text(source: Source, options: ReadOptions, purpose: Purpose) -> Grid:
 
 def _example(name: str) -> io.StringIO:
     if name not in _EXAMPLES:
-        known = " and ".join(_EXAMPLE + example for example in _EXAMPLES)
+        known = ", ".join(_EXAMPLE + example for example in _EXAMPLES)
         raise EvofeatError(f"The examples are {known}.{suggestion(name, _EXAMPLES)}")
+    if name == "loans":
+        return io.StringIO(simulated_loans().to_csv(index=False))
     from sklearn import datasets
 
     bunch = getattr(datasets, f"load_{name}")(as_frame=True)

@@ -11,7 +11,7 @@ from evofeat.errors import EvofeatError
 from evofeat.estimators.base import ModelClassifier
 from evofeat.estimators.searching import SearchClassifier
 from evofeat.estimators.training import Training, prepare
-from evofeat.evaluation.tasks.base import Answers, Target
+from evofeat.evaluation.tasks.base import Answers, FitInputs, Target
 from evofeat.evaluation.tasks.classes.baselines import MAJORITY, ClassBaseline, class_baselines
 from evofeat.evaluation.tasks.classes.metrics import ClassMetricSet
 from evofeat.model.model import Model
@@ -48,6 +48,9 @@ class Classes(Target):
     @property
     def y(self) -> np.ndarray:
         return self.classes[self.labels]
+
+    def fit_inputs(self, estimator: Any, weights: Floats | None) -> FitInputs:
+        return FitInputs(self.y, weights)
 
     @property
     def strata(self) -> Ints:
@@ -102,7 +105,7 @@ class Classes(Target):
         proba = answers.proba
         return answers if proba is None else Answers(model.decide(proba), proba)
 
-    def facts(self) -> dict[str, Any]:
+    def facts(self, model: Model) -> dict[str, Any]:
         return {"classes": self.classes.tolist()}
 
     def notes(self, model: Model, estimator: Any = None) -> list[str]:

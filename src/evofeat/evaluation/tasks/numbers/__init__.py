@@ -1,0 +1,1 @@
+"""Predicting an amount, or a count."""
