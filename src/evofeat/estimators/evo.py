@@ -1,16 +1,21 @@
 """The default search, for classes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from sklearn.utils import Tags
+
+from evofeat.blas import one_blas_thread
 from evofeat.errors import warn
 from evofeat.estimators.base import FeatureTransformer
 from evofeat.estimators.effects import ScorecardEstimator
 from evofeat.estimators.evo_base import EvoSearch, Point
 from evofeat.estimators.parameters import check_choice
+from evofeat.estimators.scorecards import MAX_POINTS, check_points, check_two_classes, limits_of
 from evofeat.estimators.searching import SAMPLE_SIZE, Fit, SearchClassifier
+from evofeat.estimators.training import Training
 from evofeat.formula.printing import to_text
-from evofeat.model.model import vocabulary_of
+from evofeat.model.model import Model, vocabulary_of
 from evofeat.search.evo.effects.gate import Constraints
 
 
@@ -19,13 +24,18 @@ class EvoClassifier(EvoSearch, FeatureTransformer, ScorecardEstimator, SearchCla
 
     Parameters
     ----------
-    learner : {"additive", "linear", "tree"}, default="additive"
-        A short sum of effects, each a line, a curve or a table of levels; a logistic model, which
-        may be longer; or a small decision tree.
+    learner : {"additive", "scorecard", "linear", "tree"}, default="additive"
+        A short sum of effects, each a line, a curve or a table of levels; for two classes, such a
+        sum in bands worth whole points; a logistic model, which may be longer; or a small tree.
     max_size : int, default=100
         A hard limit on `size_`.
     max_effects : int, default=None
         A hard limit on the number of effects.
+    max_points : int, default=5
+        On a scorecard, each effect is worth from 0 to this many points.
+    scaling : dict, default=None
+        A credit scorecard instead, where more points mean less risk. With ``{"score": 600, "odds":
+        50, "double": 20}``, 600 is 50 to 1 against the positive class, and 620 is 100 to 1.
     operators : list of str, default=None
         What new formulas are built with, by sign or name, as in ``["+", "/", "log"]``. None is
         ``+ - * / ^2 > <= abs log max min sqrt``. An empty list only selects columns.
@@ -70,7 +80,7 @@ class EvoClassifier(EvoSearch, FeatureTransformer, ScorecardEstimator, SearchCla
     effects_ : DataFrame
         Of a sum of effects: a row for each point, group of levels, missing value or code.
     size_ : int
-        The nodes of those formulas, plus the nodes of a tree.
+        The nodes of those formulas, plus a tree's, or each band beyond an effect's second.
     n_numbers_ : int
         How many fitted numbers `describe` prints.
     front_ : list of dict
@@ -100,6 +110,8 @@ class EvoClassifier(EvoSearch, FeatureTransformer, ScorecardEstimator, SearchCla
         learner: str = "additive",
         max_size: int = 100,
         max_effects: int | None = None,
+        max_points: int = MAX_POINTS,
+        scaling: Mapping[str, float] | None = None,
         operators: Sequence[str] | None = None,
         formulas: Sequence[str] | None = None,
         functions: Any = None,
@@ -120,6 +132,8 @@ class EvoClassifier(EvoSearch, FeatureTransformer, ScorecardEstimator, SearchCla
         self.learner = learner
         self.max_size = max_size
         self.max_effects = max_effects
+        self.max_points = max_points
+        self.scaling = scaling
         self.operators = operators
         self.formulas = formulas
         self.functions = functions
@@ -138,7 +152,8 @@ class EvoClassifier(EvoSearch, FeatureTransformer, ScorecardEstimator, SearchCla
         self.verbose = verbose
 
     def _check_parameters(self) -> None:
-        check_choice("learner", self.learner, ["additive", "linear", "tree"])
+        check_choice("learner", self.learner, ["additive", "scorecard", "linear", "tree"])
+        check_points(self.learner, self.max_points, self.scaling)
         super()._check_parameters()
 
     def _family(self) -> str:
@@ -147,7 +162,31 @@ class EvoClassifier(EvoSearch, FeatureTransformer, ScorecardEstimator, SearchCla
     def _has_plain_form(self) -> bool:
         return self.learner != "tree"
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = self.learner != "scorecard"
+        return tags
+
+    def _plain_model(self, training: Training) -> Model:
+        if self.learner != "scorecard":
+            return super()._plain_model(training)
+        from evofeat.search.evo.scorecard.solutions import plain_card
+
+        with one_blas_thread():
+            solution = plain_card(self._plain_search(training), limits_of(self))
+        return training.model(self._method, solution)
+
+    def _cards(self, fit: Fit, constraints: Constraints) -> list[Point]:
+        from evofeat.search.evo.scorecard.solutions import cards, unlimited
+
+        training = fit.training
+        check_two_classes(len(training.classes))
+        search = self._search(training.problem, unlimited(constraints), self._evidence(training))
+        return cards(search, fit.drive(search).state, limits_of(self))
+
     def _points(self, fit: Fit, constraints: Constraints) -> list[Point]:
+        if self.learner == "scorecard":
+            return self._cards(fit, constraints)
         if self.learner != "tree":
             return super()._points(fit, constraints)
         from evofeat.search.evo.tree.search import TreeSearch

@@ -134,6 +134,11 @@ class EvoSearch(SearchEstimator):
         """The same kind of model on all the plain columns, without a search."""
         from evofeat.search.evo.effects.solutions import plain_solution
 
+        with one_blas_thread():
+            solution = plain_solution(self._plain_search(training), self._chosen_family)
+        return self._model_of(training, Point(solution, 0.0, self._chosen_family, 1.0))
+
+    def _plain_search(self, training: Training) -> "EffectSearch":
         learner = "linear" if self.learner == "linear" else "additive"
         problem, schema = training.problem, training.schema
         plain = Constraints(schema.names, learner, operators=frozenset())
@@ -141,10 +146,7 @@ class EvoSearch(SearchEstimator):
             # Else evolution would get the credit for knowing the codes.
             plain = replace(plain, codes=codes_of(self.special_values, schema))
         evidence = _sampling_evidence(problem) if self.weights == "sampling" else 1.0
-        search = self._search(replace(problem, groups=None), plain, evidence)
-        with one_blas_thread():
-            solution = plain_solution(search, self._chosen_family)
-        return self._model_of(training, Point(solution, 0.0, self._chosen_family, 1.0))
+        return self._search(replace(problem, groups=None), plain, evidence)
 
     def _search(
         self, problem: Problem, constraints: Constraints, evidence: float

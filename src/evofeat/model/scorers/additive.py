@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import ClassVar
+from itertools import repeat
+from typing import ClassVar, Self
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from evofeat.arrays import Floats, Ints
 from evofeat.formula.evaluate import Evaluator
@@ -17,20 +19,41 @@ from evofeat.model.scorers.shapes import LARGEST_AMOUNT, Curve, Entry, Levels, S
 from evofeat.model.view import Effects
 from evofeat.outcomes.links import softmax
 
-__all__ = ["Additive", "Code", "Curve", "Effect", "Entry", "Levels", "Points", "Steps"]
+__all__ = ["Additive", "Code", "Curve", "Effect", "Entry", "Levels", "Points", "Scaling", "Steps"]
 
 _MOST_POINTS = 10**9
+
+
+class Scaling(msgspec.Struct, frozen=True):
+    """A total of `score` is `odds` to 1 against the event, and `double` more points double that."""
+
+    score: float
+    odds: float
+    double: float
+
+    @property
+    def log_odds(self) -> float:
+        """What a point takes from the event's log odds."""
+        return math.log(2) / self.double
+
+    def log_odds_at(self, total: int) -> float:
+        return (self.score - total) * self.log_odds - math.log(self.odds)
+
+    def total_at(self, log_odds: float) -> int:
+        return round(self.score - (log_odds + math.log(self.odds)) / self.log_odds)
 
 
 class Points(msgspec.Struct, frozen=True, omit_defaults=True):
     """A scorecard's total is `base` plus its entries' points.
 
-    Its score is intercepts[0] + log_odds * (total - base). `log_odds` is negative for a credit
-    scaling, where more points mean less risk; a bedside card has a base of 0.
+    Its score is intercepts[0] + log_odds * (total - base). More points mean more risk of the class
+    that it is `about`, from a base of 0; or, on a credit card with its `scaling`, less.
     """
 
     log_odds: float
     base: int = 0
+    scaling: Scaling | None = None
+    about: int = 1
 
 
 class Additive(Scorer, frozen=True, tag="additive", omit_defaults=True):
@@ -113,6 +136,20 @@ class Additive(Scorer, frozen=True, tag="additive", omit_defaults=True):
         card = (self.points.log_odds, self.points.base, self.centres()) if self.points else None
         return effects_view(model, self.intercepts, self.effects, self.rows, self.special, card)
 
+    def speaking_of(self, label: int) -> Self:
+        """A scorecard about the other class has each effect's points in the opposite order."""
+        card = self.points
+        if card is None or card.about == label:
+            return self
+        tops = [max(entry.points or 0 for entry in effect.entries) for effect in self.effects]
+        effects = tuple(map(_reversed, self.effects, tops, repeat(-card.log_odds)))
+        intercept = round(self.intercepts[0] + card.log_odds * sum(tops), 13)
+        base = (
+            card.scaling.total_at(intercept if label else -intercept) if card.scaling else card.base
+        )
+        points = Points(-card.log_odds, base, card.scaling, label)
+        return replace(self, intercepts=(intercept,), effects=effects, points=points)
+
     def used_features(self) -> list[int]:
         return list(range(len(self.effects)))
 
@@ -161,8 +198,20 @@ class Additive(Scorer, frozen=True, tag="additive", omit_defaults=True):
             effect.check_formula(features[effect.feature])
 
 
+def _reversed(effect: Effect, top: int, log_odds: float) -> Effect:
+    def turned(entry: Entry) -> Entry:
+        points = top - (entry.points or 0)
+        return replace(entry, adds=(log_odds * points + 0.0,), points=points)
+
+    return replace(effect, missing=effect.missing or Entry((0.0,), 0.0, points=0)).changed(turned)
+
+
 def _check_points(scaling: Points, entries: Sequence[Entry]) -> None:
     require(1e-12 <= abs(scaling.log_odds) <= 1e6, "the log odds of a point are not valid")
+    require(scaling.about in (0, 1), "the scorecard is about an unknown class")
+    if credit := scaling.scaling:
+        is_valid = abs(credit.score) <= 1e6 and 0 < credit.odds <= 1e6 and 1 <= credit.double <= 1e6
+        require(is_valid, "the scorecard's scaling is not valid")
     most = max(abs(scaling.base), *(abs(entry.points or 0) for entry in entries), 0)
     require(most <= _MOST_POINTS, "the scorecard has too many points")
     for entry in entries:

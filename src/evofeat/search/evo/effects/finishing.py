@@ -30,17 +30,21 @@ class Member(NamedTuple):
 def members(search: EffectSearch, state: EffectsState) -> list[Member]:
     """The smaller models, and last the final one, which alone is fitted on all rows."""
     task, run = search.task, Run()
-    draft, name = state.draft, state.family
-    if draft is None:
-        opening = search.opening(name, run, state.near_misses)
-        draft, name = Draft.of(opening.model), opening.family.name
-    final = finished(search.cycle(draft, name, run), task)
+    final, name = final_member(search, state), state.family
     smaller = list(_smaller(final, task))
     if state.plain is not None and {e.formula for e in state.plain.effects} - _features(final):
         plain = finished(search.cycle(state.plain, name, run), task)
         seen = [_features(each) for each in smaller]
         smaller += [plain, *_smaller(plain, task, seen)]
     return [*smaller, _on_all_rows(final, task)]
+
+
+def final_member(search: EffectSearch, state: EffectsState) -> Member:
+    draft, name, run = state.draft, state.family, Run()
+    if draft is None:
+        opening = search.opening(name, run, state.near_misses)
+        draft, name = Draft.of(opening.model), opening.family.name
+    return finished(search.cycle(draft, name, run), search.task)
 
 
 def finished(cycle: Cycle, task: Task) -> Member:

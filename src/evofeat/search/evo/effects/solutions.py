@@ -34,13 +34,17 @@ def points(search: EffectSearch, state: EffectsState) -> list[Point]:
 
 def plain_solution(search: EffectSearch, family: str) -> Solution:
     """Every column, with no selection and no formula."""
+    return _solution(plain_member(search, family), search.task, has_intervals=False)
+
+
+def plain_member(search: EffectSearch, family: str) -> Member:
     task, run = search.task, Run()
     count = min(_MOST_PLAIN_COLUMNS, _MOST_PLAIN_COEFFICIENTS // max(task.problem.n_classes - 1, 1))
     cycle = search.lines(family, count, run)
     for _ in range(2):
         reshape(cycle)
         cycle = search.cycle(Draft.of(cycle.model), cycle.family.name, run)
-    return _solution(finished(cycle, task), task, has_intervals=False)
+    return finished(cycle, task)
 
 
 def _solution(member: Member, task: Task, has_intervals: bool = True) -> Solution:

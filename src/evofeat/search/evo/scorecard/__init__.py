@@ -1,0 +1,1 @@
+"""The finishing that turns the search's sum of effects into bands worth whole points."""

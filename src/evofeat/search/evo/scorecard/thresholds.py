@@ -1,0 +1,45 @@
+"""Where a band may end: round numbers between quantiles."""
+
+from decimal import Decimal
+from itertools import pairwise
+
+import numpy as np
+
+from evofeat.arrays import Floats
+from evofeat.rounding import roundest
+
+_ROUND_ENOUGH = 0.15
+"""A threshold is as round as need be if the next one so round is this share of the rows away."""
+
+
+def round_thresholds(values: Floats, weights: Floats, count: int) -> Floats:
+    """From distinct ascending values. Each has some of them below it, and some at or above it."""
+    edges = values
+    if len(values) > count:
+        at = np.searchsorted(weights.cumsum(), np.arange(count) / count * weights.sum())
+        # The value after a common one is an edge too, so that "none" can be a band.
+        common = np.flatnonzero(weights[:-1] > weights.sum() / count)
+        edges = values[np.unique([*at, *common, *common + 1, len(values) - 1])]
+    return np.array([_roundest_above(low, high) for low, high in pairwise(edges.tolist())])
+
+
+def lengths(thresholds: Floats, values: Floats, weights: Floats) -> Floats:
+    """The nats that it takes to state each threshold, beyond those of a round one."""
+    reach = np.array([_step(threshold) for threshold in thresholds.tolist()]) / 2
+    below = np.append(0.0, weights.cumsum()) / weights.sum()
+    first = np.searchsorted(values, thresholds - reach)
+    last = np.searchsorted(values, thresholds + reach, side="right")
+    return -np.log(((below[last] - below[first]) / _ROUND_ENOUGH).clip(0.05, 1))
+
+
+def _roundest_above(low: float, high: float) -> float:
+    threshold = roundest(low + (high - low) * 1e-6, high, low / 2 + high / 2)
+    return threshold if low < threshold <= high else high
+
+
+def _step(threshold: float) -> float:
+    """The coarsest of ..., 1, 5, 10, 50, ... of which it is a multiple."""
+    if not threshold:
+        return np.inf
+    _, digits, exponent = Decimal(repr(threshold)).normalize().as_tuple()
+    return float(f"{5 if digits[-1] == 5 else 1}e{exponent}")
