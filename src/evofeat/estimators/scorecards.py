@@ -10,7 +10,7 @@ from evofeat.search.evo.scorecard.settings import Limits
 
 MAX_POINTS = 5
 
-_MOST_POINTS = 1000
+_MOST_POINTS = 100
 _SCALING = {"score": (-1e6, 1e6), "odds": (1e-6, 1e6), "double": (1, 1e4)}
 
 

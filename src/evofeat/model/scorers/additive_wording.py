@@ -45,7 +45,13 @@ def effects_view(
     else:
         result = "product" if scale.as_factors else "total"
         instruction = f"There is no effect: the {result} is {start[0]} for every row."
-    notes = _notes(model, listings, operands, special, writer.amounts.are_rounded and not card)
+    usual = [
+        f"{effect.missing.points} for {each.name}"
+        for effect, each in zip(effects, listings, strict=True)
+        if effect.missing and effect.missing.points and not effect.missing.rows
+    ]
+    are_rounded = writer.amounts.are_rounded and not card
+    notes = _notes(model, listings, operands, special, usual, are_rounded)
     groups = [
         f"{each.name}, {case.label}: {case.at}"
         for each in listings
@@ -76,7 +82,11 @@ class _Writer:
             kind = "line" if len(named) <= 2 else "curve"
             kind = kind if isinstance(shape, Curve) and not self._card else "steps"
         others = [Named.by(f"code {number_text(c.value)}", c.entry) for c in effect.codes]
-        for label, entry in (("missing", effect.missing), ("otherwise", effect.otherwise)):
+        # A note gives a scorecard's points for a value that was never missing in training.
+        missing = (
+            None if self._card and effect.missing and not effect.missing.rows else effect.missing
+        )
+        for label, entry in (("missing", missing), ("otherwise", effect.otherwise)):
             others += [Named.by(label, entry)] if entry else []
         cases, rest_cases = ([self._case(effect, n) for n in part] for part in (named, others))
         is_ordered = not (levels or effect.is_flag or is_yes_or_no(operand.formula))
@@ -138,6 +148,7 @@ def _notes(
     listings: Sequence[Listing],
     operands: Sequence[Operand],
     special: Mapping[int, Sequence[float]],
+    usual: Sequence[str],
     are_rounded: bool,
 ) -> list[str]:
     if not listings:
@@ -152,7 +163,14 @@ def _notes(
     unlisted = ["a new level"] * any(listing.shape == "levels" for listing in listings)
     unlisted += ["an unlisted code"] * any(any(operand.columns.values()) for operand in plain)
     missing = []
-    if not all(any(case.at == "missing" for case in each.others) for each in listings):
+    if usual:
+        n_listed = sum(case.at == "missing" for each in listings for case in each.others)
+        rest = ["0 for the others"] * (len(usual) + n_listed < len(listings))
+        start = "Unless listed, a" if n_listed else "A"
+        missing.append(
+            f"{start} missing value adds as the usual row: {'; '.join([*usual, *rest])}."
+        )
+    elif not all(any(case.at == "missing" for case in each.others) for each in listings):
         missing.append(
             f"A missing value {'has the factor 1' if as_factors else 'adds 0'} unless listed."
         )

@@ -51,7 +51,7 @@ class Item:
 
     def by_cell(self, points: Ints) -> Ints:
         """From the entries' points. Any other cell has the mean of the bands', rounded."""
-        every = np.full(len(self.rows), round(self._shares @ points[: self.bands.count]))
+        every = np.full(len(self.rows), round(float(self._shares @ points[: self.bands.count])))
         every[self.entries] = points
         return every
 
@@ -62,7 +62,7 @@ class Weighed(NamedTuple):
     points: list[Ints]
     intercept: float
     slope: float
-    score: float
+    log: float
 
 
 class Card:
@@ -99,7 +99,10 @@ class Card:
         found = search.best(np.concatenate(heights))[:_FINALISTS]
         ends = np.cumsum([len(each) for each in heights])[:-1]
         finalists = [points for score, points in found if score >= found[0][0] - _NEARLY_AS_GOOD]
-        return max((self._weighed(np.split(p, ends)) for p in finalists), key=lambda w: w.score)
+        return max(
+            (self._weighed(np.split(points, ends)) for points in finalists),
+            key=lambda each: each.log - price * sum(map(np.max, each.points)) / limits.points,
+        )
 
     def _quadratic(self) -> Quadratic:
         """In the entries' heights, with the intercept at its best."""
@@ -129,8 +132,7 @@ class Card:
             log = posterior.likelihood.log - precision[1] * slope**2 / 2
         else:
             intercept, log = _intercept(family, slope * design[1], start[0, 0])
-        price = self._tuning.point_price * sum(each.max() for each in points)
-        return Weighed(by_cell, float(intercept - slope * mean), float(slope), log - price)
+        return Weighed(by_cell, float(intercept - slope * mean), float(slope), log)
 
 
 def _intercept(family: Binomial, offsets: Floats, start: float) -> tuple[float, float]:

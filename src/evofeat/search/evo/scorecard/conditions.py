@@ -87,9 +87,9 @@ class Conditions:
 
     def _soundness(self, inside: Floats, known: Floats) -> Bools:
         """Whether a condition alone leaves no tiny band. A kept feature must have some cut."""
-        is_sound = self._is_band(self._first, self._start) & self._is_band(self._start, self._end)
-        smaller = np.where(self.is_cut, np.minimum(inside, known - inside), inside)
-        is_sound = np.where(self.is_cut, is_sound, smaller >= self._least[0])
+        has_rest = self._is_band(self._first, self._start) | ~self.is_cut
+        is_sound = self._is_band(self._start, self._stop) & has_rest
+        smaller = np.minimum(inside, known - inside)
         for number in np.flatnonzero(self.is_kept):
             own = np.flatnonzero((self.owner == number) & self.is_cut & (smaller > 0))
             if len(own) and not is_sound[own].any():
@@ -97,7 +97,7 @@ class Conditions:
         return is_sound
 
     def _is_band(self, start: Ints, stop: Ints) -> Bools:
-        held, (_, rows, of_a_class) = abs(self._below[stop] - self._below[start]), self._least
+        held, (rows, of_a_class) = abs(self._below[stop] - self._below[start]), self._least
         return (held.sum(axis=1) >= rows) & (held >= of_a_class).any(axis=1)
 
     def _running(self, by_row: Floats) -> Floats:
@@ -110,12 +110,12 @@ class Conditions:
         return inside, running[self._end] - running[self._first]
 
 
-def _least(by_class: Floats, tuning: CardTuning) -> tuple[float, float, Floats]:
-    """The weight that a cell set apart needs, and that a band needs: in all, and of either class.
+def _least(by_class: Floats, tuning: CardTuning) -> tuple[float, Floats]:
+    """The weight that a band needs: in all, and of either class.
 
     A small table can still be cut in four, and a rare class can still have a band to itself.
     """
     total, slack = by_class.sum(), 1 - 1e-9
     rows = min(tuning.least_rows, total / 4)
     share = min(tuning.least_share * total, by_class.min() / 2)
-    return rows * slack, max(rows, share) * slack, tuning.least_class_share * by_class * slack
+    return max(rows, share) * slack, tuning.least_class_share * by_class * slack

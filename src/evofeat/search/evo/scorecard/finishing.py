@@ -77,8 +77,9 @@ class Finishing:
         while True:
             card = Card(bands, sample, _labels(rows), self._tuning)
             weighed = card.in_points(limits)
-            if (bands := _merged(card, weighed, kept)) is None:
+            if (fewer := _merged(card, weighed, kept)) is None:
                 return scorecard_solution(card, weighed, task, limits.scaling)
+            bands = fewer
 
     @cached_property
     def _least(self) -> Choice:

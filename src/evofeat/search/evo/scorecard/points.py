@@ -13,6 +13,7 @@ from evofeat.arrays import Bools, Floats, Ints
 
 _N_SCALES = 16
 _FURTHEST_SCALE = 2.0
+_MOST_MOVES = 12
 _PAIRS_CHECKED = 64
 _MOST_PAIRED_MOVES = 400
 
@@ -28,11 +29,11 @@ class PointSearch:
     """There is a height for each entry of a card. `signs` holds an array for each effect.
 
     An entry whose sign is 1 or -1 is never below, or never above, the entry before it. An effect's
-    points span no more than `most`, and each point of that span costs `price`.
+    points span no more than `most`, and a span of that many costs `price`.
     """
 
     def __init__(self, shape: Quadratic, signs: Sequence[Floats], most: int, price: float) -> None:
-        self._shape, self._most, self._price = shape, most, price
+        self._shape, self._most, self._price = shape, most, price / most
         self._signs, counts = np.concatenate(signs), [len(each) for each in signs]
         self._owner = np.repeat(np.arange(len(signs)), counts)
         self._starts = np.cumsum([0, *counts[:-1]])
@@ -64,7 +65,7 @@ class PointSearch:
     def _climbed(self, points: Floats) -> Floats:
         """Each row takes its best move, until none has one."""
         points, moving = points.copy(), np.arange(len(points))
-        while len(moving):
+        for _ in range(_MOST_MOVES):
             now, shape = points[moving], self._shape
             pulls = (now @ shape.pull)[:, None] + self._pulls
             squares = (now @ shape.curvature * now).sum(axis=1)[:, None] + self._squares
@@ -75,12 +76,14 @@ class PointSearch:
             gains = scores.max(axis=1) > scores[:, 0] + 1e-6
             moving = moving[gains]
             points[moving] += self._moves[best[gains]]
+            if not len(moving):
+                break
         return points
 
     def _paired(self, points: Floats) -> Floats:
         """The same with two moves at a time, as when a point passes from one effect to another."""
         moves, shape = self._moves, self._shape
-        while len(moves) <= _MOST_PAIRED_MOVES:
+        for _ in range(_MOST_MOVES * (len(moves) <= _MOST_PAIRED_MOVES)):
             legal = np.flatnonzero(self._is_legal(points + moves, self._spans(points + moves)))
             pulls, squares = self._pulls[legal], (self._squares + 2 * self._pushes @ points)[legal]
             gains = _gain(
@@ -108,7 +111,7 @@ class PointSearch:
 
     def _is_legal(self, points: Floats, spans: Floats) -> Bools:
         keeps_ways = (np.diff(points) * self._signs[1:] >= 0).all(axis=-1)
-        return keeps_ways & (spans <= self._most).all(axis=-1)
+        return np.asarray(keeps_ways & (spans <= self._most).all(axis=-1))
 
     def _lows(self, points: Floats) -> Floats:
         return np.minimum.reduceat(points, self._starts, axis=-1)[..., self._owner]

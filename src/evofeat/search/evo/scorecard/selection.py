@@ -163,7 +163,7 @@ class Selection:
         def loss(option: tuple[list[int], int]) -> float:
             places, size = option
             own = covariance[1:, 1:][places][:, places]
-            return means[places] @ np.linalg.solve(own, means[places]) / size
+            return float(means[places] @ np.linalg.solve(own, means[places])) / size
 
         gone = min(options, key=loss)[0]
         return self._fitted(
@@ -181,7 +181,7 @@ class Selection:
         price = self._prices[at].sum() + self._feature_prices @ (uses > 0)
         score = posterior.likelihood.log - precisions @ posterior.coefficients[0] ** 2 / 2 - price
         size = conditions.sizes @ (uses > 0) + np.maximum(cuts - 1, 0).sum()
-        return Choice(chosen, design, posterior, score, int(size), np.count_nonzero(uses))
+        return Choice(chosen, design, posterior, score, int(size), int((uses > 0).sum()))
 
     def _start(self, chosen: tuple[int, ...], near: Choice) -> Floats:
         """A new condition starts with the step of the one that it replaces, if that is its like."""

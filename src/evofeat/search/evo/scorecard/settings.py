@@ -31,8 +31,8 @@ class CardTuning:
     """Of each node of a feature, as a share of a condition's price."""
     threshold_price: float = 0.3
     """Of each nat that it takes to state a threshold, likewise."""
-    point_price: float = 0.02
-    """In nats, so that of two cards that fit alike, the one with smaller points wins."""
+    point_price: float = 0.1
+    """In nats, of an effect that spans `max_points`: of two cards alike, smaller points win."""
 
     # The least that a band holds: all three of these.
     least_rows: float = 10.0
