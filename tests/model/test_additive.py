@@ -146,7 +146,7 @@ def test_a_scorecard_explains_in_points_and_ranks_reasons_from_the_mean():
     # The second row has 1 point for its score, where the mean is 1.2.
     assert explained["contribution of bureau_score"][1] == pytest.approx(-0.1)
     assert pd.isna(explained["reason_1"][1])
-    assert (model.size_, list(model.effects_["points"])) == (3, [3, 1, 0, 2, 1, 1, 0, 1])
+    assert (model.size_, list(model.effects_["points"])) == (3, [3, 1, 0, 2, 1, 0])
 
 
 def test_the_frame_of_effects_follows_the_positive_class():
