@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import config_context
 from sklearn.datasets import load_iris, load_wine
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -38,3 +39,10 @@ def test_a_column_of_tiny_values_is_named_in_a_warning():
 def test_a_bad_parameter_is_named(setting):
     with pytest.raises(EvofeatError, match=f"{next(iter(setting))} must be"):
         C45Classifier(**setting).fit(*load_iris(return_X_y=True))
+
+
+@pytest.mark.parametrize(("display", "kinds"), [("text", []), ("diagram", ["text/html"])])
+def test_an_unfitted_estimator_shows_as_scikit_learn_is_set(display, kinds):
+    with config_context(display=display):
+        assert list(C45Classifier()._repr_mimebundle_()) == ["text/plain", *kinds]
+        assert hasattr(C45Classifier(), "_repr_html_") == bool(kinds)

@@ -1,7 +1,7 @@
 """What every fitted estimator offers, written once over the shared model."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -96,16 +96,18 @@ class ModelEstimator(BaseEstimator):
         frame.columns = inputs
         return frame
 
-    def _repr_html_(self) -> str:
+    @property
+    def _repr_html_(self) -> Callable[[], str]:
         """In a notebook, a fitted estimator shows its model, and another its parameters."""
         if not self.__sklearn_is_fitted__():
-            return super()._repr_html_()
+            return super()._repr_html_
         from evofeat.export.documents.html import model_html
 
-        return model_html(self._model)
+        return lambda: model_html(self._model)
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
-        return {"text/plain": repr(self), "text/html": self._repr_html_()}
+        html = {"text/html": self._repr_html_()} if hasattr(self, "_repr_html_") else {}
+        return {"text/plain": repr(self), **html}
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
