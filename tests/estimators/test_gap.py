@@ -2,6 +2,8 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from joblib import parallel_config
+from sklearn.base import clone
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
@@ -191,3 +193,11 @@ def test_a_column_hidden_from_c45_gets_a_warning():
 def test_a_bad_parameter_is_named(setting):
     with pytest.raises(EvofeatError, match=f"{next(iter(setting))} must be"):
         quick(**setting).fit(*planted())
+
+
+def test_a_foreign_estimator_on_joblibs_multiprocessing_back_end():
+    X, y = planted()
+    alone = quick(GaussianNB(), population_size=3, cv=2, stages="select").fit(X, y)
+    with parallel_config(backend="multiprocessing"):
+        shared = clone(alone).set_params(n_jobs=2).fit(X, y)
+    np.testing.assert_array_equal(shared.predict_proba(X), alone.predict_proba(X))

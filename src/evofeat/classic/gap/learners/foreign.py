@@ -1,8 +1,8 @@
 """Any scikit-learn classifier as the learner, cross-validated through joblib."""
 
 import warnings
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -19,6 +19,7 @@ from evofeat.errors import EvofeatError
 from evofeat.model.scorers.foreign import Foreign
 from evofeat.search.folds import Folds
 from evofeat.search.problem import Problem
+from evofeat.search.run import Stopped
 
 
 class ForeignKind:
@@ -65,15 +66,18 @@ class ForeignKind:
         check: Callable[[], None],
     ) -> Sequence[Floats | str]:
         """For each table, its held-out probabilities in the folds' order, or why there are none."""
-        tasks = (delayed(self._cross_predict)(table, folds) for table in tables)
-        results = []
-        with warnings.catch_warnings(), _libraries().limit(limits=1):
-            # Odd formulas make learners warn, as stopping early does joblib.
-            warnings.simplefilter("ignore")
-            with closing(Parallel(n_jobs, return_as="generator")(tasks)) as stream:
-                for result in stream:
-                    results.append(result)
+
+        def tasks() -> Iterator[Any]:
+            # Joblib draws these on a thread of its own, so the stop is raised again below.
+            with suppress(Stopped):
+                for table in tables:
                     check()
+                    yield delayed(self._cross_predict)(table, folds)
+
+        # Odd formulas make learners warn.
+        with warnings.catch_warnings(action="ignore"), _libraries().limit(limits=1):
+            results = Parallel(n_jobs, batch_size=1)(tasks())
+        check()
         return results
 
     def _cross_predict(self, table: Problem, folds: Folds) -> Floats | str:
