@@ -2,7 +2,11 @@
 
 import math
 
+import numpy as np
+
 _MOST_DIGITS = 17
+_MOST_TYPED_DIGITS = 9
+_FIRST_WHOLE_SINGLE = 2.0**23
 
 
 def significant(value: float, digits: int) -> float:
@@ -28,6 +32,19 @@ def short_between(low: float, high: float) -> float:
         if abs(candidate - middle) <= reach and low <= candidate < high:
             return candidate
     return float(low)
+
+
+def in_other_precision(value: float) -> float:
+    """A double as single precision holds it, or the decimal that a single was made from.
+
+    It is the value itself where the single might be a measurement in its own right.
+    """
+    if abs(value) >= _FIRST_WHOLE_SINGLE:
+        return value
+    single = np.float32(value)
+    if significant(float(single), _MOST_TYPED_DIGITS) == float(single):
+        return value
+    return float(str(single)) if float(single) == value else float(single)
 
 
 def rounded_down(value: float) -> float:

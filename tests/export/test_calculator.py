@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from evofeat import C45Classifier
+from evofeat.estimators.base import model_of
 from evofeat.export.code.calculator.page import _nested
 from evofeat.export.targets import export
 from evofeat.model.explain import explain
@@ -23,6 +25,7 @@ from tests.export.effect_models import (
 )
 from tests.export.models import ARITHMETIC, random_model
 from tests.export.test_operators import PAIRS, assert_same_values, model_of_operator
+from tests.export.test_single_precision import stairs
 from tests.report.test_browser import browser, page, show  # noqa: F401
 
 # ruff: noqa: F811
@@ -170,3 +173,9 @@ def test_a_tree_gives_its_path(page, tmp_path):
     typed(page, model, rows)
     depth = sum(1 for _ in model.scorer.route(model.solution.read(model.encode(rows)))) - 1
     assert page.locator("#reasons li").count() == depth > 0
+
+
+def test_a_tree_of_single_precision_rows_takes_typed_decimals(page, tmp_path):
+    X, y = stairs()
+    model = model_of(C45Classifier().fit(X.astype("float32"), y))
+    assert_gives_the_librarys_answers(page, tmp_path, model, X.assign(**{EXPOSURE: 1.0}))

@@ -61,16 +61,16 @@ class Tree(Scorer, frozen=True, tag="tree"):
         return sorted(gains, key=lambda feature: -gains[feature])
 
     def thresholds(self, feature: int) -> list[float]:
-        return list(dict.fromkeys(c.threshold for c in self._cuts() if c.feature == feature))
+        return list(dict.fromkeys(c.threshold for c in self.cuts() if c.feature == feature))
 
-    def _cuts(self) -> list[Cut]:
+    def cuts(self) -> list[Cut]:
         return [test for n in self.nodes for test in n.stated_tests() if isinstance(test, Cut)]
 
     def used_features(self) -> list[int]:
         return sorted({test.feature for node in self.nodes for test in node.simple_tests()})
 
     def count_numbers(self) -> int:
-        return len(self._cuts())
+        return len(self.cuts())
 
     def count_nodes(self) -> int:
         return sum(max(1, len(node.stated_tests())) for node in self.nodes)

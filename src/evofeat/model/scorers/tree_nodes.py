@@ -7,6 +7,7 @@ import numpy as np
 
 from evofeat.arrays import Bools, Floats, Ints
 from evofeat.model.scorers.base import Context, require
+from evofeat.rounding import in_other_precision
 
 MISSING = -1
 """The branch of a row whose value is missing."""
@@ -22,9 +23,18 @@ class Cut(msgspec.Struct, frozen=True, tag="cut", tag_field="kind"):
     def n_branches(self) -> int:
         return 2
 
+    @property
+    def also_equal(self) -> float | None:
+        """The threshold in the other precision, if that is above it: branch 0 takes it too."""
+        other = in_other_precision(self.threshold)
+        return other if other > self.threshold else None
+
     def branches(self, values: Floats, rows: Ints) -> Ints:
         column = values[rows, self.feature]
-        return np.where(np.isnan(column), MISSING, column > self.threshold)
+        is_above = column > self.threshold
+        if (equal := self.also_equal) is not None:
+            is_above &= column != equal
+        return np.where(np.isnan(column), MISSING, is_above)
 
     def check(self, n_levels: Sequence[int]) -> None:
         require(0 <= self.feature < len(n_levels), "a test names an unknown feature")

@@ -120,7 +120,7 @@ def _tree(model: Model, tree: Tree) -> Data:
         steps[index] = printable(f" {branch.joiner} ".join(tests))
         if branch.parent is not None and not branch.clauses:
             steps[index] = f"not ({steps[branches[branch.parent].children[0]]})"
-    return {"steps": steps}
+    return {"steps": steps, "also_equal": [(c.threshold, c.also_equal) for c in tree.cuts()]}
 
 
 _EXTRAS: dict[type, Callable[..., Data]] = {

@@ -57,7 +57,7 @@ class TreeWriter:
         spread = listed(Group("(", [literal(share), part], ")") for share, part in shared if share)
         if isinstance(node.test, Cut):
             value = self._features.value(node.test.feature)
-            conditions = [f"{value} is None", f"{value} <= {literal(node.test.threshold)}"]
+            conditions = [f"{value} is None", _compared(value, node.test, 0)]
             outcomes.insert(0, spread)
         else:
             ways = range(len(outcomes))
@@ -86,7 +86,7 @@ class TreeWriter:
         test, value = condition.test, self._features.value(condition.test.feature)
         if isinstance(test, Groups):
             return self._is_among(test, condition)
-        text = f"{value} {'>' if condition.branch else '<='} {literal(test.threshold)}"
+        text = _compared(value, test, condition.branch)
         if not self._model.can_be_missing(test.feature):
             return text
         guard = "is None or" if condition.if_missing else "is not None and"
@@ -101,6 +101,14 @@ class TreeWriter:
         if len(levels) == 1:
             return f"{value} {'!=' if condition.if_missing else '=='} {literal(levels[0])}"
         return f"{value} {'not in' if condition.if_missing else 'in'} {one_line(literal(levels))}"
+
+
+def _compared(value: str, cut: Cut, branch: int) -> str:
+    text = f"{value} {'>' if branch else '<='} {literal(cut.threshold)}"
+    if cut.also_equal is None:
+        return text
+    equal = literal(cut.also_equal)
+    return f"{text} and {value} != {equal}" if branch else f"({text} or {value} == {equal})"
 
 
 def _returned(code: Snippet, depth: int) -> list[str]:

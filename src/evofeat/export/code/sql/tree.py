@@ -112,13 +112,20 @@ class _TreeWriter:
     def _holds(self, condition: Condition) -> Sql:
         test, value = condition.test, self._values[condition.test.feature]
         if isinstance(test, Cut):
-            compare = sql.gt if condition.branch else sql.le
-            holds = compare(value, self._dialect.number(test.threshold))
+            holds = self._compared(value, test, condition.branch)
         else:
             holds = self._is_among(test.feature, test.groups[condition.branch])
         if condition.if_missing and self._model.can_be_missing(test.feature):
             return sql.any_of(holds, self._is_missing(test))
         return holds
+
+    def _compared(self, value: Sql, cut: Cut, branch: int) -> Sql:
+        number = self._dialect.number
+        holds = (sql.gt if branch else sql.le)(value, number(cut.threshold))
+        if cut.also_equal is None:
+            return holds
+        joined, compare = (sql.all_of, sql.ne) if branch else (sql.any_of, sql.eq)
+        return joined(holds, compare(value, number(cut.also_equal)))
 
     def _is_missing(self, test: Cut | Groups) -> Sql:
         is_null = sql.is_null(self._values[test.feature])

@@ -103,12 +103,14 @@ function likelihoods(part, value) {
 }
 
 // The branch that a test chooses, or -1 for a missing value.
-function branchOf(test, valueOf) {
+function branchOf(test, valueOf, alsoEqual) {
   const value = test.kind === "rule" ? null : valueOf(test.feature);
-  if (test.kind === "cut") return Number.isNaN(value) ? -1 : +(value > test.threshold);
+  if (test.kind === "cut") {
+    return Number.isNaN(value) ? -1 : +(value > test.threshold && value !== alsoEqual.get(test.threshold));
+  }
   if (test.kind === "groups") return test.groups.findIndex(group => group.includes(value));
   const held = test.conditions.map(({ test, branch, if_missing }) => {
-    const taken = branchOf(test, valueOf);
+    const taken = branchOf(test, valueOf, alsoEqual);
     return taken < 0 ? if_missing : taken === branch;
   });
   return +!(test.needs_all ? held.every(Boolean) : held.some(Boolean));
@@ -150,7 +152,8 @@ const SCORERS = {
     const scores = scorer.priors.map((p, k) => sum(parts.map(part => part.adds[k]), Math.log(p)));
     return { scores, parts };
   },
-  tree({ nodes, steps }, row, model) {
+  tree({ nodes, steps, also_equal }, row, model) {
+    const alsoEqual = new Map(also_equal);
     const valueOf = feature => evaluate(model.features[feature], row);
     const proba = model.classes.map(() => 0), paths = [], pending = [[0, 1, []]];
     while (pending.length) {
@@ -160,7 +163,7 @@ const SCORERS = {
         paths.push({ share, path });
         continue;
       }
-      const taken = branchOf(node.test, valueOf), why = taken < 0 ? " (taken for a missing value)" : "";
+      const taken = branchOf(node.test, valueOf, alsoEqual), why = taken < 0 ? " (taken for a missing value)" : "";
       for (const [branch, child] of [...node.children.entries()].reverse()) {
         const part = taken < 0 ? node.gap_shares[branch] : +(branch === taken);
         if (part) pending.push([child, share * part, [...path, steps[child] + why]]);
