@@ -11,6 +11,9 @@ MAX_LINE_CHARACTERS = 10_000_000
 MAX_CLASSES = 1_000
 # A sheet, a Parquet file or sparse ARFF can describe far more cells than it has bytes.
 MAX_SHEET_CELLS = 50_000_000
+# Past the first number of cells, a sheet may span the second times as many as it fills.
+FREE_SHEET_CELLS = 2_000_000
+MAX_SPARSENESS = 20
 MAX_CELLS = 1_000_000_000
 # Real tables shrink about tenfold. Past the first size, a file may expand by the second at most.
 FREE_EXPANSION_BYTES = 128 * 2**20

@@ -1,6 +1,17 @@
 """A formula's value on one row, straight from the rules."""
 
+import datetime
 import math
+
+
+def _date(days):
+    return datetime.date(1970, 1, 1) + datetime.timedelta(days=math.floor(days))
+
+
+def _seconds(start, end):
+    _date(start), _date(end)  # each raises if it lies outside the calendar
+    return math.floor((end - start) * 86400 + 0.5)
+
 
 MEANINGS = {
     "add": lambda a, b: a + b,
@@ -33,6 +44,10 @@ MEANINGS = {
     "min": min,
     "mean2": lambda a, b: (a + b) / 2,
     "mean3": lambda a, b, c: (a + b + c) / 3,
+    "days": lambda a, b: _seconds(a, b) / 86400,
+    "month": lambda a: _date(a).month,
+    "weekday": lambda a: _date(a).isoweekday(),
+    "hour": lambda a: _seconds(0, a) // 3600 % 24,
 }
 
 

@@ -22,7 +22,8 @@ Data = Annotated[
     str,
     typer.Argument(
         metavar="DATA",
-        help="A CSV, ARFF, Excel, ODS or Parquet file, - for standard input, or example:loans.",
+        help="A CSV, ARFF, Excel, ODS, Parquet, SPSS, Stata or SAS file, - for standard input, "
+        "or example:loans.",
         show_default=False,
     ),
 ]
@@ -36,9 +37,11 @@ _OPTIONS = {
     "decimal": Annotated[str | None, _option("MARK", "The decimal mark: point or comma.")],
     "encoding": Annotated[str | None, _option("NAME", "Such as utf-8 or cp1252.")],
     "header": Annotated[bool | None, _option("", "Whether the table starts with column names.")],
+    "header_rows": Annotated[int | None, _option("N", "How many rows the column names take.")],
     "skip": Annotated[list[str] | None, _option("LINES", "Lines to leave out, such as 1-3,10.")],
     "sheet": Annotated[str | None, _option("NAME", "A workbook's sheet, by name or number.")],
-    "missing": Annotated[list[str] | None, _option("TEXT", "A marker of a gap. Repeatable.")],
+    "missing": Annotated[list[str] | None, _option("[COL=]TEXT", "A marker of a gap. Repeatable.")],
+    "dates": Annotated[str | None, _option("ORDER", "day-first, month-first or year-first.")],
     "categorical": Annotated[
         list[str] | None, _option("COL", "A column of levels, as written. Repeatable.")
     ],

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from evofeat.arrays import Floats
+from evofeat.formula import calendar
 
 
 class Binding(IntEnum):
@@ -91,6 +92,10 @@ OPERATORS = {
         Operator("mean2", 2, lambda a, b: (a + b) / 2, "mean", commutes=True),
         # Rounding depends on the order of three terms, so this one does not commute.
         Operator("mean3", 3, lambda a, b, c: (a + b + c) / 3, "mean"),
+        _function("days", 2, calendar.days),
+        _function("month", 1, calendar.month),
+        _function("weekday", 1, calendar.weekday),
+        _function("hour", 1, calendar.hour),
         # Its operand is a column, read before gaps are filled.
         _function("missing", 1, lambda a: np.isnan(a) * 1.0),
     ]

@@ -248,7 +248,7 @@ def class_index(classes: np.ndarray, positive: Any) -> int:
 
 def training_ranges(solution: Solution, data: Floats, schema: Schema) -> dict[int, Any]:
     columns = sorted({c for formula in solution.features for c in formula.columns()})
-    numeric = [c for c in columns if schema.columns[c].levels is None]
+    numeric = [c for c in columns if schema.columns[c].levels is None and c not in schema.dates]
     codes, ranges = solution.scorer.codes(), {}
     for c in numeric:
         values = data[~np.isin(data[:, c], codes[c]), c] if c in codes else data[:, c]

@@ -4,6 +4,7 @@ from evofeat.formula.formula import Formula
 from evofeat.formula.printing import compares, is_yes_or_no, number_text, quote_name
 from evofeat.model.model import Model
 from evofeat.model.view import Effects, Law, View
+from evofeat.table.cells.numbers import marker_values
 
 _LONGEST_INLINE = 32
 _COMPARISON_NOTE = "A comparison is 1 where it holds, else 0."
@@ -16,6 +17,10 @@ _OPERATOR_NOTES = {
     "slog": "slog(a) is ln(1 + |a|), with the sign of a.",
     "sigmoid": "sigmoid(a) is 1 / (1 + exp(-a)).",
     "hypot": "hypot(a, b) is sqrt(a^2 + b^2).",
+    "days": "days(a, b) counts the days from date a to date b.",
+    "month": "month(a) runs from 1 in January to 12.",
+    "weekday": "weekday(a) runs from 1 on Monday to 7 on Sunday.",
+    "hour": "hour(a) runs from 0 to 23; a time that states its zone is first turned into UTC.",
     **dict.fromkeys(["gt", "ge", "lt", "le", "eq"], _COMPARISON_NOTE),
     **dict.fromkeys(["sin", "cos", "tan", "asin", "acos", "atan"], "Angles are in radians."),
 }
@@ -32,7 +37,13 @@ def view_of(model: Model) -> View:
         model.vocabulary,
         {feature: model.features[feature] for feature in model.scorer.used_features()},
         abbreviations(model),
-        [*own, *_fill_notes(model), *_operator_notes(model), *_threshold_notes(model)],
+        [
+            *own,
+            *_reading_notes(model),
+            *_fill_notes(model),
+            *_operator_notes(model),
+            *_threshold_notes(model),
+        ],
     )
 
 
@@ -56,6 +67,25 @@ def feature_label(model: Model, feature: int) -> str:
     """The formula's text, but a column goes by its name without quotes."""
     formula = model.features[feature]
     return model.schema.names[formula.index] if formula.is_column else model.text(feature)
+
+
+def _reading_notes(model: Model) -> list[str]:
+    """What whoever applies the model must know of how its columns were written."""
+    schema, needed = model.schema, model.needed_columns()
+    shared, own = marker_values(schema.origin.missing), []
+    for column in needed:
+        name = quote_name(schema.names[column])
+        own += [
+            f"{number_text(n)} in {name}" for n in schema.marker_numbers(column) if n not in shared
+        ]
+    markers = [*map(number_text, shared), *own]
+    units = [
+        f"{quote_name(column.name)} in {'fractions of 1' if column.unit == '%' else column.unit}"
+        for column in (schema.columns[position] for position in needed)
+        if column.unit
+    ]
+    notes = {"These count as missing": markers, "Units": units}
+    return [f"{title}: {', '.join(items)}." for title, items in notes.items() if items]
 
 
 def _fill_notes(model: Model) -> list[str]:

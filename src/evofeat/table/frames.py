@@ -17,6 +17,8 @@ def as_frame(X: Any) -> pd.DataFrame:
         return _with_text_names(X)
     if _is_polars(X):
         return _from_polars(collected(X))
+    if hasattr(X, "to_pandas") and hasattr(X, "schema"):  # as a table of pyarrow has
+        return _with_text_names(X.to_pandas())
     if isinstance(X, list) and X and all(isinstance(row, dict) for row in X):
         return _with_text_names(pd.DataFrame(X))
     # One of SciPy's sparse formats is a dict too.

@@ -1,8 +1,9 @@
 """What every format's reader gives: named columns of cells, in blocks of rows."""
 
 import re
+import shlex
 import struct
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import reduce
@@ -94,6 +95,7 @@ class Notes:
     def __init__(self) -> None:
         self._sentences: dict[str, None] = {}
         self._skipped: dict[str, set[int]] = {}
+        self._counted: dict[str, set[int]] = {}
 
     def add(self, sentence: str) -> None:
         self._sentences[sentence] = None
@@ -101,10 +103,16 @@ class Notes:
     def skip(self, line: int, reason: str) -> None:
         self._skipped.setdefault(reason, set()).add(line)
 
+    def count(self, sentence: str, lines: Iterable[int]) -> None:
+        """A note that ends with the number of rows, which may come in several blocks."""
+        self._counted.setdefault(sentence, set()).update(lines)
+
     def __iter__(self) -> Iterator[str]:
         for reason, lines in self._skipped.items():
             yield f"Skipped line{'s' * (len(lines) > 1)} {listed(sorted(lines))}: {reason}."
         yield from self._sentences
+        for sentence, lines in self._counted.items():
+            yield f"{sentence}, in {len(lines):,} row{'s' * (len(lines) > 1)}."
 
 
 def listed(items: Sequence[object], most: int = 5) -> str:
@@ -115,6 +123,12 @@ def listed(items: Sequence[object], most: int = 5) -> str:
 def shown(cell: str) -> str:
     """A cell, quoted and cut short for a message."""
     return repr(cell if len(cell) <= 60 else cell[:57] + "...")
+
+
+def pasted(text: str) -> str:
+    """The whole text, quoted so that a shell hands it on unchanged."""
+    quoted = shlex.quote(text)
+    return quoted if quoted != text else f"'{text}'"
 
 
 @dataclass(frozen=True)
@@ -128,6 +142,11 @@ class Declared:
     levels: tuple[str, ...] = ()
     date_format: str = "ISO8601"
 
+    @property
+    def missing(self) -> str:
+        """The cell that stands for a gap. Declared levels are exact, and one may be empty."""
+        return next(cell for cell in ("", "?", "\0") if cell not in self.levels)
+
 
 @dataclass
 class Grid:
@@ -140,6 +159,11 @@ class Grid:
     style: NumberStyle = field(default_factory=NumberStyle)
     declared: dict[int, Declared] = field(default_factory=dict)
     zero_padded: dict[str, str] = field(default_factory=dict)
+    labels: dict[str, str] = field(default_factory=dict)  # a description of a column, by its name
+    units: dict[str, str] = field(default_factory=dict)  # as its cells write it, once read
+    markers: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of gaps in one column
+    date_orders: dict[str, str] = field(default_factory=dict)
+    strays: Collection[str] = ()
     lines: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # of each row, once read
     has_header: bool = True
     header_line: int | None = None
@@ -148,6 +172,11 @@ class Grid:
     separator: str | None = None
     sheet: str | None = None
     lines: Any = None  # of each row, once the whole file has been read
+
+    @property
+    def has_lines(self) -> bool:
+        """Whether its rows are lines or rows of a sheet, which ``--skip`` can leave out."""
+        return self.format in ("text", "arff") or self.sheet is not None
 
 
 def check_width(columns: int) -> None:

@@ -6,7 +6,9 @@ from numbers import Integral
 from evofeat.errors import EvofeatError
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
+DATE_ORDERS = ("day-first", "month-first", "year-first")
 DECIMALS = {"point": ".", "comma": ","}
+_MOST_HEADER_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class ReadOptions:
     sheet: str | int | None = None
     missing: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
+    header_rows: int | None = None
+    dates: str | None = None
 
     def __post_init__(self) -> None:
         if self.separator is not None:
@@ -40,3 +44,14 @@ class ReadOptions:
         # pandas' header=0 means the first line, so a number must not pass for False.
         if not isinstance(self.header, bool | None):
             raise EvofeatError("header takes True, False or None. Use skip for lines above it.")
+        if self.dates not in (None, *DATE_ORDERS):
+            raise EvofeatError(f"--dates takes {', '.join(DATE_ORDERS)}, not {self.dates!r}.")
+        if self.header_rows is not None:
+            self._check_header_rows(self.header_rows)
+
+    def _check_header_rows(self, count: int) -> None:
+        if isinstance(count, bool) or count not in range(_MOST_HEADER_ROWS + 1):
+            raise EvofeatError(f"--header-rows takes 0 to {_MOST_HEADER_ROWS}, not {count!r}.")
+        if self.header not in (None, count > 0):
+            raise EvofeatError("--header-rows contradicts --header or --no-header. Give one.")
+        object.__setattr__(self, "header", count > 0)

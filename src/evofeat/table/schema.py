@@ -1,60 +1,69 @@
 """What a model knows of its input columns, and how a frame becomes numbers by it."""
 
-from collections.abc import Collection
-from decimal import Decimal
-from numbers import Real
-from typing import Any
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Literal
 
 import msgspec
 import numpy as np
 import pandas as pd
-from pandas.api.types import infer_dtype
+from msgspec import structs
 
 from evofeat.arrays import Floats, Ints
 from evofeat.errors import EvofeatError, suggestion, warn
-from evofeat.table.cells.dates import are_dates
-from evofeat.table.levels import level_text, match_levels
+from evofeat.table.cells.date_columns import UNKNOWN, date_orders, date_texts, holds_moments
+from evofeat.table.cells.numbers import marker_values
+from evofeat.table.column_types import doubts_about, levels_of, why_unusable
+from evofeat.table.grid import listed
+from evofeat.table.values import as_codes, as_day_numbers, as_floats, unseen_levels
 
-# Text with more distinct values than this can be numbers or identifiers rather than levels.
-FEW_LEVELS = 20
-# Text in no more than this share of a column of numbers is a fault, not a level.
-STRAY_SHARE = 0.05
-
-_TIMES = {"datetime64", "datetime", "date", "timedelta64", "timedelta", "time", "period"}
-_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
 _BLOCK_ROWS = 8192
 _ORIGIN = "evofeat"
 
 
-class CellTypeError(EvofeatError, TypeError):
-    """A cell that is neither text nor a number. scikit-learn expects a TypeError for it."""
+class Column(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A column of numbers, of dates, or of the ``levels`` that it lists as text.
 
-
-class Column(msgspec.Struct, frozen=True):
-    """A numeric column (``levels`` is None), or a categorical one with the text of its levels."""
+    ``is_complete`` says that training saw no gap in it. ``missing`` holds its own markers of a
+    gap, ``unit`` what its cells were written with, and ``label`` the file's description of it.
+    """
 
     name: str
     levels: tuple[str, ...] | None = None
+    is_date: bool = False
+    date_order: Literal["day-first", "month-first", "year-first"] | None = None
+    is_complete: bool = False
+    missing: tuple[str, ...] = ()
+    unit: str | None = None
+    label: str | None = None
 
     def __post_init__(self) -> None:
         if self.levels is not None and not 0 < len(self.levels) == len(set(self.levels)):
             raise ValueError(f"column {self.name!r} needs at least one level, and each only once")
+        if self.levels is not None and self.is_date:
+            raise ValueError(f"column {self.name!r} cannot hold both levels and dates")
 
 
-class Origin(msgspec.Struct, frozen=True):
-    """What later files need of the training file: its columns, target and markers of a gap."""
+class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What later files need of the training file. ``missing`` marks a gap in every column."""
 
     columns: tuple[str, ...] = ()
     target: str | None = None
     missing: tuple[str, ...] = ()
+    target_missing: tuple[str, ...] = ()
+    has_thousands_commas: bool = False
 
-    def attach(self, frame: pd.DataFrame) -> None:
+    def attach(self, frame: pd.DataFrame, columns: Sequence[Column] = ()) -> None:
+        """``columns`` hold what the file says of some columns beyond their values."""
         # As text, since pandas copies attrs at every step and writes them to Parquet.
-        frame.attrs[_ORIGIN] = msgspec.json.encode(self).decode()
+        text = msgspec.to_builtins(self) | {"about": msgspec.to_builtins(columns)}
+        frame.attrs[_ORIGIN] = msgspec.json.encode(text).decode()
 
     @classmethod
-    def of(cls, frame: pd.DataFrame) -> "Origin":
-        return msgspec.json.decode(frame.attrs.get(_ORIGIN, "{}"), type=cls)
+    def of(cls, frame: pd.DataFrame) -> tuple["Origin", list[Column]]:
+        attached = msgspec.json.decode(frame.attrs.get(_ORIGIN, "{}"))
+        columns = msgspec.convert(attached.pop("about", []), list[Column])
+        return msgspec.convert(attached, cls), columns
 
 
 class Schema(msgspec.Struct, frozen=True):
@@ -77,18 +86,29 @@ class Schema(msgspec.Struct, frozen=True):
 
     @property
     def n_levels(self) -> Ints:
-        """Shape (columns,); 0 for a numeric column."""
+        """Shape (columns,); 0 for a column of numbers or dates."""
         return np.array([len(column.levels or ()) for column in self.columns], dtype=np.int64)
+
+    @property
+    def dates(self) -> tuple[int, ...]:
+        return tuple(j for j, column in enumerate(self.columns) if column.is_date)
+
+    def markers(self, position: int) -> tuple[str, ...]:
+        """The cells that stand for a gap in a column."""
+        return (*self.origin.missing, *self.columns[position].missing)
+
+    def marker_numbers(self, position: int) -> list[float]:
+        column = self.columns[position]
+        return [] if column.levels or column.is_date else marker_values(self.markers(position))
 
     def encode(self, frame: pd.DataFrame, needed: Collection[int] | None = None) -> Floats:
         """The frame as a column-major array of shape (rows, columns), matched by name.
 
-        A level becomes its position; a gap or an unseen level becomes NaN. Columns that are not
-        ``needed`` are not read, and are 0.
+        A level becomes its position, and a date its days since 1970. A gap, a marker of one or
+        an unseen level becomes NaN. Columns that are not ``needed`` are not read, and are 0.
         """
         positions = range(len(self.columns)) if needed is None else sorted(needed)
-        require_columns([self.columns[j].name for j in positions], frame.columns.tolist())
-        sources = {j: _encoded(frame[self.columns[j].name], self.columns[j]) for j in positions}
+        sources = {j: self._encoded(values, j) for j, values in self._found(frame, positions)}
         encoded = np.zeros((len(frame), len(self.columns)), order="F")
         # By blocks, so that a row-major source passes through the cache once, not once a column.
         for start in range(0, len(frame), _BLOCK_ROWS):
@@ -99,121 +119,114 @@ class Schema(msgspec.Struct, frozen=True):
             _refuse_infinity(encoded[:, j], self.columns[j].name)
         return encoded
 
+    def surprises(self, frame: pd.DataFrame, needed: Collection[int]) -> Iterator[str]:
+        """A sentence on each column with levels, or gaps, that training never saw."""
+        for j, values in self._found(frame, needed):
+            column = self.columns[j]
+            if not (column.levels or column.is_complete or column.is_date):
+                continue
+            is_missing = np.isnan(self._encoded(values, j))
+            if not is_missing.any():
+                continue
+            has_text = column.levels or column.is_date
+            if has_text and (unseen := unseen_levels(values[is_missing], self.markers(j))):
+                what = (
+                    "cells that are no dates" if column.is_date else "levels not seen in training"
+                )
+                yield (
+                    f"Column {column.name!r}: {what} are read as gaps: {listed(list(unseen))}, "
+                    f"in {sum(unseen.values()):,} of {len(frame):,} rows."
+                )
+            elif column.is_complete:
+                yield new_gaps(column.name, int(is_missing.sum()), len(frame))
+
+    def _found(self, frame: pd.DataFrame, positions: Iterable[int]) -> list[tuple[int, pd.Series]]:
+        """Files' names lose their line breaks and spaces when read, and a frame's may keep them."""
+        names = {j: self.columns[j].name for j in positions}
+        present = frame.columns.tolist()
+        if absent := set(names.values()).difference(present):
+            spare = {_spaced(name): name for name in set(present).difference(self.inputs)}
+            names |= {j: spare.get(_spaced(n), n) for j, n in names.items() if n in absent}
+            require_columns(list(names.values()), present)
+        return [(j, frame[name]) for j, name in names.items()]
+
+    def _encoded(self, values: pd.Series, position: int) -> np.ndarray:
+        column, markers = self.columns[position], self.markers(position)
+        if values.dtype.kind == "c":
+            raise EvofeatError(f"Complex data not supported: split column {column.name!r} in two.")
+        if column.levels is not None:
+            return as_codes(values, column.levels)
+        if column.is_date:
+            return as_day_numbers(values, column.date_order, markers)
+        return as_floats(values, column.unit, markers)
+
+
+def _spaced(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
+def new_gaps(name: str, count: int, rows: int) -> str:
+    return (
+        f"Column {name!r} had no gap in training, but has one in {count:,} of {rows:,} rows. "
+        "The model learnt nothing about such rows."
+    )
+
 
 def require_columns(needed: Collection[str], present: Collection[str]) -> None:
     known = set(present)
     absent = [name for name in needed if name not in known]
     if absent:
-        listed = ", ".join(map(repr, absent[:10])) + (", ..." if len(absent) > 10 else "")
+        names = ", ".join(map(repr, absent[:10])) + (", ..." if len(absent) > 10 else "")
         hint = suggestion(absent[0], map(str, known.difference(needed)))
         noun = "column" if len(absent) == 1 else "columns"
-        raise EvofeatError(f"The model needs the {noun} {listed}, which the data lack.{hint}")
+        raise EvofeatError(f"The model needs the {noun} {names}, which the data lack.{hint}")
 
 
-def infer_schema(frame: pd.DataFrame) -> Schema:
-    """Type each column. Dates and free text are left out, with a warning."""
+def infer_schema(frame: pd.DataFrame, takes_dates: bool = False) -> Schema:
+    """Type each column. Free text is left out with a warning, as are dates unless wanted."""
+    origin, about = Origin.of(frame)
+    known = {column.name: column for column in about}
+    orders = _date_orders(frame) if takes_dates else {}
     columns = []
     for name, values in frame.items():
-        if reason := why_unusable(values):
+        column = known.get(name, Column(name))
+        if orders.get(name, UNKNOWN) != UNKNOWN:
+            order = orders[name] or column.date_order
+            column = structs.replace(column, is_date=True, date_order=order)
+        elif reason := why_unusable(values, is_order_unknown=name in orders):
             warn(f"Column {name!r} is left out: {reason}.")
+            continue
         else:
-            columns.append(Column(name, _levels(values)))
-    return Schema(tuple(columns), tuple(frame.columns), Origin.of(frame))
+            column = structs.replace(column, levels=levels_of(values))
+            for doubt in doubts_about(values, column.levels):
+                warn(f"Column {name!r} {doubt}.")
+        columns.append(structs.replace(column, is_complete=not values.hasnans))
+    return _without_held_markers(Schema(tuple(columns), tuple(frame.columns), origin), frame)
 
 
-def why_unusable(values: pd.Series) -> str | None:
-    """Why a model can learn nothing from this column as it stands, if so."""
-    if values.dtype.kind in "iuf":
-        return None
-    kind = infer_dtype(values)
-    distinct = values.dropna().unique() if kind == "string" else ()
-    if kind in _TIMES or are_dates(distinct):
-        return "it holds dates or times; to use them, derive a number such as an age"
-    if is_free_text(len(distinct), values.count()) and not _are_measurements(distinct):
-        return "nearly every row has its own text, as with an id or a comment"
-    return None
+def _date_orders(frame: pd.DataFrame) -> dict[str, str | None]:
+    others = {name: frame[name] for name, dtype in frame.dtypes.items() if dtype.kind in "OM"}
+    texts = {name: found for name, values in others.items() if (found := date_texts(values))}
+    moments = [name for name, values in others.items() if holds_moments(values)]
+    return dict.fromkeys(moments) | date_orders(texts, None)
 
 
-def is_free_text(distinct: int, filled: int) -> bool:
-    return distinct > max(FEW_LEVELS, 0.9 * filled)
-
-
-def _levels(values: pd.Series) -> tuple[str, ...] | None:
-    if isinstance(values.dtype, pd.CategoricalDtype):
-        return tuple(dict.fromkeys(map(level_text, values.cat.categories))) or None
-    if values.dtype.kind in "iufc":
-        return None
-    present = values.dropna()
-    kind = infer_dtype(present)
-    if present.empty or kind in _NUMBERS:
-        return None
-    if kind == "boolean":
-        return ("false", "true")
-    distinct = _factorized(present)[1]
-    if _are_measurements(distinct) or _are_numbers_but_for_strays(present, kind):
-        return None
-    return tuple(sorted(set(map(level_text, distinct))))
-
-
-def _are_measurements(distinct: Collection[Any]) -> bool:
-    """Whether values held as text are mostly numbers, and not a few whole-number codes."""
-    numbers = [number for number in map(_as_number, distinct) if number is not None]
-    if 2 * len(numbers) <= len(distinct):
-        return False
-    return len(numbers) > FEW_LEVELS or not all(number.is_integer() for number in numbers)
-
-
-def _are_numbers_but_for_strays(present: pd.Series, kind: str) -> bool:
-    if not kind.startswith("mixed"):
-        return False
-    return sum(isinstance(value, str) for value in present) <= STRAY_SHARE * len(present)
-
-
-def _as_number(value: Any) -> float | None:
-    if isinstance(value, str) and "_" in value:
-        return None
-    try:
-        return float(value)
-    except (TypeError, ValueError, OverflowError):
-        return None
-
-
-def _factorized(values: pd.Series) -> tuple[Ints, list[Any]]:
-    """The code of each row (-1 for a gap) and the distinct values."""
-    try:
-        codes, distinct = pd.factorize(values)
-    except (TypeError, NotImplementedError):
-        raise CellTypeError(
-            f"Column {values.name!r} holds lists or other objects, but each cell of the "
-            "argument must be a string or a number. Spread them over columns, or drop it."
-        ) from None
-    return codes, list(distinct)
-
-
-def _encoded(values: pd.Series, column: Column) -> np.ndarray:
-    if values.dtype.kind == "c":
-        raise EvofeatError(f"Complex data not supported: split column {column.name!r} in two.")
-    if column.levels is None and values.dtype.kind in "iufb":
-        if isinstance(values.dtype, np.dtype):
-            return values.to_numpy()
-        return values.to_numpy(dtype=np.float64, na_value=np.nan)
-    codes, distinct = _factorized(values)
-    if column.levels is None:
-        numbers = np.array([_number_in(column.name, value) for value in distinct])
-    else:
-        found = match_levels(distinct, column.levels)
-        numbers = np.where(found < 0, np.nan, found)
-    return np.append(numbers, np.nan)[codes]
-
-
-def _number_in(name: str, value: Any) -> float:
-    number = _as_number(value) if isinstance(value, Real | Decimal | str | np.bool_) else None
-    if number is None:
-        raise EvofeatError(
-            f"Column {name!r} is numeric but holds {value!r}. Mend that cell, make it NaN if it "
-            "is a gap, or fit with the column's dtype set to 'category'."
-        )
-    return number
+def _without_held_markers(schema: Schema, frame: pd.DataFrame) -> Schema:
+    """A column that was computed or filled after reading may hold a marker as a true value."""
+    held = {
+        j
+        for j, name in enumerate(schema.names)
+        if (numbers := schema.marker_numbers(j)) and frame[name].isin(numbers).any()
+    }
+    if not held:
+        return schema
+    columns = [
+        structs.replace(column, missing=() if j in held else schema.markers(j))
+        for j, column in enumerate(schema.columns)
+    ]
+    old = schema.origin
+    origin = structs.replace(old, missing=(), target_missing=(*old.missing, *old.target_missing))
+    return Schema(tuple(columns), schema.inputs, origin)
 
 
 def _refuse_infinity(values: Floats, name: str) -> None:

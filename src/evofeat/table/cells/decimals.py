@@ -7,16 +7,22 @@ from evofeat.table.cells.numbers import NumberStyle, ambiguous_mark, decimal_vot
 from evofeat.table.grid import Notes, shown
 
 _ENOUGH_VOTES = 400
+_ENOUGH_THOUSANDS = 3
 
 
 def settle_style(
-    blocks: Iterable[Iterable[Sequence[str]]], separator: str | None, notes: Notes
+    blocks: Iterable[Iterable[Sequence[str]]],
+    separator: str | None,
+    notes: Notes,
+    expects_thousands: bool = False,
 ) -> NumberStyle:
     """Go by the first block (its columns of cells) with a number that one mark alone explains.
 
     With none, 1,234 is in doubt, and so is 1.234 between semicolons, which go with decimal commas.
+    Between commas, several cells such as "6,718" and none of another form are whole numbers.
     """
     like_thousands = None
+    with_comma: set[str] = set()
     for columns in blocks:
         votes: Counter[str] = Counter()
         for cells in columns:
@@ -24,6 +30,8 @@ def settle_style(
             votes += (found := decimal_votes(distinct))
             if votes.total() >= _ENOUGH_VOTES:
                 break
+            if separator == "," and len(with_comma) < _ENOUGH_THOUSANDS:
+                with_comma.update(c for c in distinct if "," in c and ambiguous_mark(c.strip()))
             if not found and like_thousands is None:
                 marked = (cell.strip() for cell in distinct if "." in cell)
                 like_thousands = next(filter(ambiguous_mark, marked), None)
@@ -33,6 +41,12 @@ def settle_style(
             return NumberStyle(",")
         if votes or (like_thousands and separator == ","):
             return NumberStyle(".")
+    if len(with_comma) >= (1 if expects_thousands else _ENOUGH_THOUSANDS):
+        notes.add(
+            f"The comma in {shown(min(with_comma))} is read as a thousands mark; "
+            "if it is for decimals, pass --decimal comma."
+        )
+        return NumberStyle(".", assumes_thousands=True)
     if separator == ";":
         return NumberStyle(".", doubtful=".,")
     if like_thousands:

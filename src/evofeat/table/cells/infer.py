@@ -14,16 +14,24 @@ from evofeat.table.cells.column import (
     as_numbers,
     note_missing,
     parse_cells,
-    trimmed_cell,
     without_markers,
 )
 from evofeat.table.cells.dates import are_dates
-from evofeat.table.cells.numbers import ALWAYS_MISSING, Number, any_number, unit_of
-from evofeat.table.grid import Declared, Grid, Notes, listed, shown
+from evofeat.table.cells.numbers import (
+    ALWAYS_MISSING,
+    Number,
+    any_number,
+    any_quantity,
+    are_codes,
+    is_currency,
+    is_missing,
+    unit_key,
+)
+from evofeat.table.column_types import FEW_LEVELS, STRAY_SHARE, are_ids
+from evofeat.table.grid import Declared, Grid, Notes, listed, pasted, shown
 from evofeat.table.levels import folded
-from evofeat.table.schema import FEW_LEVELS, STRAY_SHARE, is_free_text
 
-_LEVELS_LIKE_MISSING = {"na", "n/a", "nan", "null"}
+_LEVELS_LIKE_MISSING = {"na", "n/a", "nan", "null", "-", "--", "–", "—", "."}
 _SHORT_FORMS = {"y": "yes", "n": "no", "m": "male", "f": "female"}
 _SHORT_FORMS |= {"pos": "positive", "neg": "negative"}
 _GENOTYPE = re.compile(r"([a-z])\1")
@@ -60,19 +68,24 @@ def typed_column(cells: Cells, declared: Declared, grid: Grid, missing: Collecti
         return _categorical(cells, {cell: cell for cell in filled})
     if declared.kind == "date":
         return _times(cells, filled, declared.date_format)[0]
-    parsed = parse_cells(cells, grid.style.decimal, missing)
+    parsed = [cell for cell in filled if not is_missing(cell)]
     if declared.kind == "any" and are_dates(parsed):
-        times, is_complete = _times(cells, parsed, "ISO8601")
-        return times if is_complete else _plain_text(cells, parsed)
-    if declared.kind == "number" or (declared.kind == "any" and _is_numeric(parsed, counts)):
-        remedy = f"; if the column holds categories, pass --categorical {shown(cells.name)}"
-        values = as_numbers(cells, parsed, grid.style, grid.notes, remedy)
-        return number_column(cells.name, values, grid, missing)
+        times, is_complete = _times(cells, set(parsed), "ISO8601")
+        return times if is_complete else _plain_text(cells, set(parsed))
+    numbers = parse_cells(cells, grid.style, missing)
+    if declared.kind == "number" or (
+        declared.kind == "any" and _is_numeric(numbers.numbers, counts)
+    ):
+        name = pasted(cells.name)
+        remedy = (
+            f"; if the column holds categories or ids, pass --categorical {name} or --drop {name}"
+        )
+        return number_column(cells.name, as_numbers(cells, numbers, grid, remedy), grid, missing)
     if parsed and all(cell.lower() in ("true", "false") for cell in parsed):
         truths = [cell.lower() == "true" if cell in parsed else None for cell in cells.distinct]
         column = pd.array(truths, dtype="boolean")[cells.codes]
         return column if None in truths else column.to_numpy(bool)
-    if is_free_text(len(filled), sum(filled.values())):
+    if are_ids(filled, sum(filled.values())):
         return _plain_text(cells, filled)
     _note_doubts(cells, filled, grid.notes)
     return _categorical(cells, _one_spelling(cells.name, filled, grid.notes))
@@ -80,27 +93,36 @@ def typed_column(cells: Cells, declared: Declared, grid: Grid, missing: Collecti
 
 def _is_numeric(parsed: Mapping[str, Number | None], counts: Mapping[str, int]) -> bool:
     """Whether the column is meant as numbers, so that any text in it is a fault."""
-    if None not in parsed.values():
+    plain = {cell: any_number(cell) for cell in parsed}
+    words = [cell for cell, value in plain.items() if value is None]
+    if not words:
         return True
-    values = {cell: number.value if number else any_number(cell) for cell, number in parsed.items()}
-    numbers = [value for value in values.values() if value is not None]
-    words = [cell for cell, value in values.items() if value is None]
+    if len(parsed) > FEW_LEVELS and are_codes(parsed):
+        return False
     rows, word_rows = (sum(counts[cell] for cell in cells) for cells in (parsed, words))
     if word_rows <= max(STRAY_SHARE * rows, rows > 2):
         return True
-    has_fractions = not all(number.is_integer() for number in numbers)
-    if len(numbers) > len(words) and (len(numbers) > FEW_LEVELS or has_fractions):
+    dressed = [number for number in map(any_quantity, words) if number]
+    if len({unit_key(number.symbol) for number in dressed}) > 3:
+        dressed = []
+    values = [value for value in plain.values() if value is not None]
+    values += [number.value for number in dressed if not number.is_bound]
+    others = len(words) - len(dressed)
+    if len(values) <= others or not values:
+        return False
+    if not others and all(is_currency(number.symbol) for number in dressed):
         return True
-    units = [unit for unit in map(unit_of, words) if unit is not None]
-    measured = len(numbers) + len(units)
-    return measured > max(FEW_LEVELS, len(parsed) / 2) and len(set(units)) <= 3
+    # A few whole numbers with words, units or bounds, such as 2, 4, >4 or 36 months, are levels.
+    is_varied = len(values) > FEW_LEVELS or (not others and len(values) > max(4, rows / 2))
+    return is_varied or not all(value.is_integer() for value in values)
 
 
 def _note_levels_like_missing(cells: Cells, filled: Collection[str], notes: Notes) -> None:
-    if like_missing := [cell for cell in filled if cell.lower() in _LEVELS_LIKE_MISSING]:
+    like_missing = [cell for cell in filled if cell.lower() in _LEVELS_LIKE_MISSING]
+    if like_missing and "+" not in filled:  # beside +, a dash is a minus
         notes.add(
             f"Column {shown(cells.name)}: {listed(like_missing)} is a level; "
-            "if it is a gap, set --missing."
+            f"if it is a gap, pass --missing {pasted(f'{cells.name}={like_missing[0]}')}."
         )
 
 
@@ -153,10 +175,9 @@ def _coded(cells: Cells, level_of: Mapping[str, str], levels: list[str]) -> pd.C
 
 
 def _declared_levels(cells: Cells, declared: Declared, missing: Collection[str]) -> pd.Categorical:
-    trimmed = dict.fromkeys(map(trimmed_cell, declared.levels))
-    levels = {level: level for level in trimmed if level and level not in missing}
+    levels = {level: level for level in declared.levels if level not in missing}
     for cell in cells.distinct:
-        if cell and cell not in levels and cell not in missing:
+        if cell != declared.missing and cell not in levels and cell not in missing:
             raise cells.error(cell, f"is not among the declared levels {listed(list(levels))}.")
     return _coded(cells, levels, list(levels))
 

@@ -1,9 +1,12 @@
 """Numbers and gaps as people and spreadsheets write them."""
 
+import math
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import islice
 from typing import NamedTuple
 
@@ -33,7 +36,13 @@ _TO_ASCII |= str.maketrans("−–\u00a0\u202f\u2009’", "--   '")
 _LONGEST = 400
 _AMBIGUOUS = re.compile(r"[^\d.,]*[1-9]\d{0,2}([.,])\d{3}[^\d.,]*")
 _INFINITY = re.compile(r"[+-]?(inf|infinity|∞)", re.IGNORECASE)
-_WITH_UNIT = re.compile(r"[<>≤≥~]?=? ?([-+]?[\d.,]*\d) ?((?:[^\W\d]|[°%])[\w/°%. ]{0,15})?")
+_CURRENCY = r"[A-Z]{0,3}[$€£¥₹₩₽₺₪₫₱₦฿]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|Rs\.?|Rp|kr\.?"
+_QUANTITY = re.compile(
+    rf"(?P<bound>[<>≤≥]=? ?)?(?P<sign>[-(](?={_CURRENCY}))?(?P<currency>{_CURRENCY})? *"
+    r"(?P<digits>[-+]?[.,]?\d(?:[\d.,' ]*\d)?(?:[eE][-+]?\d+)?|-+) *"
+    r"(?P<unit>(?:[^\W\d]|[°%‰/$€£])[\w/°%.·^* $€£]{0,19})?(?(sign)\)?)"
+)
+_POWERS = {"k": 3, "m": 6, "mm": 6, "mn": 6, "million": 6, "b": 9, "bn": 9, "billion": 9, "t": 12}
 
 
 def _pattern(decimal: str) -> re.Pattern[str]:
@@ -53,9 +62,12 @@ _NO_GROUPING = str.maketrans("", "", "., '")
 
 
 class Number(NamedTuple):
+    """``symbol`` is its unit, currency or per cent sign."""
+
     value: float
     symbol: str = ""
     accounting: bool = False
+    is_bound: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,6 +76,7 @@ class NumberStyle:
 
     decimal: str = "."
     doubtful: str = ""
+    assumes_thousands: bool = False
 
     def is_ambiguous(self, cell: str) -> bool:
         return bool(self.doubtful) and ambiguous_mark(cell) in set(self.doubtful)
@@ -91,20 +104,78 @@ def any_number(cell: str) -> float | None:
     return None if number is None else number.value
 
 
-def unit_of(cell: str) -> str | None:
-    """The unit of a cell such as "12 mg"; empty for "<0.5"; None for other text."""
-    match = _WITH_UNIT.fullmatch(cell) if len(cell) < _LONGEST else None
-    return match[2] or "" if match and any_number(match[1]) is not None else None
+def parse_quantity(cell: str, decimal: str) -> Number | None:
+    """As `parse_number`, and also <0.5 (as 0.5), 12 mg, R$ 12, $5.6M and accounting's zero, $ -."""
+    if number := parse_number(cell, decimal):
+        return number
+    if not (match := _match_quantity(cell)):
+        return None
+    bound, sign, currency, digits, unit = match.groups("")
+    if not digits.strip("-"):
+        is_money = not bound and is_currency(currency + unit)
+        return Number(0.0, currency + unit) if is_money else None
+    number = parse_number(digits + "%" * (unit == "%"), decimal)
+    if number is None:
+        return None
+    value = -number.value if sign else number.value
+    if currency and unit.lower() in _POWERS and math.isfinite(value):
+        value, unit = float(Decimal(repr(value)).scaleb(_POWERS[unit.lower()])), ""
+    return Number(value, f"{currency} {unit}".strip(), sign == "(", bool(bound))
+
+
+def _match_quantity(cell: str) -> re.Match[str] | None:
+    if len(cell) > _LONGEST:
+        return None
+    return _QUANTITY.fullmatch(cell if cell.isascii() else cell.translate(_TO_ASCII))
+
+
+def digits_of(cell: str) -> str:
+    """The cell without the bound, currency or unit round its number."""
+    match = _match_quantity(cell)
+    return match["digits"] if match else cell
+
+
+def any_quantity(cell: str) -> Number | None:
+    return parse_quantity(cell, ".") or parse_quantity(cell, ",")
+
+
+def is_currency(symbol: str) -> bool:
+    return re.fullmatch(_CURRENCY, symbol) is not None
+
+
+def unit_key(unit: str) -> str:
+    """What the spellings of one unit share: mg/dL and mg/dl, day and days. Mg is not mg."""
+    unit = unicodedata.normalize("NFKC", unit).replace(" ", "").rstrip(".").replace("L", "l")
+    is_word = len(unit) > 2 and unit.isalpha() and unit[1:].islower()
+    return unit.lower().removesuffix("s") if is_word else unit
 
 
 def is_bound(cell: str) -> bool:
     """Whether the cell is such as "<0.5", which a laboratory reports beyond its range."""
-    return cell.startswith(tuple("<>≤≥")) and any_number(cell[1:].lstrip("= ")) is not None
+    return cell.startswith(tuple("<>≤≥")) and any_quantity(cell) is not None
+
+
+def are_codes(distinct: Collection[str]) -> bool:
+    """Whether numbers stand among codes such as "PC 17599" or "V45", and so are codes too."""
+    words = [cell for cell in distinct if any_number(cell) is None and not is_bound(cell)]
+    units = [number.symbol for number in map(any_quantity, words) if number]
+    lettered = sum(any(map(str.isdigit, word)) and any(map(str.isalpha, word)) for word in words)
+    codes = lettered - (len(units) if len(set(map(unit_key, units))) <= 3 else 0)
+    return codes >= max(3, 0.05 * len(distinct))
 
 
 def is_missing(cell: str) -> bool:
     """Whether the cell is a gap in a column of numbers."""
     return cell in ALWAYS_MISSING or cell.lower() in _MISSING_AMONG_NUMBERS
+
+
+def marker_values(markers: Iterable[str], decimal: str = ".") -> list[float]:
+    """The numbers among markers of a gap."""
+    numbers = (
+        (parse_number(cell, decimal) or parse_number(cell, ".") or parse_number(cell, ","))
+        for cell in markers
+    )
+    return sorted({number.value for number in numbers if number and math.isfinite(number.value)})
 
 
 def ambiguous_mark(cell: str) -> str | None:

@@ -3,8 +3,8 @@
 import msgspec
 import pandas as pd
 
+from evofeat.table.column_types import why_unusable
 from evofeat.table.levels import level_text
-from evofeat.table.schema import why_unusable
 
 _LEVELS_SHOWN = 50
 

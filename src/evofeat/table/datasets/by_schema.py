@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from evofeat.arrays import Floats
@@ -13,16 +14,20 @@ from evofeat.table.cells.column import (
     CellCollector,
     Cells,
     as_numbers,
+    collector_for,
     note_missing,
     parse_cells,
     without_markers,
 )
-from evofeat.table.cells.numbers import ALWAYS_MISSING, is_missing
+from evofeat.table.cells.date_columns import as_dates, settled_order
+from evofeat.table.cells.numbers import ALWAYS_MISSING, is_currency, is_missing, unit_key
 from evofeat.table.grid import Block, Grid, listed, shown
 from evofeat.table.layout.columns import Purpose
 from evofeat.table.levels import match_levels, name_key
+from evofeat.table.markers import Markers
+from evofeat.table.options import ReadOptions
 from evofeat.table.read import NO_ROWS
-from evofeat.table.schema import Column, Schema, require_columns
+from evofeat.table.schema import Column, Schema, new_gaps, require_columns
 
 
 @dataclass(frozen=True)
@@ -35,23 +40,36 @@ class Piece:
 
 
 def purpose_of(schema: Schema, keeps_empty_rows: bool) -> Purpose:
-    return Purpose({*schema.inputs, *schema.origin.columns}, keeps_empty_rows)
+    known = {*schema.inputs, *schema.origin.columns}
+    return Purpose(known, keeps_empty_rows, schema.origin.has_thousands_commas)
 
 
 class SchemaReader:
     """Gives the grid's columns the names that the model knows, and reads the needed ones."""
 
     def __init__(
-        self, grid: Grid, schema: Schema, needed: Collection[int], missing: Collection[str]
+        self, grid: Grid, schema: Schema, needed: Collection[int], options: ReadOptions
     ) -> None:
-        self._grid = grid
-        self.missing = {*missing, *schema.origin.missing}
+        self._grid, self._stated_order = grid, options.dates
         self.names = _by_name(grid, schema) if grid.has_header else _by_position(grid, schema)
+        self._markers = Markers(options.missing, self.names)
+        self._markers.everywhere += schema.origin.missing
+        self._markers.by_column[schema.origin.target or ""] += schema.origin.target_missing
+        for column in schema.columns:
+            self._markers.by_column[column.name] += column.missing
         columns = [schema.columns[j] for j in sorted(needed)]
         require_columns([column.name for column in columns], self.names)
         self._position = {name: j for j, name in enumerate(self.names)}
         self._columns = {self._position[column.name]: column for column in columns}
         self._unseen: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self._new_gaps: Counter[str] = Counter()
+
+    def missing(self, name: str) -> set[str]:
+        """The markers of a gap in a column: the user's, and the training file's."""
+        return self._markers.of(name)
+
+    def collector(self, name: str) -> CellCollector:
+        return collector_for(self._grid, self._position[name])
 
     def pieces(self, further: Sequence[str] = ()) -> Iterator[Piece]:
         positions = {name: self._position[name] for name in further}
@@ -66,39 +84,89 @@ class SchemaReader:
                 f"Column {shown(name)}: levels not seen in training are read as gaps: "
                 f"{listed(list(counts))}, in {counts.total():,} of {rows:,} rows."
             )
+        for name, count in (+self._new_gaps).items():
+            self._grid.notes.add(new_gaps(name, count, rows))
 
     def _piece(self, block: Block, further: dict[str, int]) -> Piece:
         style = self._grid.style
-        numeric = [j for j, column in self._columns.items() if column.levels is None]
+        numeric = [j for j, c in self._columns.items() if c.levels is None and not c.is_date]
         textual = {*self._columns.keys() - numeric, *further.values()}
         numbers, texts = block.parse(numeric, textual, style)
         columns: dict[str, Any] = {}
         for j, column in self._columns.items():
-            if j not in numbers:
-                cells = CellCollector().add(texts[j]).cells(column.name, block.lines)
-                if column.levels is not None:
-                    columns[column.name] = self._levels(cells, column)
-                    continue
-                numbers[j] = self.numbers(cells)
-            columns[column.name] = without_markers(numbers[j], self.missing, style.decimal)
+            name = column.name
+            if j in numbers:
+                values = without_markers(numbers[j], self.missing(name), style.decimal)
+                columns[name] = self._in_unit(values, column, None)
+            else:
+                columns[name] = self._values(
+                    self.collector(name).add(texts[j]).cells(name, block.lines), column
+                )
+            self._new_gaps[name] += column.is_complete and int(pd.isna(columns[name]).sum())
         frame = pd.DataFrame(columns, index=pd.RangeIndex(len(block.lines)), copy=False)
         return Piece(frame, {name: texts[j] for name, j in further.items()}, block.lines)
 
-    def numbers(self, cells: Cells) -> Floats:
-        parsed = parse_cells(cells, self._grid.style.decimal, self.missing)
-        return as_numbers(cells, parsed, self._grid.style, self._grid.notes, remedy="")
+    def _values(self, cells: Cells, column: Column) -> Any:
+        if column.levels is not None:
+            return self._levels(cells, column.levels)
+        if column.is_date:
+            return self._dates(cells, column)
+        self._grid.units.pop(column.name, None)
+        values = self.numbers(cells)
+        return self._in_unit(values, column, self._grid.units.get(column.name))
 
-    def _levels(self, cells: Cells, column: Column) -> pd.Categorical:
-        assert column.levels is not None
-        codes = match_levels(cells.distinct, column.levels)
-        levels = list(column.levels)
+    def numbers(self, cells: Cells) -> Floats:
+        missing = self.missing(cells.name)
+        values = as_numbers(cells, parse_cells(cells, self._grid.style, missing), self._grid)
+        return without_markers(values, missing, self._grid.style.decimal)
+
+    def _in_unit(self, values: Floats, column: Column, written: str | None) -> Floats:
+        """The values, if they can be in the unit of the training file."""
+        name, unit = shown(column.name), column.unit
+        if written is None and unit == "%" and (np.abs(values) > 1).any():
+            raise EvofeatError(
+                f"Column {name} had percentages in training, but holds {np.nanmax(np.abs(values)):g}"
+                " with no sign. Write 12% or 0.12, not 12."
+            )
+        if written is None and unit and unit != "%" and not is_currency(unit):
+            self._grid.notes.add(f"Column {name} has no unit, and is taken to be in {unit}.")
+        # Spreadsheets add a currency or per cent sign to plain numbers, as a matter of display.
+        is_display = not unit and (written == "%" or is_currency(written or ""))
+        if written and not is_display and unit_key(written) != unit_key(unit or ""):
+            trained = f"in {unit}" if unit else "without a unit"
+            raise EvofeatError(
+                f"Column {name} is in {written}, but the model was fitted on it {trained}. "
+                "Write it as in the training file."
+            )
+        return values
+
+    def _dates(self, cells: Cells, column: Column) -> np.ndarray:
+        missing = self.missing(column.name)
+        texts = [None if is_missing(c) or c in missing else c for c in cells.distinct]
+        filled = list(filter(None, texts))
+        orders, name = self._grid.date_orders, column.name
+        expected = self._stated_order or column.date_order or orders.get(name)
+        if order := settled_order(name, filled, expected):
+            orders[name] = order  # a later block may not show it
+        dates = as_dates(pd.Series(texts, dtype=object), order)
+        if lost := [
+            text for text, date in zip(texts, dates, strict=True) if text and pd.isna(date)
+        ]:
+            self._grid.notes.add(f"Column {shown(name)}: read as gaps: {listed(lost)}.")
+        return dates.to_numpy()[cells.codes]
+
+    def _levels(self, cells: Cells, known: Sequence[str]) -> pd.Categorical:
+        codes, levels = match_levels(cells.distinct, known), list(known)
+        gaps = self.missing(cells.name) | ALWAYS_MISSING.difference(known)
+        if declared := self._grid.declared.get(self._position[cells.name]):
+            gaps.add(declared.missing)
         for code, (cell, count) in enumerate(zip(cells.distinct, cells.counts, strict=True)):
-            if cell in self.missing or (cell in ALWAYS_MISSING and cell not in column.levels):
+            if cell in gaps:
                 codes[code] = -1
             elif codes[code] < 0 and is_missing(cell):
-                note_missing(column.name, [cell], self._grid.notes)
+                note_missing(cells.name, [cell], self._grid.notes)
             elif codes[code] < 0:
-                self._unseen[column.name][cell] += int(count)
+                self._unseen[cells.name][cell] += int(count)
                 codes[code] = len(levels)  # kept, so that an explanation can tell it from a gap
                 levels.append(cell)
         return pd.Categorical.from_codes(codes[cells.codes], levels)

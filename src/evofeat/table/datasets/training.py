@@ -9,6 +9,7 @@ import pandas as pd
 from evofeat import limits
 from evofeat.arrays import Floats, Ints
 from evofeat.errors import EvofeatError
+from evofeat.table.column_types import FEW_LEVELS, why_unusable
 from evofeat.table.datasets.account import Account, counts_of, describe_column
 from evofeat.table.datasets.checks import column_warnings, count_repeated
 from evofeat.table.datasets.codes import Codes, code_warnings, named_codes
@@ -20,7 +21,7 @@ from evofeat.table.options import ReadOptions
 from evofeat.table.read import find_column, read_columns
 from evofeat.table.readers.formats import open_grid
 from evofeat.table.readers.source import Location, name_of
-from evofeat.table.schema import Origin, why_unusable
+from evofeat.table.schema import Origin
 from evofeat.table.targets import LINE
 
 Columns = dict[str, pd.Series]

@@ -3,12 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from evofeat.errors import EvofeatError
 from evofeat.table.cells.numbers import NumberStyle, any_number, is_missing
 from evofeat.table.grid import Block, Grid, Notes, Record, check_cell_lengths, check_width, shown
 from evofeat.table.layout.header import Body, find_header, is_remark
+from evofeat.table.layout.header_rows import header_span, joined_names
 from evofeat.table.options import ReadOptions
 
 HEAD_ROWS = 200
@@ -24,6 +25,8 @@ class Layout:
     positions: list[int]  # where each named column lies in a row
     lengths: frozenset[int]  # the numbers of cells that a row may have
     zero_padded: dict[str, str]  # for a column's name, a cell such as 007 in its first rows
+    labels: dict[str, str] = field(default_factory=dict)  # the header's further words
+    strays: Collection[str] = ()  # unnamed and nearly empty columns after the table
 
     def grid(
         self, kind: str, blocks: Callable[[], Iterator[Block]], notes: Notes, style: NumberStyle
@@ -35,6 +38,8 @@ class Layout:
             notes,
             style,
             zero_padded=self.zero_padded,
+            labels=self.labels,
+            strays=self.strays,
             has_header=self.header is not None,
             header_line=self.header[0] if self.header else None,
         )
@@ -42,10 +47,14 @@ class Layout:
 
 @dataclass(frozen=True)
 class Purpose:
-    """The names that a model has seen, and whether each row of empty cells needs an answer."""
+    """The names that a model has seen, and whether each row of empty cells needs an answer.
+
+    ``has_thousands_commas`` says that the model's training file had cells such as "6,718".
+    """
 
     known: Collection[str] = ()
     keeps_empty_rows: bool = False
+    has_thousands_commas: bool = False
 
 
 def filled_rows(records: Iterable[Record], skip: Collection[int]) -> Iterator[Record]:
@@ -65,22 +74,48 @@ def find_layout(
     if not rows:
         raise EvofeatError("It is empty.")
     body = Body(rows, options.missing)
-    position = find_header(rows, body, options.header, purpose.known)
-    if position is None:
+    span = _header_span(rows, body, options, purpose)
+    if span is None:
         start = next((i for i, row in enumerate(rows) if not _is_title(row[1], body)), 0)
         layout = _without_header(rows[start:], body)
         if options.header is None:
             notes.add(f"Line {rows[start][0]} is read as data; if it holds names, pass --header.")
     else:
-        start = position
-        below = [cells for _, cells in rows[start + 1 : start + 3]]
-        has_units = (
-            options.header is None and len(below) == 2 and _is_units(below[0], body, purpose)
-        )
-        layout = _with_header(rows[start:], body, has_units, notes)
+        start, header, below = span.start, rows[span.start : span.stop], rows[span.stop :]
+        first_line = header[-1][0] + 1
+        if len(header) > 1 and not options.header_rows:
+            notes.add(
+                f"The header is read as {len(header)} rows, from line {header[0][0]}; "
+                "--header-rows sets how many."
+            )
+        if options.header is None and len(below) > 1 and _is_units(below[0][1], body, purpose):
+            notes.skip(below[0][0], "units under the header (--header reads it as data)")
+            first_line = below.pop(0)[0] + 1
+        layout = _with_header(header, below, first_line, body, notes)
     for line, _ in rows[:start]:
         notes.skip(line, "above the table")
     return layout
+
+
+def _header_span(
+    rows: Sequence[Record], body: Body, options: ReadOptions, purpose: Purpose
+) -> range | None:
+    if (count := options.header_rows or 0) > 1:
+        # A title stands alone in the first column, or has a length of its own.
+        fitting = (i for i, (_, cells) in enumerate(rows) if any(cells[1:]) or body.length == 1)
+        start = next((i for i in fitting if len(rows[i][1]) >= body.length - 1), 0)
+        return range(start, start + count)
+    position = find_header(rows, body, options.header, purpose.known)
+    if position is None:
+        return None
+    if count:
+        return range(position, position + 1)
+    span = header_span(rows, position, body, purpose.known)
+    if span.stop == position + 2 and _is_units(rows[position + 1][1], body, purpose):
+        names = [cell for cell in rows[position][1] if cell]
+        if len(set(names)) >= len(body.used) - (not rows[position][1][0]):
+            return range(span.start, position + 1)
+    return span
 
 
 def is_footer(cells: Sequence[str]) -> bool:
@@ -109,14 +144,14 @@ def _without_header(rows: Sequence[Record], body: Body) -> Layout:
     return Layout(names, None, rows[0][0], positions, frozenset({body.length}), padded)
 
 
-def _with_header(rows: Sequence[Record], body: Body, has_units: bool, notes: Notes) -> Layout:
-    (line, header), *below = rows
-    check_cell_lengths(line, header)
-    first_line = line + 1
-    if has_units:
-        notes.skip(below[0][0], "units under the header (--header reads it as data)")
-        first_line = below.pop(0)[0] + 1
-    labels = ["", *header] if _lacks_row_names(header, below) else header
+def _with_header(
+    rows: Sequence[Record], below: Sequence[Record], first_line: int, body: Body, notes: Notes
+) -> Layout:
+    for line, cells in rows:
+        check_cell_lengths(line, cells)
+    labels, further = joined_names([cells for _, cells in rows])
+    if _lacks_row_names(labels, below):
+        labels, further = ["", *labels], ["", *further]
     positions = [
         j
         for j, label in enumerate(labels)
@@ -128,7 +163,17 @@ def _with_header(rows: Sequence[Record], body: Body, has_units: bool, notes: Not
         lengths.add(body.length)
     names = distinct_names([labels[j] for j in positions], notes)
     padded = _zero_padded(names, positions, below)
-    return Layout(names, rows[0], first_line, positions, frozenset(lengths), padded)
+    position_of = dict(zip(names, positions, strict=True))
+    described = {name: further[j] for name, j in position_of.items() if further[j]}
+    last_named = max((j for j in positions if labels[j]), default=len(labels))
+    strays = [
+        name
+        for name, j in position_of.items()
+        if j > last_named and 2 * sum(any(cells[j : j + 1]) for _, cells in below) < len(below)
+    ]
+    return Layout(
+        names, rows[0], first_line, positions, frozenset(lengths), padded, described, strays
+    )
 
 
 def _zero_padded(names: list[str], positions: list[int], rows: Sequence[Record]) -> dict[str, str]:
@@ -151,7 +196,7 @@ def _lacks_row_names(header: Sequence[str], below: Sequence[Record]) -> bool:
 
 
 def distinct_names(labels: Sequence[str], notes: Notes) -> list[str]:
-    tidy = [unicodedata.normalize("NFC", " ".join(label.split("\n"))) for label in labels]
+    tidy = [unicodedata.normalize("NFC", re.sub("\r?\n", " ", label)) for label in labels]
     reserved, names = set(tidy), dict[str, None]()
     for number, label in enumerate(tidy, 1):
         name = label

@@ -28,7 +28,7 @@ def is_remark(cells: Sequence[str]) -> bool:
     return bool(cells) and cells[0].startswith(("#", "|", "//", "```")) and not is_missing(cells[0])
 
 
-def _is_value(cell: str) -> bool:
+def is_value(cell: str) -> bool:
     return any_number(cell) is not None or is_date(cell)
 
 
@@ -46,20 +46,27 @@ class Body:
     """What the columns hold, judged from the first rows (trimmed, none blank)."""
 
     def __init__(self, rows: Sequence[Record], missing: Collection[str]) -> None:
-        self._missing = missing
+        self._missing = {*missing, *(marker.partition("=")[2] for marker in missing)}
         self.length = usual_length(rows)
         regular = [cells for _, cells in rows if len(cells) == self.length]
         later = [cells for _, cells in rows[len(rows) // 2 :] if len(cells) == self.length]
         self.used = [j for j in range(self.length) if any(cells[j] for cells in later)]
         half = _SAMPLED_COLUMNS // 2
         self._numeric: set[int] = set()
-        self._texts: dict[int, Counter[str]] = {}
+        textual = []
         for j in {*self.used[:half], *self.used[-half:]}:
             filled = [cells[j] for cells in later[-30:] if self._is_informative(cells[j])]
-            if 2 * sum(map(_is_value, filled)) > len(filled):
+            if 2 * sum(map(is_value, filled)) > len(filled):
                 self._numeric.add(j)
             elif filled:
-                self._texts[j] = Counter(cells[j] for cells in regular)
+                textual.append(j)
+        # Rows of a header often repeat each other's words, which makes no level of them.
+        self._data = [cells for cells in regular if self._may_be_data(cells)]
+        self._texts = {j: Counter(cells[j] for cells in self._data) for j in textual}
+
+    def _may_be_data(self, cells: Sequence[str]) -> bool:
+        cells = [cells[j] for j in self._numeric if j < len(cells)]
+        return any(map(is_value, cells)) or not any(map(self._is_informative, cells))
 
     def _is_informative(self, cell: str) -> bool:
         """Gaps and bounds such as <0.5 say nothing: they lie among numbers, but are none."""
@@ -73,15 +80,17 @@ class Body:
         return 2 * filled > len(self.used) and not (is_remark(cells) and len(cells) != self.length)
 
     def compare(self, cells: Sequence[str]) -> RowComparison:
-        if len(cells) == self.length - 1 and not any(map(_is_value, cells)):
+        if len(cells) == self.length - 1 and not any(map(is_value, cells)):
             cells = ["", *cells] if self.used[-1] == len(cells) else cells  # R's row names
         filled = {j: cell for j, cell in enumerate(cells) if cell}
         among_values = [cell for j, cell in filled.items() if j in self._numeric]
-        values = [cell for cell in among_values if _is_value(cell)]
-        labels = sum(self._is_informative(cell) and not _is_value(cell) for cell in among_values)
+        values = [cell for cell in among_values if is_value(cell)]
+        labels = sum(self._is_informative(cell) and not is_value(cell) for cell in among_values)
         texts = [(self._texts[j], cell) for j, cell in filled.items() if j in self._texts]
-        recurring = sum(seen[cell] > 1 for seen, cell in texts)
-        unique = sum(seen[cell] <= 1 and 2 * len(seen) <= seen.total() + 2 for seen, cell in texts)
+        itself = int(self._may_be_data(cells))
+        recurring = sum(seen[cell] > itself for seen, cell in texts if not _is_tick_box(seen))
+        few = [(seen, cell) for seen, cell in texts if 2 * len(seen) <= seen.total() + 2]
+        unique = sum(seen[cell] <= itself for seen, cell in few)
         return RowComparison(values, labels, recurring, unique)
 
     def is_data(self, cells: Sequence[str]) -> bool:
@@ -97,6 +106,40 @@ class Body:
         # With one column and nothing beside it, a word may as well be a faulty number.
         return found.labels >= (1 if self._texts else 2)
 
+    def is_more_header(self, cells: Sequence[str], header: Sequence[str]) -> bool:
+        """Whether a row under the header is unlike the data in every cell, with two clear signs.
+
+        The signs are a word above numbers, a word above a few levels that is none of them, a name
+        repeated from the header, and no value where all other rows have one.
+        """
+        found = self.compare(cells)
+        if len(cells) != self.length or found.values or found.recurring or cells == header:
+            return False
+        signs = found.labels + any(a and a == b for a, b in zip(cells, header, strict=False))
+        if len(self._data) >= _FEW_ROWS:  # among fewer, a level may well occur once
+            others = [row for row in self._data if row is not cells]
+            signs += any(not cells[j] and all(row[j] for row in others) for j in self.used)
+            # In a table of text alone, a first row may be odd: ask that a word is repeated too.
+            if self._numeric or len(set(cells)) < len(cells):
+                signs += found.unique
+        return signs >= 2
+
+    def is_all_names(self, cells: Sequence[str]) -> bool:
+        """Whether the row has a different word for each column, and is no row of units."""
+        found, names = self.compare(cells), {cells[j] for j in self.used if j < len(cells)} - {""}
+        is_complete = len(names) == len(self.used) and found.labels == len(self._numeric) > 1
+        return is_complete and not found.recurring and not any(map(_BRACKETED.fullmatch, names))
+
+
+def _is_tick_box(seen: Counter[str]) -> bool:
+    """A survey's column that holds its own option or nothing, as its header does."""
+    return seen[""] > 0 and sum(bool(cell) and count > 1 for cell, count in seen.items()) == 1
+
+
+def adjoins(upper: Record, lower: Record) -> bool:
+    """Whether no blank line lies between two rows, whose cells may hold line breaks."""
+    return lower[0] <= upper[0] + 1 + sum(cell.count("\n") for cell in upper[1])
+
 
 def find_header(
     rows: Sequence[Record], body: Body, stated: bool | None, known: Collection[str]
@@ -107,9 +150,11 @@ def find_header(
     if (position := row_of_names(rows, known)) is not None:
         return position
     above_data = takewhile(lambda i: not body.is_data(rows[i][1]), range(len(rows)))
-    labelled = [i for i in above_data if _is_labels(body, rows[i][1])]
+    labelled = [i for i in above_data if _is_labels(body, rows[i : i + 2])]
     if labelled:
         return max(labelled, key=lambda i: _header_rank(rows, i, body))
+    if len(rows) > 3 and _is_numbers_above_names(rows[0][1], rows[1][1], body):
+        return 1
     # A few rows of text cannot show whether the first is a header: go by the training file.
     if stated is None and len(rows) < _FEW_ROWS and {"column1", "column2"} <= set(known):
         return None
@@ -125,25 +170,37 @@ def row_of_names(rows: Sequence[Record], known: Collection[str]) -> int | None:
     counts = [len(keys.intersection(map(name_key, cells))) for _, cells in rows[:30]]
     position = counts.index(max(counts))
     cells = rows[position][1]
-    if all(map(_is_value, cells)) and counts[position] < min(len(keys), len(cells)):
+    if all(map(is_value, cells)) and counts[position] < min(len(keys), len(cells)):
         return None
     return position if 2 * counts[position] > min(len(keys), usual_length(rows)) else None
 
 
-def _is_labels(body: Body, cells: Sequence[str]) -> bool:
+def _is_labels(body: Body, rows: Sequence[Record]) -> bool:
+    """Whether the first row has words above the numbers. The next may fill in its blanks."""
+    cells, below = rows[0][1], rows[-1][1]
     found = body.compare(cells)
-    fits = found.labels > 0 and not found.values and found.recurring <= found.labels
-    return fits and body.is_wide(cells)
+    if not found.labels or found.values or found.recurring > found.labels:
+        return False
+    is_spanning = sum(map(bool, cells)) > 1 and adjoins(rows[0], rows[-1])
+    return body.is_wide(cells) or (is_spanning and body.is_more_header(below, cells))
+
+
+def _is_numbers_above_names(upper: Sequence[str], lower: Sequence[str], body: Body) -> bool:
+    """Columns may be numbered, or totalled, above their names."""
+    found = body.compare(upper)
+    if found.labels or found.recurring or not body.is_all_names(lower):
+        return False
+    return len(found.values) > 2 or not all(upper[j] for j in body.used if j < len(upper))
 
 
 def _header_rank(rows: Sequence[Record], position: int, body: Body) -> tuple[bool, int, bool]:
     """Higher is likelier the header: it holds no level of a column, has many different names (group
     names and units repeat), and has no blank line under it, as a title may."""
-    line, cells = rows[position]
+    cells = rows[position][1]
     is_repeated = sum(other == cells for _, other in rows) > 1  # as in files that were joined
     holds_no_level = is_repeated or not body.compare(cells).recurring
-    adjoins = position + 1 < len(rows) and rows[position + 1][0] == line + 1
-    return holds_no_level, len(set(cells) - {""}), adjoins and not is_remark(cells)
+    is_close = position + 1 < len(rows) and adjoins(rows[position], rows[position + 1])
+    return holds_no_level, len(set(cells) - {""}), is_close and not is_remark(cells)
 
 
 def _is_header(row: Record, body: Body, rows_from_here: int) -> bool:

@@ -22,6 +22,7 @@ from evofeat.table.grid import (
 )
 from evofeat.table.layout.columns import distinct_names
 from evofeat.table.readers.encoding import Lines, open_lines
+from evofeat.table.readers.source import size_of
 
 _START = re.compile(r"(?:\s|%[^\n]*+)*+@(relation|attribute)\s", re.IGNORECASE)
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%.*|[{}]|[^\s,{}%]+""")
@@ -38,20 +39,25 @@ def is_arff(start: str) -> bool:
 
 def read_arff(file: IO[bytes], encoding: str, skip: Collection[int]) -> Grid:
     notes = Notes()
+    size = size_of(file)
     with open_lines(file, encoding) as lines:
         labels, types = _declarations(lines)
+        # A sparse row of two bytes stands for any number of cells, so count before reading.
+        if size * len(types) > 2 * limits.MAX_CELLS:
+            for count, _ in enumerate(_content(lines), 1):
+                check_cells(count * len(types), limits.MAX_CELLS)
     for line in sorted(skip):
         notes.skip(line, "as asked")
 
     def blocks() -> Iterator[Block]:
         omitted = [_omitted(declared) for declared in types]
+        missing = [declared.missing for declared in types]
         with open_lines(file, encoding) as lines:
             _declarations(lines)
-            rows = ((n, _row(n, text, omitted)) for n, text in _content(lines) if n not in skip)
-            count = 0
+            rows = (
+                (n, _row(n, text, omitted, missing)) for n, text in _content(lines) if n not in skip
+            )
             while records := list(islice(rows, max(100, BLOCK_CELLS // len(types)))):
-                count += len(records)
-                check_cells(count * len(types), limits.MAX_CELLS)
                 yield CellBlock.of(records)
 
     names = distinct_names(labels, notes)
@@ -116,7 +122,7 @@ def _omitted(declared: Declared) -> str:
     return "0" if declared.kind == "number" else next(iter(declared.levels), "")
 
 
-def _row(line: int, text: str, omitted: list[str]) -> list[str]:
+def _row(line: int, text: str, omitted: list[str], missing: list[str]) -> list[str]:
     tokens = _tokens(line, text) if _NEEDS_TOKENS.search(text) else text.rstrip(",").split(",")
     check_cell_lengths(line, tokens)
     if "{" in tokens[1:]:
@@ -124,18 +130,23 @@ def _row(line: int, text: str, omitted: list[str]) -> list[str]:
             f"Line {line} ends in a weight in braces. "
             "Move the weights to a column of their own, and name it with --weight."
         )
-    cells = ["" if token in ("?", "") else _unquoted(token) for token in tokens]
     if tokens[:1] == ["{"]:
-        return _sparse_row(line, cells, omitted)
-    if len(cells) != len(omitted):
+        return _sparse_row(line, tokens, omitted, missing)
+    if len(tokens) != len(omitted):
         raise EvofeatError(
-            f"Line {line} has {len(cells)} cells where {len(omitted)} columns are declared. "
+            f"Line {line} has {len(tokens)} cells where {len(omitted)} columns are declared. "
             f"Mend it, or leave it out with --skip {line}."
         )
-    return cells
+    return list(map(_cell, tokens, missing))
 
 
-def _sparse_row(line: int, tokens: Sequence[str], omitted: list[str]) -> list[str]:
+def _cell(token: str, missing: str) -> str:
+    return missing if token in ("?", "") else _unquoted(token)
+
+
+def _sparse_row(
+    line: int, tokens: Sequence[str], omitted: list[str], missing: list[str]
+) -> list[str]:
     indices, values = tokens[1:-1:2], tokens[2:-1:2]
     positions = [int(index) for index in indices if index.isdecimal() and len(index) < 10]
     usable = {position for position in positions if position < len(omitted)}
@@ -146,5 +157,5 @@ def _sparse_row(line: int, tokens: Sequence[str], omitted: list[str]) -> list[st
         )
     cells = omitted.copy()
     for position, value in zip(positions, values, strict=True):
-        cells[position] = value
+        cells[position] = _cell(value, missing[position])
     return cells

@@ -41,7 +41,8 @@ def read_delimited(file: IO[bytes], encoding: str, options: ReadOptions, purpose
     else:
         coded = set(map(name_key, options.categorical))
         free = [j for j, name in enumerate(layout.names) if name_key(name) not in coded]
-        style = settle_style(reader.marked_columns(free), separator, notes)
+        columns = reader.marked_columns(free)
+        style = settle_style(columns, separator, notes, purpose.has_thousands_commas)
     cells = BLOCK_CELLS if purpose.known else _CACHED_CELLS  # a model is faster on many rows
     grid = layout.grid("text", lambda: reader.blocks(cells), notes, style)
     grid.separator = separator
@@ -71,8 +72,8 @@ class _Reader:
         size = BLOCK_CHARACTERS * min(8, 1 + len(self.layout.names) // 1000)
         step = max(100, cells // len(self.layout.names))
         with open_lines(self.file, self.encoding) as lines:
-            if self.layout.header and self.layout.first_line == self.layout.header[0] + 1:
-                self._pass(lines, self.layout.header[0] - 1)
+            if self.layout.header:  # its last row may run over several lines
+                self._pass(lines, self.layout.first_line - 2)
                 next(split_records(lines.take(), lines.count, self.separator, lines))
             self._pass(lines, self.layout.first_line - 1)
             while True:

@@ -14,6 +14,7 @@ from evofeat.table.readers.delimited import read_delimited
 from evofeat.table.readers.encoding import detect_encoding, open_lines, refuse_other_content
 from evofeat.table.readers.loans import simulated_loans
 from evofeat.table.readers.source import Location, Source, first_bytes, name_of, open_source
+from evofeat.table.readers.statistics import PROGRAMS, read_statistics
 
 _EXAMPLE = "example:"
 _EXAMPLES = ("loans", "wine", "breast_cancer")
@@ -41,6 +42,8 @@ def _read(source: Source, options: ReadOptions, purpose: Purpose) -> Grid:
         return _read_text(source, options, purpose)
     if source.format == "zip":
         raise EvofeatError("It is an archive inside an archive. Unpack it first.")
+    if source.format in PROGRAMS:
+        return read_statistics(source, options)
     if source.format == "parquet":
         from evofeat.table.readers.parquet import read_parquet
 

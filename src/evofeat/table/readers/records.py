@@ -23,10 +23,11 @@ def split_records(
     """The records that start in ``text``; a quoted cell may run on into ``more`` lines."""
     lines = [line + "\n" for line in text.split("\n")[:-1]]
     seen: list[str] = []
+    rest_of_row = range(0)  # of a skipped row whose cells hold line breaks
 
     def feed() -> Iterator[str]:
         for number, line in enumerate(chain(lines, more), first_line):
-            if number in skip:
+            if number in skip or number in rest_of_row:
                 line = "\n"
             elif separator == " ":
                 line = line.replace("\t", " ").strip() + "\n"
@@ -38,6 +39,8 @@ def split_records(
     while reader.line_num < len(lines):
         line = first_line + reader.line_num
         seen.clear()
+        if line in skip and line not in rest_of_row:
+            rest_of_row = range(line, line + _row_height(lines, reader.line_num, separator))
         try:
             cells = next(reader)
         except csv.Error:
@@ -45,6 +48,17 @@ def split_records(
         if len(seen) > 1:
             _check_quotes(seen, line, separator)
         yield line, cells
+
+
+def _row_height(lines: list[str], start: int, separator: str) -> int:
+    """How many lines the row takes. With a quote left open, one."""
+    following = map(lines.__getitem__, range(start, len(lines)))
+    reader = csv.reader(following, delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        next(reader)
+    except csv.Error:
+        return 1
+    return reader.line_num
 
 
 def whole_lines(lines: list[str], separator: str) -> list[list[str]] | None:

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import lzma
 import os
+import re
 import sys
 import zipfile
 import zlib
@@ -37,10 +38,18 @@ _STREAMS: dict[str, tuple[str, Any]] = {
     "application/x-xz": ("xz", lzma.open),
     "application/x-bzip2": ("bzip2", bz2.open),
 }
-# The formats that chardet calls only binary, by how they start.
-_SIGNATURES = {b"\xd0\xcf\x11\xe0": "xls"}
+# The formats that chardet does not know, by how they start.
+_SIGNATURES = {
+    rb"\xd0\xcf\x11\xe0": "xls",
+    rb"\$FL[23]@": "sav",
+    rb".{40}ASCII SPSS PORT FILE": "por",
+    rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\0": "dta",
+    rb"\0{12}\xc2\xea\x81\x60": "sas7bdat",
+    rb"HEADER RECORD\*{7}LIB": "xport",
+}
 _WORKBOOK_PARTS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "content.xml": "ods"}
 _TABLE_SUFFIXES = {".csv", ".tsv", ".data", ".arff", ".xlsx", ".xls", ".ods", ".parquet"}
+_TABLE_SUFFIXES |= {".sav", ".zsav", ".por", ".dta", ".sas7bdat", ".xpt"}
 
 
 @dataclass(frozen=True)
@@ -164,4 +173,6 @@ def _format(file: IO[bytes]) -> str:
     if media_type == "application/vnd.apache.parquet":
         return "parquet"
     start = first_bytes(file, 64)
-    return next((kind for mark, kind in _SIGNATURES.items() if start.startswith(mark)), "text")
+    return next(
+        (kind for mark, kind in _SIGNATURES.items() if re.match(mark, start, re.DOTALL)), "text"
+    )

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import islice
 from typing import Any
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from evofeat.errors import EvofeatError, suggestion
+from evofeat.table.cells.dates import duration_text
 from evofeat.table.cells.decimals import settle_style
 from evofeat.table.cells.numbers import NumberStyle
 from evofeat.table.grid import CellBlock, Grid, Notes, Record, listed, shown
@@ -25,7 +26,8 @@ def read_spreadsheet(source: Source, options: ReadOptions, purpose: Purpose) -> 
     with _damage_reported():
         scans = scan_sheets(source)
         source.file.seek(0)
-        sheet = _chosen_sheet(CalamineWorkbook.from_filelike(source.file), options.sheet, notes)
+        book = CalamineWorkbook.from_filelike(source.file)
+        sheet = _chosen_sheet(book, scans, options.sheet, notes)
         rows, merges = sheet.to_python(), _merges(sheet)
         first_line = sheet.start[0] + 1 if sheet.start else 1
     for note in scans.get(sheet.name, SheetScan()).notes():
@@ -43,7 +45,8 @@ def read_spreadsheet(source: Source, options: ReadOptions, purpose: Purpose) -> 
     ]
     if merges:
         header = _layout(records, options, purpose, Notes()).header
-        records = unmerged(records, merges, header[0] if header else 0, options.skip, notes)
+        line = header[0] if header and (options.header_rows or 0) < 2 else 0
+        records = unmerged(records, merges, line, options.skip, notes)
     layout = _layout(records, options, purpose, notes)
     body = RowFilter(layout, options.skip, purpose, notes).rows(records, is_last=True)
     blocks = [CellBlock.of(body)] if body else []
@@ -87,12 +90,20 @@ def _text(cell: Any, decimal: str) -> str:
         return "TRUE" if cell else "FALSE"
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0").replace(".", decimal)
+    if isinstance(cell, timedelta):
+        return duration_text(cell)
     if isinstance(cell, datetime):
         return cell.isoformat()
     return str(cell).replace("\0", "")
 
 
-def _chosen_sheet(book: CalamineWorkbook, wanted: str | int | None, notes: Notes) -> CalamineSheet:
+def _chosen_sheet(
+    book: CalamineWorkbook, scans: dict[str, SheetScan], wanted: str | int | None, notes: Notes
+) -> CalamineSheet:
+    def load(name: str) -> CalamineSheet:
+        scans.get(name, SheetScan()).check()
+        return book.get_sheet_by_name(name)
+
     names = book.sheet_names
     if wanted is not None:
         by_number = {str(number): name for number, name in enumerate(names, 1)}
@@ -100,9 +111,9 @@ def _chosen_sheet(book: CalamineWorkbook, wanted: str | int | None, notes: Notes
         if not isinstance(name, str):
             hint = suggestion(str(wanted), names)
             raise EvofeatError(f"It has no sheet {wanted!r}, only {listed(names, 20)}.{hint}")
-        return book.get_sheet_by_name(name)
+        return load(name)
     sheets = [
-        book.get_sheet_by_name(sheet.name)
+        load(sheet.name)
         for sheet in book.sheets_metadata
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
     ]

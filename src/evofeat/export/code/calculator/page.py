@@ -32,12 +32,16 @@ class _Field(NamedTuple):
     range: tuple[float, float] | None = None
     codes: tuple[float, ...] = ()
     fill: float | None = None
+    markers: tuple[float | str, ...] = ()
+    is_date: bool = False
+    about: str = ""
 
     @property
     def hint(self) -> str:
         span = self.range and "{:.6g} to {:.6g} in training".format(*self.range)
         codes = self.codes and f"codes {', '.join(map(number_text, self.codes))}"
-        return "; ".join(part for part in (span, codes) if part)
+        form = self.is_date and "a date, as in 2024-01-31 or 2024-01-31 14:30"
+        return "; ".join(part for part in (self.about, form, span, codes) if part)
 
 
 def to_calculator(model: Model) -> str:
@@ -78,7 +82,10 @@ def _fields(model: Model) -> list[_Field]:
     for c in dict.fromkeys(c for feature in ranked for c in model.features[feature].columns()):
         column, codes = model.schema.columns[c], tuple(model.scorer.codes().get(c, ()))
         known = model.ranges.get(c), codes, model.fills.get(c)
-        fields.append(_Field(c, column.name, column.levels, *known))
+        markers = (*model.schema.marker_numbers(c), *model.schema.markers(c))
+        unit = column.unit and ("as a fraction of 1" if column.unit == "%" else f"in {column.unit}")
+        about = ", ".join(filter(None, [column.label, unit]))
+        fields.append(_Field(c, column.name, column.levels, *known, markers, column.is_date, about))
     if model.scale.exposure and model.scale.exposure not in [field.name for field in fields]:
         fields.append(_Field(None, model.scale.exposure))
     return fields

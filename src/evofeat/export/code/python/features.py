@@ -41,6 +41,8 @@ _HELPER_OF = {
     "min": "smaller",
     "mean2": "mean_of_two",
     "mean3": "mean_of_three",
+    "days": "days_between",
+    **{name: f"{name}_of" for name in ["month", "weekday", "hour"]},
 }
 
 
@@ -83,10 +85,19 @@ class Features:
         return function("features(row)", "The columns and formulas that the model uses.", body)
 
     def _read(self, column: int) -> Snippet:
-        name = literal(self._model.schema.names[column])
-        if self._model.schema.columns[column].levels is None:
-            return call("read_number", "row", name)
-        return call("read_level", "row", name, f"LEVELS[{name}]")
+        schema = self._model.schema
+        known, name = schema.columns[column], literal(schema.names[column])
+        markers = [*schema.marker_numbers(column), *schema.markers(column)]
+        if known.levels is not None:
+            return call("read_level", "row", name, f"LEVELS[{name}]")
+        if known.is_date:
+            further = (
+                [literal(known.date_order), literal(markers)] if known.date_order or markers else []
+            )
+            return call("read_date", "row", name, *further)
+        if markers:
+            return call("read_marked", "row", name, literal(markers))
+        return call("read_number", "row", name)
 
     def _filled(self, column: int) -> Snippet:
         if column not in self._model.fills:

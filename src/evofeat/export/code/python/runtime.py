@@ -7,6 +7,7 @@ Python from 3.8 on.
 # mypy: ignore-errors
 
 import bisect
+import datetime
 import math
 import numbers
 import re
@@ -15,6 +16,8 @@ import unicodedata
 
 def read_cell(row, column):
     """A row's value, or None for None, NaN and the like."""
+    if column not in row:  # A name may have lost its line breaks when the training file was read.
+        column = next((key for key in row if str(key).split() == column.split()), column)
     if column not in row:
         raise ValueError(f"The row lacks the column {column!r}. Give None if it is missing.")
     value = row[column]
@@ -36,6 +39,42 @@ def read_number(row, column):
     if math.isinf(number):
         raise ValueError(f"Column {column!r} holds an infinity.")
     return None if math.isnan(number) else number
+
+
+def read_marked(row, column, markers):
+    """As `read_number`, where the markers, texts or numbers, stand for a missing value too."""
+    value = read_cell(row, column)
+    if isinstance(value, str) and value.strip() in markers:
+        return None
+    number = read_number(row, column)
+    return None if number in markers else number
+
+
+def read_date(row, column, order=None, markers=()):
+    """A date, or its text as in 2024-01-31 or in the given order, as days since 1970 in UTC."""
+    value = read_cell(row, column)
+    text = "" if value is None else level_text(value).strip()
+    if not text or text in markers:
+        return None
+    parts = re.fullmatch(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})(.*)", text)
+    if parts and order in ("day-first", "month-first"):
+        first, second = parts.group(2, 1) if order == "day-first" else parts.group(1, 2)
+        text = f"{parts[3]}-{first:0>2}-{second:0>2}{parts[4]}"
+    try:
+        moment = datetime.datetime.fromisoformat(re.sub(r"\.\d+", "", text.replace("Z", "+00:00")))
+    except ValueError:
+        raise ValueError(f"Column {column!r} needs a date such as 2024-01-31: {value!r}.") from None
+    since = moment.replace(tzinfo=None) - datetime.datetime(1970, 1, 1)
+    return (since - (moment.utcoffset() or datetime.timedelta())).total_seconds() / 86400
+
+
+def date_of(number):
+    """The day of a date that is given as days since 1970."""
+    return datetime.date.fromordinal(math.floor(number) + 719163)
+
+
+def seconds_between(start, end):
+    return date_of(start) and date_of(end) and math.floor((end - start) * 86400 + 0.5)
 
 
 def read_level(row, column, levels):
@@ -127,6 +166,10 @@ larger = protected(max)
 smaller = protected(min)
 mean_of_two = protected(lambda a, b: (a + b) / 2)
 mean_of_three = protected(lambda a, b, c: (a + b + c) / 3)
+days_between = protected(lambda a, b: seconds_between(a, b) / 86400)
+month_of = protected(lambda a: date_of(a).month)
+weekday_of = protected(lambda a: date_of(a).isoweekday())
+hour_of = protected(lambda a: seconds_between(0, a) // 3600 % 24)
 
 
 def is_missing(value):

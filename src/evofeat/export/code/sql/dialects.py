@@ -15,6 +15,7 @@ from evofeat.errors import EvofeatError, suggestion
 from evofeat.export.code.sql import syntax as sql
 from evofeat.export.code.sql.steps import QuerySteps
 from evofeat.export.code.sql.syntax import Sql, case, fn
+from evofeat.formula.calendar import SECONDS_A_DAY
 
 LARGEST = sys.float_info.max
 LOG_OF_LARGEST = 709.782712893
@@ -47,6 +48,15 @@ class Dialect:
     def read_number(self, cell: Sql) -> Sql:
         # NaN sorts above every number, so this takes it for a gap too.
         return self.finite(sql.cast(cell, self.double))
+
+    def read_date(self, cell: Sql) -> Sql:
+        """Days since 1970, to the whole second."""
+        seconds = sql.cast(_extract("EPOCH", sql.cast(cell, "TIMESTAMP")), self.double)
+        return self.finite(sql.div(fn("FLOOR", seconds), SECONDS_A_DAY))
+
+    def month(self, day: Sql) -> Sql:
+        date = sql.add(sql.cast("1970-01-01", "DATE"), sql.cast(day, "INTEGER"))
+        return sql.cast(_extract("MONTH", date), self.double)
 
     def read_text(self, cell: Sql) -> Sql:
         # A cast keeps the column's collation, under which 'AA' may pass for 'aa' as written.
@@ -111,6 +121,14 @@ class Sqlite(Dialect):
         # Any column can hold text, and CAST alone would read '' or 'NA' as 0.
         is_number = sql.eq(sql.cast(cell, "NUMERIC"), cell)
         return case((is_number, super().read_number(cell)))
+
+    def read_date(self, cell: Sql) -> Sql:
+        # A number would be taken for a Julian day.
+        days = sql.div(sql.cast(fn("STRFTIME", "%s", cell), self.double), SECONDS_A_DAY)
+        return case((sql.eq(fn("TYPEOF", cell), "text"), days))
+
+    def month(self, day: Sql) -> Sql:
+        return sql.cast(fn("STRFTIME", "%m", sql.mul(day, SECONDS_A_DAY), "unixepoch"), self.double)
 
     def mod(self, a: Sql, b: Sql, steps: QuerySteps) -> Sql:
         return fn("MOD", a, b)  # `%` would cut both to integers.
@@ -194,6 +212,10 @@ def dialect_named(name: str | None) -> Dialect:
             f"{suggestion(wanted, kinds)}"
         )
     return kinds[wanted]()
+
+
+def _extract(field: str, moment: Sql) -> Sql:
+    return exp.Extract(this=exp.Var(this=field), expression=moment)
 
 
 def nonzero(value: Sql) -> Sql:

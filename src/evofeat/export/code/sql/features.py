@@ -11,6 +11,7 @@ from evofeat.export.code.sql.dialects import LOG_OF_LARGEST, LOG_OF_SMALLEST, Di
 from evofeat.export.code.sql.levels import level_in
 from evofeat.export.code.sql.steps import QuerySteps
 from evofeat.export.code.sql.syntax import Sql, case, fn
+from evofeat.formula.calendar import END_OF_DAYS, FIRST_DAY, SECONDS_A_DAY
 from evofeat.formula.evaluate import Evaluator, unprotected
 from evofeat.formula.formula import Formula, constant
 from evofeat.formula.printing import tested_level, to_text
@@ -48,7 +49,11 @@ class _Formulas:
         if levels is not None:
             return self._steps.define(f"x_{name}", level_in(self._dialect.read_text(cell), levels))
         prefix = "given" if column in self._model.fills else "x"
-        return self._steps.define(f"{prefix}_{name}", self._dialect.read_number(cell))
+        is_date = self._model.schema.columns[column].is_date
+        value = self._dialect.read_date(cell) if is_date else self._dialect.read_number(cell)
+        for marker in self._model.schema.marker_numbers(column):
+            value = fn("NULLIF", value, self._dialect.number(marker))
+        return self._steps.define(f"{prefix}_{name}", value)
 
     def _filled(self, column: int) -> Sql:
         if column not in self._model.fills:
@@ -116,6 +121,12 @@ class _Formulas:
             "sqrt": lambda a: case((sql.ge(a, 0), fn("SQRT", a))),
             "sigmoid": self._sigmoid,
             "hypot": self._hypot,
+            "days": lambda a, b: _if_dates(
+                sql.div(_seconds(sql.sub(b, a)), d.typed(d.number(SECONDS_A_DAY))), a, b
+            ),
+            "month": lambda a: _if_dates(d.month(fn("FLOOR", a)), a),
+            "weekday": lambda a: _if_dates(sql.add(_modulo(sql.add(fn("FLOOR", a), 3), 7), 1), a),
+            "hour": lambda a: _if_dates(_modulo(fn("FLOOR", sql.div(_seconds(a), 3600.0)), 24), a),
             "max": _larger,
             "min": lambda a, b: case((sql.le(a, b), a), (sql.gt(a, b), b)),
             "mean2": lambda a, b: d.div(part(d.add(a, b)), d.number(2)),
@@ -145,6 +156,20 @@ class _Formulas:
         scaled = [part(d.mul(side, scale)) for side in (a, b)]
         squares = [self._or_zero(d.mul(side, side)) for side in scaled]
         return d.div(part(fn("SQRT", sql.add(*squares))), scale)
+
+
+def _if_dates(value: Sql, *dates: Sql) -> Sql:
+    bounds = [test for a in dates for test in (sql.ge(a, FIRST_DAY), sql.lt(a, END_OF_DAYS))]
+    return case((sql.all_of(*bounds), value))
+
+
+def _seconds(days: Sql) -> Sql:
+    return fn("FLOOR", sql.add(sql.mul(days, SECONDS_A_DAY), 0.5))
+
+
+def _modulo(whole: Sql, period: int) -> Sql:
+    """Never negative, unlike the engines' own remainders."""
+    return sql.sub(whole.copy(), sql.mul(period, fn("FLOOR", sql.div(whole, float(period)))))
 
 
 def _larger(a: Sql, b: Sql) -> Sql:

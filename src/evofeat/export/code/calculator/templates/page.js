@@ -19,10 +19,20 @@ function percent(share) {
   return (100 * share).toFixed(Math.min(share, 1 - share) < 0.01 ? 2 : 1) + "%";
 }
 
+function readDate(text) {
+  const [, day, time = "00:00"] = text.match(/^(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d(?::\d\d)?))?$/) ?? [];
+  const moment = new Date(`${day}T${time}Z`);
+  // A browser would turn 30 February into March.
+  if (!moment.toJSON()?.startsWith(day)) return { error: "Type a date, as in 2024-01-31 or 2024-01-31 14:30." };
+  return { value: moment.getTime() / 1000 / 86400 };
+}
+
 // A field's value, and an `error` that stops the calculation or a `warning` that does not.
 function read(field, i) {
   const input = byId("field-" + i), text = input.value.trim().replace("−", "-");
   if (field.levels) return { value: input.selectedIndex ? input.selectedIndex - 1 : NaN };
+  if (field.markers.includes(text) || (text && field.markers.includes(Number(text)))) return { value: NaN };
+  if (field.is_date && text) return readDate(text);
   const value = text ? Number(text) : NaN;
   if (text && !(NUMBER.test(text) && Number.isFinite(value))) {
     return { error: "Type a number, with a point for decimals and no commas." };

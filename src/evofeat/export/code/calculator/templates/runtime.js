@@ -5,6 +5,11 @@ const exponential = score => Math.exp(clip(score, -500, 500));
 const argmax = (values, but = -1) =>
   values.reduce((best, value, i) => (i !== but && (best < 0 || value > values[best]) ? i : best), -1);
 
+// A date is its days since 1970, within the years 1 to 9999.
+const dated = a => (a >= -719162 && a < 2932897 ? a : NaN);
+const dayOf = a => new Date(Math.floor(dated(a)) * 864e5);
+const seconds = days => Math.floor(days * 86400 + 0.5);
+
 const OPERATORS = {
   add: (a, b) => a + b,
   sub: (a, b) => a - b,
@@ -40,6 +45,10 @@ const OPERATORS = {
   min: Math.min,
   mean2: (a, b) => (a + b) / 2,
   mean3: (a, b, c) => (a + b + c) / 3,
+  days: (a, b) => seconds(dated(b) - dated(a)) / 86400,
+  month: a => dayOf(a).getUTCMonth() + 1,
+  weekday: a => ((dayOf(a).getUTCDay() + 6) % 7) + 1,
+  hour: a => ((Math.floor(seconds(dated(a)) / 3600) % 24) + 24) % 24,
 };
 
 // A row has each column's value as `given`, and as `filled`.

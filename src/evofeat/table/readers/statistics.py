@@ -1,0 +1,122 @@
+"""SPSS, Stata and SAS, through the optional pyreadstat."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evofeat import limits
+from evofeat.errors import EvofeatError
+from evofeat.table.cells.date_columns import holds_moments
+from evofeat.table.cells.numbers import NumberStyle
+from evofeat.table.column_types import FEW_LEVELS
+from evofeat.table.grid import (
+    Declared,
+    Grid,
+    Notes,
+    Parsed,
+    check_cells,
+    check_width,
+    pasted,
+    shown,
+)
+from evofeat.table.layout.columns import distinct_names
+from evofeat.table.levels import level_text
+from evofeat.table.options import ReadOptions
+from evofeat.table.readers.source import Source, size_of
+
+# pyreadstat's name of each format, and the program that writes it.
+PROGRAMS = {"sav": "SPSS", "por": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xport": "SAS"}
+
+
+def read_statistics(source: Source, options: ReadOptions) -> Grid:
+    notes = Notes()
+    about = _read(source, options, metadataonly=True)[1]
+    check_width(about.number_columns)
+    # A cell takes a byte, unless the file is compressed.
+    most = min(limits.MAX_CELLS, limits.MAX_EXPANSION * size_of(source.file))
+    check_cells((about.number_rows or 0) * about.number_columns, most)
+    frame = _read(source, options)[0]
+    names = distinct_names(about.column_names, notes)
+    columns, declared = [], {}
+    for j, (name, (stored, values)) in enumerate(zip(names, frame.items(), strict=True)):
+        labels = about.variable_value_labels.get(stored, {})
+        if levels := _levels(name, values, labels, notes):
+            values, declared[j] = values.map(levels), Declared("levels", tuple(levels.values()))
+        elif values.dtype.kind in "iuf":
+            declared[j] = Declared("number")
+        else:
+            declared[j] = Declared("date" if holds_moments(values) else "any")
+        columns.append(values)
+    blocks = [_Columns(columns, range(1, len(frame) + 1))] if len(frame) else []
+    style = NumberStyle(options.decimal) if options.decimal else NumberStyle(doubtful=",")
+    grid = Grid(PROGRAMS[source.format], names, lambda: iter(blocks), notes, style, declared)
+    grid.labels = {n: label for n, label in zip(names, about.column_labels, strict=False) if label}
+    if source.format == "sav":
+        ranges = _read(source, options, metadataonly=True, user_missing=True)[1].missing_ranges
+        grid.markers = {
+            name: tuple(level_text(span["lo"]) for span in spans if span["lo"] == span["hi"])
+            for name, spans in ranges.items()
+        }
+    return grid
+
+
+def _read(source: Source, options: ReadOptions, **settings: bool) -> tuple[pd.DataFrame, Any]:
+    """Values that the file declares missing come back as NaN."""
+    program = PROGRAMS[source.format]
+    try:
+        import pyreadstat
+    except ImportError:
+        raise EvofeatError(
+            f"Reading {program} files needs an extra: pip install 'evofeat[stats]'"
+        ) from None
+    stated = {"encoding": options.encoding} if options.encoding and source.format != "por" else {}
+    source.file.seek(0)
+    try:
+        return getattr(pyreadstat, f"read_{source.format}")(source.file, **stated, **settings)
+    except Exception as error:  # a damaged file raises errors of many kinds
+        raise EvofeatError(
+            f"It cannot be read as {program} ({shown(str(error))}). Set --encoding if its letters "
+            "are at fault, or save it again."
+        ) from None
+
+
+def _levels(
+    name: str, values: pd.Series, labels: Mapping[Any, str], notes: Notes
+) -> dict[Any, str]:
+    """The level of each code, in the codes' order. Empty for a measurement with a labelled code."""
+    codes = sorted(set(values.dropna()) - {""}) if labels else []
+    labelled = [code for code in codes if labels.get(code)]
+    if not labelled:
+        return {}
+    if len(codes) - len(labelled) > FEW_LEVELS and values.dtype.kind in "iuf":
+        code = level_text(labelled[0])
+        notes.add(
+            f"Column {shown(name)} is read as numbers, though {code} is labelled "
+            f"{shown(labels[labelled[0]])}; if that is a gap, pass --missing {pasted(f'{name}={code}')}."
+        )
+        return {}
+    texts = pd.Series([labels.get(code, "").strip() or level_text(code) for code in codes], codes)
+    is_shared = texts.duplicated(keep=False)
+    return {c: f"{text} ({level_text(c)})" if is_shared[c] else text for c, text in texts.items()}
+
+
+@dataclass(frozen=True)
+class _Columns:
+    columns: list[pd.Series]
+    lines: range
+
+    def parse(
+        self, numeric: Collection[int], textual: Collection[int], style: NumberStyle
+    ) -> Parsed:
+        numbers = {
+            j: values.to_numpy(np.float64)
+            for j in numeric
+            if (values := self.columns[j]).dtype.kind in "iuf" and not np.isinf(values).any()
+        }
+        return numbers, {j: list(self._cells(j)) for j in {*numeric} - numbers.keys() | {*textual}}
+
+    def _cells(self, position: int) -> Iterator[str]:
+        return ("" if pd.isna(value) else level_text(value) for value in self.columns[position])
