@@ -42,7 +42,7 @@ SIGNATURES = {
     "load": "(path)",
     "read_table": (
         "(source, *, separator=None, decimal=None, encoding=None, header=None, skip=(), "
-        "sheet=None, missing=(), categorical=())"
+        "sheet=None, missing=(), categorical=(), header_rows=None, dates=None)"
     ),
 }
 SEARCHES = ["EvoClassifier", "GAPClassifier", "KaizenClassifier", "GeneticTreeClassifier"]

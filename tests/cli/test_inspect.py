@@ -16,7 +16,7 @@ def test_json_tells_how_the_file_was_read():
     assert [(c["type"], c["role"], c["gaps"], c["distinct"]) for c in account["columns"]] == [
         ("numeric", "feature", 1, 3),
         ("categorical", "feature", 0, 2),
-        ("date", "left out", 0, 3),
+        ("date", "feature", 0, 3),
         ("categorical", "target", 0, 2),
     ]
 

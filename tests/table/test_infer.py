@@ -62,18 +62,14 @@ def test_genotypes_stay_apart(columns):
     assert columns(file_of(["AA", "Aa", "aa"]))["x"] == ["AA", "Aa", "aa"]
 
 
-@pytest.mark.parametrize("cell", ["high", "<5", "12 mg", "1_000", "0x10", "1 2", "inf", "1e999"])
+@pytest.mark.parametrize("cell", ["high", "12 mg", "1_000", "0x10", "1 2", "inf", "1e999"])
 def test_one_bad_cell_far_down_is_named(cell, refusal, monkeypatch):
     monkeypatch.setattr("evofeat.table.readers.delimited.BLOCK_CHARACTERS", 8000)
     assert f"Line 5002, column 'x': {cell!r}" in refusal(file_of([0, 1] * 2500 + [cell, 1]))
 
 
 def test_much_text_among_measurements_is_still_an_error(refusal):
-    assert "'<0.5' is a bound" in refusal(file_of(["<0.5"] * 20 + [0.7, 1.2, 3.4]))
-
-
-def test_measurements_with_units_are_no_categories(refusal):
-    assert "has a unit" in refusal(file_of([f"{n % 30} mg" for n in range(90)]))
+    assert "'low' is not a number" in refusal(file_of(["low"] * 20 + [0.7, 1.2, 3.4]))
 
 
 def test_a_few_codes_with_a_word_are_levels_with_a_note(read, small_blocks):
@@ -161,7 +157,7 @@ def test_ranges_months_and_titres_are_levels(cells, read):
 
 
 def test_all_the_text_among_numbers_is_named_at_once(refusal):
-    assert "also holds 'QNS', '>90'" in refusal(file_of([0.5, 1.5] * 50 + ["ND", "QNS", ">90"]))
+    assert "also holds 'QNS', 'high'" in refusal(file_of([0.5, 1.5] * 50 + ["ND", "QNS", "high"]))
 
 
 def test_numbers_among_many_bounds_are_not_made_levels_unremarked(read):

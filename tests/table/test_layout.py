@@ -212,11 +212,11 @@ def test_words_after_a_blank_row_are_no_footnote_if_the_table_goes_on(columns, r
 
 
 @pytest.mark.parametrize("cells", ["ND,ND", "<0.5,<0.1"])
-def test_markers_and_bounds_in_the_first_row_are_no_units(cells, columns, refusal):
+def test_markers_and_bounds_in_the_first_row_are_no_units(cells, columns):
     text = f"a,b\n{cells}\n1.5,2\n2.5,3\n3.5,4\n"
     assert columns(text, missing=cells.split(","))["b"] == [None, 2, 3, 4]
     if "<" in cells:
-        assert "Line 2, column 'a': '<0.5' is a bound" in refusal(text)
+        assert columns(text)["a"] == [0.5, 1.5, 2.5, 3.5]
 
 
 @pytest.mark.parametrize("header", ["id,crp,hb,class\n\n", "id,crp,crp,class\n"])
@@ -225,10 +225,9 @@ def test_a_first_row_of_words_for_numbers_is_no_header(header, refusal):
     assert "column 'crp': 'ND'" in refusal(f"{header}P0,ND,QNS,ill\n{rows}")
 
 
-def test_a_second_row_of_names_is_refused_with_the_line_to_skip(refusal, columns):
+def test_a_second_row_of_names_is_no_data(columns):
     text = f"{HEADER}\nAge in years,Daily dose,Outcome\n{BODY}"
-    assert "--skip 2" in refusal(text)
-    assert columns(text, skip=[2]) == TABLE
+    assert columns(text) == columns(text, skip=[2]) == TABLE
 
 
 def test_a_faulty_first_row_is_not_taken_for_units(refusal):

@@ -40,7 +40,7 @@ def test_line_length(refusal):
 
 def test_a_far_cell_does_not_make_a_sheet_of_billions(refusal):
     rows = [["a", "b"], *([[]] * 20_000), {"XFD": 1}]
-    assert "50,000,000 cells" in refusal(workbook(Data=rows))
+    assert "20,002 rows by 16,384 columns" in refusal(workbook(Data=rows))
 
 
 def test_repeats_do_not_make_an_ods_sheet_of_billions(refusal):

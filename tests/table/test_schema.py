@@ -101,12 +101,12 @@ def test_frames_of_every_type(X):
         assert_array_equal(encoded(X), EXPECTED)
 
 
-def test_text_ids_are_left_out_unless_declared_categorical():
+@pytest.mark.parametrize("kind", [object, "category"])
+def test_ids_are_left_out(kind):
     frame = pd.DataFrame({"id": [f"P{n}" for n in range(30)], "x": range(30)})
     with pytest.warns(EvofeatWarning, match="'id' is left out"):
-        schema = infer_schema(frame)
+        schema = infer_schema(frame.astype({"id": kind}))
     assert (schema.names, schema.inputs) == (("x",), ("id", "x"))
-    assert infer_schema(frame.astype({"id": "category"})).n_levels.tolist() == [30, 0]
 
 
 @pytest.mark.parametrize(

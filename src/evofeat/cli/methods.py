@@ -8,6 +8,7 @@ from typing import Any
 from evofeat.cli.constraints import OPTION_OF
 from evofeat.errors import EvofeatError, suggestion
 from evofeat.estimators.base import ModelEstimator
+from evofeat.estimators.evo_base import LEARNERS_OF_DATES
 from evofeat.estimators.methods import estimator_class, tasks_of
 from evofeat.estimators.searching import SearchEstimator
 
@@ -48,6 +49,10 @@ class Methods:
         if "loss" in self.settings:
             return "counts" if self.settings["loss"] == "poisson" else "regression"
         return None if "evo" in self.names else "classes"
+
+    @property
+    def takes_dates(self) -> bool:
+        return "evo" in self.names and self.settings.get("learner", "additive") in LEARNERS_OF_DATES
 
     def estimators(self, task: str = "classes", **options: Any) -> dict[str, ModelEstimator]:
         """One for each method. A setting, or an option, goes to all that have such a parameter."""

@@ -54,7 +54,7 @@ def computed_csv(
     from evofeat.table.write import csv_header, csv_rows
 
     with open_grid(data, reading, purpose_of(schema, keeps_empty_rows=True)) as grid:
-        reader = SchemaReader(grid, schema, needed, reading.missing)
+        reader = SchemaReader(grid, schema, needed, reading)
         kept = list(dict.fromkeys(find_column(name, reader.names, "--keep") for name in keep))
         is_first = True
         for piece in reader.pieces(kept):

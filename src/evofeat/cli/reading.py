@@ -63,7 +63,7 @@ def read_test_file(
     data: str, reading: ReadOptions, table: TrainingTable, target: Target, event: str | None
 ) -> tuple[Rows, TrainingTable]:
     """Rows like the training table's, and that table with warnings of what the two share."""
-    schema = infer_schema(table.X)
+    schema = infer_schema(table.X, takes_dates=True)
     holder = {column.role: column.name for column in table.account.columns}
     roles = ScoringRoles(holder["target"], holder.get("group"), holder.get("weight"), optional=True)
     classes, horizons = getattr(target, "classes", np.array([])), getattr(target, "horizons", ())

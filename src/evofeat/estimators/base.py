@@ -11,7 +11,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
 from evofeat.arrays import Floats
-from evofeat.errors import EvofeatError
+from evofeat.errors import EvofeatError, warn
 from evofeat.estimators.settings import saved_settings
 from evofeat.export.documents.text import describe
 from evofeat.model.file import save_model
@@ -61,6 +61,9 @@ class ModelEstimator(BaseEstimator):
         """Write the model as JSON for `evofeat.load`. A failure leaves an earlier file whole."""
         save_model(model_of(self), saved_settings(self), path)
 
+    def _takes_dates(self) -> bool:
+        return False
+
     def _has_plain_form(self) -> bool:
         """Whether `_solve_plainly` fits its learner without evolution. An evolved tree has none."""
         return hasattr(self, "_solve_plainly")
@@ -79,7 +82,14 @@ class ModelEstimator(BaseEstimator):
     def _with_model(self, model: Model) -> Self:
         return copy.copy(self)._adopt(model)
 
-    def _frame(self, X: Any) -> pd.DataFrame:
+    def _frame(self, X: Any, all_features: bool = False) -> pd.DataFrame:
+        """The rows to apply the model to, with a warning of what training never saw."""
+        frame, model = self._named(X), self._model
+        for sentence in model.schema.surprises(frame, model.needed_columns(all_features)):
+            warn(sentence)
+        return frame
+
+    def _named(self, X: Any) -> pd.DataFrame:
         """The rows under the names that `fit` saw. Where one side has none, position decides."""
         frame, inputs = as_frame(X), list(self._model.schema.inputs)
         names = frame.columns.tolist()
@@ -152,7 +162,7 @@ class FeatureTransformer(TransformerMixin, ModelEstimator):
 
     def transform(self, X: Any) -> Floats:
         """The values of the search's whole selection. A level is given as its index."""
-        return model_of(self).transform(self._frame(X))
+        return model_of(self).transform(self._frame(X, all_features=True))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The formula of each column of `transform`, as text."""

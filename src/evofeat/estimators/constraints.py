@@ -8,6 +8,8 @@ import numpy as np
 
 from evofeat.errors import EvofeatError, suggestion
 from evofeat.estimators.training import Training
+from evofeat.formula.calendar import DATE_OPERATORS
+from evofeat.formula.dates import date_features, misuses_dates
 from evofeat.formula.formula import Formula, apply, column, constant
 from evofeat.formula.operators import OPERATORS
 from evofeat.formula.parsing import Function, parse, parse_functions
@@ -20,7 +22,7 @@ from evofeat.table.schema import Schema
 _OPERATOR_OF = {
     spelling: name
     for name, operator in reversed(OPERATORS.items())
-    if name not in ALWAYS_THERE and operator.arity <= 2
+    if (name in DATE_OPERATORS or name not in ALWAYS_THERE) and operator.arity <= 2
     for spelling in (name, operator.symbol)
 }
 
@@ -34,13 +36,15 @@ def constraints_of(estimator: Any, training: Training) -> Constraints:
         estimator.learner,
         estimator.max_size,
         estimator.max_effects,
-        operators_of(estimator.operators),
+        operators_of(estimator.operators).difference(DATE_OPERATORS),
         tuple(dict.fromkeys([*required, *_given(estimator, schema, functions)])),
         _directions(estimator.monotonic_cst, training),
         codes_of(estimator.special_values, schema),
         bool(estimator.missing_effects),
         tuple(functions.values()),
         _units(estimator.units, getattr(estimator, "target_unit", None), schema),
+        schema.dates,
+        tuple(_date_features(estimator, training)),
     )
     _check_kept(constraints, training)
     return constraints
@@ -57,6 +61,13 @@ def operators_of(operators: Any) -> frozenset[str]:
                 f"{' '.join(dict.fromkeys(symbols))}.{suggestion(spelling, _OPERATOR_OF)}"
             )
     return frozenset(_OPERATOR_OF[spelling] for spelling in _texts("operators", operators))
+
+
+def _date_features(estimator: Any, training: Training) -> list[Formula]:
+    asked = DATE_OPERATORS if estimator.operators is None else operators_of(estimator.operators)
+    allowed = {*asked, "missing"} if estimator.missing_effects else asked
+    found = date_features(training.problem.data, training.schema.dates)
+    return [formula for formula in found if formula.op in allowed]
 
 
 def _given(estimator: Any, schema: Schema, functions: Mapping[str, Function]) -> list[Formula]:
@@ -126,7 +137,8 @@ def codes_of(given: Any, schema: Schema) -> dict[int, tuple[float, ...]]:
         return {}
     if not isinstance(given, Mapping):
         codes = _numbers(given)
-        return dict.fromkeys(np.flatnonzero(schema.n_levels == 0).tolist(), codes) if codes else {}
+        numeric = np.flatnonzero(schema.n_levels == 0).tolist()
+        return {index: codes for index in numeric if codes and index not in schema.dates}
     by_column = {_numeric("special_values", name, schema): _numbers(v) for name, v in given.items()}
     return {index: codes for index, codes in by_column.items() if codes}
 
@@ -141,6 +153,12 @@ def _numbers(codes: Any) -> tuple[float, ...]:
 def _check_kept(constraints: Constraints, training: Training) -> None:
     gate = Gate(constraints, training.problem.data, training.problem.n_levels)
     for formula in constraints.kept:
+        if misuses_dates(formula, constraints.dates):
+            raise EvofeatError(
+                f"{to_text(formula, vocabulary_of(training.schema))} cannot be a feature. Dates, "
+                "and only dates, go into days(a, b), month(a), weekday(a) and hour(a): give one of "
+                "these in `formulas`."
+            )
         if constraints.units and not constraints.units.allows(formula):
             raise EvofeatError(
                 f"The formula {to_text(formula, vocabulary_of(training.schema))} adds or compares "
@@ -171,6 +189,11 @@ def _check_kept(constraints: Constraints, training: Training) -> None:
 
 def _numeric(parameter: str, name: Any, schema: Schema) -> int:
     index = _position(parameter, name, schema)
+    if index in schema.dates:
+        raise EvofeatError(
+            f"{parameter} names the column {schema.names[index]!r}, which holds dates, and so is "
+            "no feature by itself. Leave it out there."
+        )
     if schema.n_levels[index]:
         raise EvofeatError(
             f"{parameter} names the column {schema.names[index]!r}, which is categorical: its "

@@ -32,6 +32,7 @@ _DEFAULTS = {
     "missing_effects": True,
 }
 _REFUSED = {"linear": ["special_values"], "tree": list(_DEFAULTS)}
+LEARNERS_OF_DATES = ("additive", "scorecard")
 _MOST_MEAN_WEIGHT = 5.0
 _FEW_EVENTS = 25
 
@@ -102,6 +103,9 @@ class EvoSearch(SearchEstimator):
     def _has_plain_form(self) -> bool:
         return True
 
+    def _takes_dates(self) -> bool:
+        return self.learner in LEARNERS_OF_DATES
+
     def _family(self) -> str:
         """The name of a family, or "classes", or "auto"."""
         raise NotImplementedError
@@ -141,7 +145,7 @@ class EvoSearch(SearchEstimator):
     def _plain_search(self, training: Training) -> "EffectSearch":
         learner = "linear" if self.learner == "linear" else "additive"
         problem, schema = training.problem, training.schema
-        plain = Constraints(schema.names, learner, operators=frozenset())
+        plain = Constraints(schema.names, learner, operators=frozenset(), dates=schema.dates)
         if learner == "additive" and schema.inputs == model_of(self).schema.inputs:
             # Else evolution would get the credit for knowing the codes.
             plain = replace(plain, codes=codes_of(self.special_values, schema))

@@ -145,7 +145,9 @@ class EvoRegressor(RegressorMixin, LinkedEstimator):
             raise EvofeatError(f"An exposure is for counts: use loss='poisson', not {self.loss!r}.")
         self._asked_loss = self.loss if exposure is None else "poisson"
         frame = as_frame(X)
-        training = prepare_amounts(frame, y, sample_weight, groups, self._asked_loss, exposure)
+        training = prepare_amounts(
+            frame, y, sample_weight, groups, self._asked_loss, exposure, self._takes_dates()
+        )
         self._search_on(lambda: training)
         rows = y.index[training.kept] if isinstance(y, pd.Series) else pd.Index(training.kept)
         self._cautions = self._wild_outcomes(training, rows)

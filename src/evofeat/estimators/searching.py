@@ -117,7 +117,9 @@ class SearchClassifier(ModelClassifier, SearchEstimator):
         so far.
         """
         return self._search_on(
-            lambda: prepare(as_frame(X), y, sample_weight, groups, self.class_weight)
+            lambda: prepare(
+                as_frame(X), y, sample_weight, groups, self.class_weight, self._takes_dates()
+            )
         )
 
 

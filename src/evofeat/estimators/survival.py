@@ -141,7 +141,7 @@ class EvoSurvival(LinkedEstimator):
         `y` is a frame with the columns `time` and `event`, or scikit-survival's structured array.
         A row without the event is censored at its time.
         """
-        training = prepare_survival(as_frame(X), y, sample_weight, groups)
+        training = prepare_survival(as_frame(X), y, sample_weight, groups, self._takes_dates())
         self._horizons(training.problem)  # A wrong one should not cost a search.
         self._search_on(lambda: training)
         self._cautions = list(self._unproportional(training.problem))
@@ -167,7 +167,7 @@ class EvoSurvival(LinkedEstimator):
         """Harrell's C: 0.5 for guessing, and 1 if the higher risk always has its event first."""
         risks = self.predict(X)
         times, events = survival_columns(y, len(risks))
-        weights = checked_weights(sample_weight, self._frame(X))
+        weights = checked_weights(sample_weight, self._named(X))
         return Concordance(times_in(times), events_in(events), risks)(weights)
 
     def _family(self) -> str:

@@ -28,7 +28,13 @@ _SURVIVAL_FORMS = (
 
 
 def prepare_amounts(
-    frame: pd.DataFrame, y: Any, sample_weight: Any, groups: Any, loss: str, exposure: Any = None
+    frame: pd.DataFrame,
+    y: Any,
+    sample_weight: Any,
+    groups: Any,
+    loss: str,
+    exposure: Any = None,
+    takes_dates: bool = False,
 ) -> Training:
     """Rows of weight 0 are dropped unseen."""
     weights = checked_weights(sample_weight, frame)
@@ -45,10 +51,14 @@ def prepare_amounts(
     if offset is None or not values.any() or len(values) == 1:
         targets.require_spread(values, column.name)
     strata = np.zeros(len(frame), dtype=np.int64)
-    return training_of(frame, strata, weights, groups, name_of(column), values, offset, beside)
+    return training_of(
+        frame, strata, weights, groups, name_of(column), values, offset, beside, takes_dates
+    )
 
 
-def prepare_survival(frame: pd.DataFrame, y: Any, sample_weight: Any, groups: Any) -> Training:
+def prepare_survival(
+    frame: pd.DataFrame, y: Any, sample_weight: Any, groups: Any, takes_dates: bool = False
+) -> Training:
     weights = checked_weights(sample_weight, frame)
     kept = np.flatnonzero(weights)
     time, event = (column.iloc[kept] for column in survival_columns(y, len(frame)))
@@ -56,7 +66,9 @@ def prepare_survival(frame: pd.DataFrame, y: Any, sample_weight: Any, groups: An
     strata[kept] = targets.events_in(event)
     targets.require_events(strata > 0, event.name)
     name = None if event.name == "event" else name_of(event)
-    return training_of(frame, strata, weights, groups, name, times, None, name_of(time))
+    return training_of(
+        frame, strata, weights, groups, name, times, None, name_of(time), takes_dates
+    )
 
 
 def as_column(values: Any, name: str, n_rows: int) -> pd.Series:

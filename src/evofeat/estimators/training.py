@@ -101,6 +101,7 @@ def training_of(
     values: Floats | None = None,
     offset: Floats | None = None,
     beside: str | None = None,
+    takes_dates: bool = False,
 ) -> Training:
     """`values` and `offset` are of the rows that have a weight, and the rest of all rows.
 
@@ -113,7 +114,7 @@ def training_of(
         classes, codes = np.array([]), labels[kept]
     if len(kept) < len(frame):
         frame = frame.iloc[kept]
-    schema = infer_schema(frame)
+    schema = infer_schema(frame, takes_dates)
     if not schema.columns:
         raise EvofeatError("No column is usable. Give at least one numeric or categorical column.")
     group_codes = None if groups is None else _groups(groups, len(labels), kept)
@@ -125,7 +126,12 @@ def training_of(
 
 
 def prepare(
-    frame: pd.DataFrame, y: Any, sample_weight: Any, groups: Any, class_weight: Any
+    frame: pd.DataFrame,
+    y: Any,
+    sample_weight: Any,
+    groups: Any,
+    class_weight: Any,
+    takes_dates: bool = False,
 ) -> Training:
     """For a classifier."""
     _refuse_empty(frame)
@@ -134,7 +140,7 @@ def prepare(
     weights = checked_weights(sample_weight, frame)
     kept = np.flatnonzero(weights)
     weights[kept] *= class_factors(class_weight, *classes_of(labels[kept]), weights[kept])
-    return training_of(frame, labels, weights, groups, name_of(y))
+    return training_of(frame, labels, weights, groups, name_of(y), takes_dates=takes_dates)
 
 
 def name_of(column: Any) -> str | None:

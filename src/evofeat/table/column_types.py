@@ -35,7 +35,7 @@ def why_unusable(values: pd.Series, is_order_unknown: bool = False) -> str | Non
     kind = infer_dtype(values)
     distinct = values.dropna().unique() if kind == "string" else ()
     if kind in _TIMES or are_dates(distinct):
-        return "it holds dates or times; to use them, derive a number such as an age"
+        return "it holds dates or times that this model cannot use; derive a number from them"
     if are_ids(distinct, values.count()) and not _are_measurements(distinct):
         return _OWN_TEXT
     return None

@@ -108,7 +108,16 @@ def compare(
     chosen = Methods.of(methods or ["evo", "c45"], learner, settings or [], seed, jobs)
     task = task or chosen.implied_task(exposure or follow_up)
     roles = Roles(
-        target, drop or (), group, weight, task, exposure, follow_up, event, special or ()
+        target,
+        drop or (),
+        group,
+        weight,
+        task,
+        exposure,
+        follow_up,
+        event,
+        special or (),
+        chosen.takes_dates,
     )
     constraints = Constraints(max_effects, increasing, decreasing, require, weight_kind, horizons)
     tables = {}

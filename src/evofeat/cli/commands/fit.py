@@ -109,7 +109,16 @@ def fit(
     )
     task = task or methods.implied_task(exposure or follow_up)
     roles = Roles(
-        target, drop or (), group, weight, task, exposure, follow_up, positive, special or ()
+        target,
+        drop or (),
+        group,
+        weight,
+        task,
+        exposure,
+        follow_up,
+        positive,
+        special or (),
+        methods.takes_dates,
     )
     rows, table = read_training(data, reading, roles, horizons)
     constraints = Constraints(max_effects, increasing, decreasing, require, weight_kind, horizons)

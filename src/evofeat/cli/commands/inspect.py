@@ -71,7 +71,7 @@ def _lines(account: Account) -> Iterator[str]:
 
 
 def _facts(account: Account) -> dict[str, str | None]:
-    has_dialect = account.format not in ("arff", "parquet")
+    has_dialect = bool(account.separator or account.sheet)
     header = f"line {account.header_line}" if account.header_line else "none"
     unlabelled = f", and {account.unlabelled_rows:,} without a label"
     return {

@@ -6,6 +6,7 @@ Their classes are imported on first use, so that the search need not wait for th
 import time
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from typing import Any, Self
@@ -16,6 +17,8 @@ from sklearn.exceptions import ConvergenceWarning
 
 from evofeat.arrays import Floats
 from evofeat.estimators.training import Training
+from evofeat.formula.dates import date_features
+from evofeat.formula.evaluate import unprotected
 from evofeat.search.problem import Problem
 from evofeat.table.frames import as_frame
 
@@ -56,15 +59,27 @@ class Baseline(BaseEstimator):
 
     def _fit_to(self, training: Training) -> Self:
         deadline = time.monotonic() + (self.max_time or 0)
-        self._schema = training.schema
+        self._schema, problem = training.schema, training.problem
+        self._date_features = date_features(problem.data, self._schema.dates)
+        n_levels = np.append(problem.n_levels, [0] * len(self._date_features)).astype(np.int64)
+        problem = replace(problem, data=self._with_date_features(problem.data), n_levels=n_levels)
         if self.max_time is None:
-            self._fit(training.problem)
+            self._fit(problem)
         else:
-            self._fit_samples(training.problem, deadline)
+            self._fit_samples(problem, deadline)
         return self
 
+    def _with_date_features(self, data: Floats) -> Floats:
+        """A baseline gets what the search is offered in place of the dates."""
+        if not self._schema.dates:
+            return data
+        data = np.column_stack([data, *(unprotected(each, data) for each in self._date_features)])
+        data[:, self._schema.dates] = 0
+        return np.asfortranarray(data)
+
     def _inputs(self, X: Any) -> Floats:
-        return self._preprocessor.transform(self._rescaled(self._schema.encode(as_frame(X))))
+        data = self._with_date_features(self._schema.encode(as_frame(X)))
+        return self._preprocessor.transform(self._rescaled(data))
 
     def _fit_samples(self, problem: Problem, deadline: float) -> None:
         rng, size = np.random.default_rng(self.random_state), _FIRST_SAMPLE

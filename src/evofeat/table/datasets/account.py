@@ -4,6 +4,7 @@ import msgspec
 import pandas as pd
 
 from evofeat.table.column_types import why_unusable
+from evofeat.table.grid import Grid
 from evofeat.table.levels import level_text
 
 _LEVELS_SHOWN = 50
@@ -20,6 +21,8 @@ class ColumnAccount(msgspec.Struct, frozen=True):
     levels: dict[str, int] | None = None
     minimum: float | None = None
     maximum: float | None = None
+    label: str | None = None
+    unit: str | None = None
 
 
 class Account(msgspec.Struct, frozen=True):
@@ -44,7 +47,12 @@ class Account(msgspec.Struct, frozen=True):
     warnings: list[str]
 
 
-def describe_column(name: str, role: str, values: pd.Series | None) -> ColumnAccount:
+def describe_column(name: str, role: str, values: pd.Series | None, grid: Grid) -> ColumnAccount:
+    found = _described(name, role, values)
+    return msgspec.structs.replace(found, label=grid.labels.get(name), unit=grid.units.get(name))
+
+
+def _described(name: str, role: str, values: pd.Series | None) -> ColumnAccount:
     if values is None:
         return ColumnAccount(name, "unread", role)
     is_numeric = values.dtype.kind in "if"

@@ -125,8 +125,8 @@ class SchemaReader:
         name, unit = shown(column.name), column.unit
         if written is None and unit == "%" and (np.abs(values) > 1).any():
             raise EvofeatError(
-                f"Column {name} had percentages in training, but holds {np.nanmax(np.abs(values)):g}"
-                " with no sign. Write 12% or 0.12, not 12."
+                f"Column {name} had percentages in training, but holds "
+                f"{np.nanmax(np.abs(values)):g} with no sign. Write 12% or 0.12, not 12."
             )
         if written is None and unit and unit != "%" and not is_currency(unit):
             self._grid.notes.add(f"Column {name} has no unit, and is taken to be in {unit}.")

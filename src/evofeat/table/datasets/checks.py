@@ -3,12 +3,14 @@
 import re
 import shlex
 from collections.abc import Iterator, Mapping
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from evofeat.arrays import Floats, Ints
-from evofeat.table.grid import listed, shown
+from evofeat.table.cells.date_columns import as_days
+from evofeat.table.grid import pasted, shown
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|mrn)\W*$|^id[\W_])|[a-z](ID|Id)$")
 _SERIAL_NAME = re.compile(r"(^|[\W_])(index|idx|key|row|nr|no|number|code)\W*$", re.IGNORECASE)
@@ -29,12 +31,11 @@ def column_warnings(
     """`special` holds the codes that the user has named."""
     outcome = y.to_numpy() if is_amount else pd.factorize(y)[0]
     gives_away = _ranks_alike if is_amount else _predicts_alone
-    codes: dict[str, int] = {}
     for name, values in features.items():
         is_numeric = values.dtype.kind in "if"
         numbers = values.to_numpy(np.float64) if is_numeric else pd.factorize(values)[0]
         present = ~np.isnan(numbers) if is_numeric else numbers >= 0
-        if present.sum() < _FEWEST_ROWS:
+        if present.sum() < _FEWEST_ROWS or values.dtype.kind == "M":
             continue
         column, numbers = shown(name), numbers[present]
         suspicion = _id_or_date_warning(name, numbers, is_numeric)
@@ -42,28 +43,39 @@ def column_warnings(
         if not suspicion and is_mostly_filled and gives_away(numbers, outcome[present], is_numeric):
             suspicion = _LEAK.format("outcome" if is_amount else "class")
         if suspicion:
-            yield f"Column {column} {suspicion}. If so, leave it out with --drop {column}."
+            yield f"Column {column} {suspicion}. If so, leave it out with --drop {pasted(name)}."
         elif is_numeric and (code := _missing_code(numbers)) and code not in special.get(name, ()):
-            codes[name] = code
-    yield from _warnings_of_codes(features, codes)
+            own = shlex.quote(f"{name}={code}")
+            yield (
+                f"Column {column} holds {code}, far from its other values. If that stands for "
+                f"a gap, pass --missing {own}. If it is a code with a meaning, pass "
+                f"--special {own}."
+            )
 
 
-def _warnings_of_codes(features: Mapping[str, pd.Series], codes: dict[str, int]) -> Iterator[str]:
-    remedies = {}
-    for code in set(codes.values()):
-        ordinary = [
-            name
-            for name, values in features.items()
-            if codes.get(name) != code and values.dtype.kind in "if" and code in values.to_numpy()
-        ]
-        harm = f"empty those cells: --missing {code} would also make gaps in {listed(ordinary)}"
-        remedies[code] = harm if ordinary else f"pass --missing {code}"
-    for name, code in codes.items():
-        yield (
-            f"Column {shown(name)} holds {code}, far from its other values. If that stands for "
-            f"a gap, {remedies[code]}. If it is a code with a meaning, pass --special "
-            f"{shlex.quote(f'{name}={code}')}."
-        )
+def date_warnings(
+    features: Mapping[str, pd.Series], y: pd.Series, is_amount: bool, times: pd.Series | None
+) -> Iterator[str]:
+    """A date of death or of discharge gives the outcome away, by being there or by its distance."""
+    dates = {name: as_days(values) for name, values in features.items() if values.dtype.kind == "M"}
+    outcome = y.to_numpy() if is_amount else pd.factorize(y)[0]
+    derived = {
+        (f"Whether column {shown(n)} is filled", n): 1.0 * np.isnan(d) for n, d in dates.items()
+    }
+    for first, last in combinations(
+        sorted(dates, key=lambda n: pd.Series(dates[n]).mean())[:20], 2
+    ):
+        derived[f"The time from {shown(first)} to {shown(last)}", last] = dates[last] - dates[first]
+    for (subject, name), numbers in derived.items():
+        present = ~np.isnan(numbers)
+        if present.sum() < _FEWEST_ROWS or not np.ptp(known := numbers[present]):
+            continue
+        is_time = times is not None and _ranks_alike(known, times.to_numpy(float)[present], True)
+        if is_time or (_ranks_alike if is_amount else _predicts_alone)(
+            known, outcome[present], True
+        ):
+            leak = _LEAK.format("follow-up time" if is_time else "outcome")
+            yield f"{subject} {leak}. If so, leave it out with --drop {pasted(name)}."
 
 
 def count_repeated(X: pd.DataFrame, y: pd.Series) -> int:

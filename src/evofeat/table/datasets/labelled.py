@@ -9,7 +9,7 @@ import pandas as pd
 
 from evofeat.arrays import Floats, Ints
 from evofeat.errors import EvofeatError
-from evofeat.table.cells.column import CellCollector, Cells, without_markers
+from evofeat.table.cells.column import CellCollector, Cells
 from evofeat.table.cells.numbers import ALWAYS_MISSING, is_missing, parse_number
 from evofeat.table.datasets.by_schema import Piece, SchemaReader, purpose_of
 from evofeat.table.datasets.outcome import OutcomeForm
@@ -61,7 +61,7 @@ def read_labelled_table(
     roles: ScoringRoles,
 ) -> Labelled:
     with open_grid(location, options, purpose_of(schema, keeps_empty_rows=False)) as grid:
-        reader = SchemaReader(grid, schema, needed, options.missing)
+        reader = SchemaReader(grid, schema, needed, options)
         name_of = _further_columns(roles, reader.names, grid)
         if form.beside is not None:
             name_of[form.beside] = find_column(form.beside, reader.names, f"the {form.task}")
@@ -83,7 +83,9 @@ def read_labelled_table(
         groups = weights = None
         if roles.group in cells:
             keys = texts[roles.group]
-            groups = groups_in(keys.mask(keys.isin({*ALWAYS_MISSING, *reader.missing})))[0]
+            groups = groups_in(
+                keys.mask(keys.isin({*ALWAYS_MISSING, *reader.missing(name_of[roles.group])}))
+            )[0]
         if roles.weight in cells:
             numbers = reader.numbers(cells[roles.weight])
             weights = weights_in(pd.Series(numbers[kept], name=roles.weight))
@@ -136,9 +138,9 @@ def _texts(cells: Cells) -> np.ndarray:
 
 def _outcomes(cells: Cells, form: OutcomeForm, reader: SchemaReader, decimal: str) -> pd.Series:
     if form.task in ("regression", "counts"):
-        return pd.Series(without_markers(reader.numbers(cells), reader.missing, decimal))
+        return pd.Series(reader.numbers(cells))
     classes = form.classes.tolist() if form.task == "classes" else [0, 1]
-    return _labels(cells, classes, reader.missing, decimal)
+    return _labels(cells, classes, reader.missing(cells.name), decimal)
 
 
 def _labels(

@@ -10,9 +10,9 @@ import pandas as pd
 from evofeat import limits
 from evofeat.errors import EvofeatError, suggestion
 from evofeat.table import targets
-from evofeat.table.grid import listed, shown
+from evofeat.table.column_types import FEW_LEVELS, why_unusable
+from evofeat.table.grid import listed, pasted, shown
 from evofeat.table.levels import level_text
-from evofeat.table.schema import FEW_LEVELS, why_unusable
 
 TASKS = ("classes", "regression", "counts", "survival")
 
@@ -112,7 +112,7 @@ def _check_classes(y: pd.Series) -> None:
             y,
             f"is continuous ({distinct:,} different numbers), and the task or method only "
             "classifies. Predict it with --method evo --task regression, pass --categorical "
-            f"{shown(str(y.name))} if each number is a class",
+            f"{pasted(str(y.name))} if each number is a class",
         )
     if distinct > limits.MAX_CLASSES:
         limit = f"over the limit of {limits.MAX_CLASSES:,}"

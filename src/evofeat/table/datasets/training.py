@@ -9,16 +9,17 @@ import pandas as pd
 from evofeat import limits
 from evofeat.arrays import Floats, Ints
 from evofeat.errors import EvofeatError
-from evofeat.table.column_types import FEW_LEVELS, why_unusable
+from evofeat.table.cells.date_columns import date_texts
+from evofeat.table.column_types import why_unusable
 from evofeat.table.datasets.account import Account, counts_of, describe_column
-from evofeat.table.datasets.checks import column_warnings, count_repeated
+from evofeat.table.datasets.checks import column_warnings, count_repeated, date_warnings
 from evofeat.table.datasets.codes import Codes, code_warnings, named_codes
 from evofeat.table.datasets.outcome import Outcome, outcome_of, stated_task
 from evofeat.table.datasets.roles import groups_in, weights_in
 from evofeat.table.grid import Grid, shown
 from evofeat.table.layout.columns import Purpose
 from evofeat.table.options import ReadOptions
-from evofeat.table.read import find_column, read_columns
+from evofeat.table.read import attach_origin, convert_dates, find_column, read_columns
 from evofeat.table.readers.formats import open_grid
 from evofeat.table.readers.source import Location, name_of
 from evofeat.table.schema import Origin
@@ -43,6 +44,7 @@ class Roles:
     follow_up: str | None = None
     event: str | None = None
     special: Sequence[str] = ()
+    takes_dates: bool = True
 
 
 @dataclass(frozen=True)
@@ -79,8 +81,12 @@ def read_training_table(location: Location, options: ReadOptions, roles: Roles) 
             table = _labelled(table, unlabelled, grid)
         groups, keys = groups_in(table[holder["group"]]) if "group" in holder else (None, [])
         weights = weights_in(table[holder["weight"]]) if "weight" in holder else None
+        if roles.takes_dates:
+            convert_dates(
+                table, [name for name in table if name not in role_of], options.dates, grid
+            )
     columns = {str(name): values for name, values in table.items()}
-    features = _features(columns, role_of, grid)
+    features = _features(columns, role_of, grid, roles.takes_dates)
     X = pd.DataFrame(features, index=table.index, copy=False)
     y = _labels(table[holder["target"]])
     beside: Columns = {r: table[holder[r]] for r in ("exposure", "follow-up") if r in holder}
@@ -108,13 +114,13 @@ def read_training_table(location: Location, options: ReadOptions, roles: Roles) 
         task=outcome.task,
         classes={} if obstacles or not has_levels else counts_of(y, limits.MAX_CLASSES),
         columns=[
-            describe_column(name, role_of.get(name, "feature"), columns.get(name))
+            describe_column(name, role_of.get(name, "feature"), columns.get(name), grid)
             for name in grid.names
         ],
         notes=list(grid.notes),
-        warnings=obstacles or _warnings(features, y, outcome.task, codes, repeated),
+        warnings=obstacles or _warnings(features, y, beside, outcome.task, codes, repeated),
     )
-    Origin(tuple(grid.names), holder["target"], options.missing).attach(X)
+    attach_origin(X, grid, options, Origin(tuple(grid.names), holder["target"]))
     return TrainingTable(X, y, groups, keys, weights, account, obstacles, outcome, codes)
 
 
@@ -128,6 +134,10 @@ def _assign(roles: Roles, grid: Grid) -> dict[str, str]:
             if role_of.setdefault(name, role) != role:
                 raise EvofeatError(f"Column {name!r} cannot be both {role_of[name]} and {role}.")
     if roles.target is None:
+        role_of = dict.fromkeys(grid.strays, "left out") | role_of
+        for name in grid.strays:
+            if role_of[name] == "left out":
+                grid.notes.add(f"Column {shown(name)} is left out: it is nearly empty.")
         free = [name for name in grid.names if name not in role_of]
         if not free:
             raise EvofeatError("No column is left to be the target. Drop fewer.")
@@ -145,10 +155,12 @@ def _labelled(table: pd.DataFrame, unlabelled: pd.Series, grid: Grid) -> pd.Data
     return table
 
 
-def _features(columns: Columns, role_of: dict[str, str], grid: Grid) -> Columns:
+def _features(columns: Columns, role_of: dict[str, str], grid: Grid, takes_dates: bool) -> Columns:
     """The usable columns that have no role; the others get the role "left out"."""
     for name, values in columns.items():
-        if name not in role_of and (reason := why_unusable(values)):
+        if name in role_of or (takes_dates and values.dtype.kind == "M"):
+            continue
+        if reason := why_unusable(values, takes_dates and bool(date_texts(values))):
             grid.notes.add(f"Column {shown(name)} is left out: {reason}.")
             role_of[name] = "left out"
     return {name: values for name, values in columns.items() if name not in role_of}
@@ -176,9 +188,12 @@ def _outcome(
     return outcome
 
 
-def _warnings(features: Columns, y: pd.Series, task: str, codes: Codes, repeated: int) -> list[str]:
+def _warnings(
+    features: Columns, y: pd.Series, beside: Columns, task: str, codes: Codes, repeated: int
+) -> list[str]:
     is_amount = task in ("regression", "counts")
     warnings = [*column_warnings(features, y, is_amount, codes), *code_warnings(features, codes)]
+    warnings += date_warnings(features, y, is_amount, beside.get("follow-up"))
     if repeated:
         warnings.append(
             f"Rows that repeat an earlier one: {repeated:,} of {len(y):,}. If they are copies, "

@@ -133,7 +133,7 @@ class Body:
 
 def _is_tick_box(seen: Counter[str]) -> bool:
     """A survey's column that holds its own option or nothing, as its header does."""
-    return seen[""] > 0 and sum(bool(cell) and count > 1 for cell, count in seen.items()) == 1
+    return seen[""] > 1 and sum(bool(cell) and count > 1 for cell, count in seen.items()) == 1
 
 
 def adjoins(upper: Record, lower: Record) -> bool:

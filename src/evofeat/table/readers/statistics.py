@@ -95,7 +95,8 @@ def _levels(
         code = level_text(labelled[0])
         notes.add(
             f"Column {shown(name)} is read as numbers, though {code} is labelled "
-            f"{shown(labels[labelled[0]])}; if that is a gap, pass --missing {pasted(f'{name}={code}')}."
+            f"{shown(labels[labelled[0]])}; if that is a gap, "
+            f"pass --missing {pasted(f'{name}={code}')}."
         )
         return {}
     texts = pd.Series([labels.get(code, "").strip() or level_text(code) for code in codes], codes)

@@ -25,7 +25,7 @@ class ClassBaseline(ClassifierMixin, Baseline):
     name_in_checkpoints = "Baseline"
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        training = prepare(as_frame(X), y, sample_weight, None, self.class_weight)
+        training = prepare(as_frame(X), y, sample_weight, None, self.class_weight, takes_dates=True)
         self.classes_ = training.classes
         return self._fit_to(training)
 

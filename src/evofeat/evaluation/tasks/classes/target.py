@@ -70,7 +70,14 @@ class Classes(Target):
         return self.labels, [str(label) for label in self.classes]
 
     def training(self, estimator: Any, X: Any, weights: Any, groups: Any) -> Training:
-        return prepare(as_frame(X), self.y, weights, groups, self._class_weight(estimator))
+        return prepare(
+            as_frame(X),
+            self.y,
+            weights,
+            groups,
+            self._class_weight(estimator),
+            estimator._takes_dates(),
+        )
 
     def baselines(self, seed: int, class_weight: Any = None) -> dict[str, Any]:
         return class_baselines(seed, class_weight)

@@ -27,7 +27,9 @@ class AmountBaseline(RegressorMixin, Baseline):
             self._origin, self._unit = values[0], 0.0
             return self
         scaled = (values - self._origin) / self._unit
-        return self._fit_to(prepare_amounts(as_frame(X), scaled, sample_weight, None, "auto"))
+        return self._fit_to(
+            prepare_amounts(as_frame(X), scaled, sample_weight, None, "auto", takes_dates=True)
+        )
 
     def predict(self, X: Any) -> Floats:
         scaled = self._model.predict(self._inputs(X)) if self._unit else np.zeros(np.shape(X)[0])

@@ -61,7 +61,15 @@ class Amounts(Target):
         return (self.values > middle) * 1, [f"up to {middle:.4g}", f"above {middle:.4g}"]
 
     def training(self, estimator: Any, X: Any, weights: Any, groups: Any) -> Training:
-        return prepare_amounts(as_frame(X), self.values, weights, groups, "auto", self.exposure)
+        return prepare_amounts(
+            as_frame(X),
+            self.values,
+            weights,
+            groups,
+            "auto",
+            self.exposure,
+            estimator._takes_dates(),
+        )
 
     def baselines(self, seed: int, class_weight: Any = None) -> dict[str, Any]:
         models = {k: usual.AmountBaseline(k, None, seed) for k in (usual.LINEAR, FOREST, BOOSTING)}

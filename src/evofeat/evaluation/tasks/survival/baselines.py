@@ -22,7 +22,7 @@ class LinearCox(Baseline):
     """On all the standardised columns, with a ridge of 1."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        return self._fit_to(prepare_survival(as_frame(X), y, sample_weight, None))
+        return self._fit_to(prepare_survival(as_frame(X), y, sample_weight, None, takes_dates=True))
 
     def predict(self, X: Any) -> Floats:
         return self._inputs(X) @ self._coefficients

@@ -51,7 +51,7 @@ class Survival(Target):
 
     def training(self, estimator: Any, X: Any, weights: Any, groups: Any) -> Training:
         y = survival_array(self.events, self.times)
-        return prepare_survival(as_frame(X), y, weights, groups)
+        return prepare_survival(as_frame(X), y, weights, groups, estimator._takes_dates())
 
     def baselines(self, seed: int, class_weight: Any = None) -> dict[str, Any]:
         return {COX: LinearCox(COX, None, seed), self.guess: KaplanMeier(self.guess, None, seed)}

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from evofeat.arrays import Floats
+from evofeat.formula.calendar import DATE_OPERATORS
+from evofeat.formula.dates import misuses_dates
 from evofeat.formula.formula import Formula
 from evofeat.formula.parsing import Function
 from evofeat.formula.units import Units
@@ -16,7 +18,7 @@ DEFAULT_OPERATORS = frozenset(
     ["add", "sub", "mul", "div", "square", "gt", "le", "abs", "log", "max", "min", "sqrt"]
 )
 # These come with the columns, whatever the choice of operators.
-ALWAYS_THERE = frozenset(["eq", "missing"])
+ALWAYS_THERE = frozenset(["eq", "missing", *DATE_OPERATORS])
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,8 @@ class Constraints:
     """What the user asks of a model. Columns go by their positions.
 
     `kept` are the required columns and the user's own formulas. `directions` holds 1 or -1, and
-    `codes` the values of a column that are no quantities.
+    `codes` the values of a column that are no quantities. Columns that hold `dates` are used only
+    through the `date_features`.
     """
 
     names: tuple[str, ...]
@@ -38,6 +41,8 @@ class Constraints:
     missing_effects: bool = True
     functions: tuple[Function, ...] = ()
     units: Units | None = None
+    dates: tuple[int, ...] = ()
+    date_features: tuple[Formula, ...] = ()
 
 
 class Admitted(NamedTuple):
@@ -63,6 +68,8 @@ class Gate:
     def admit(self, formula: Formula) -> Admitted | None:
         if formula in self._kept:
             return self._kept[formula]
+        if self.constraints.dates and misuses_dates(formula, self.constraints.dates):
+            return None
         admitted = self.directed(formula)
         if admitted is None or admitted.written.size > self.constraints.max_size - self.kept_size:
             return None

@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
+from evofeat.formula.calendar import DATE_OPERATORS
 from evofeat.formula.formula import Formula
 from evofeat.search.evo.effects.centres import has_centres, recentred
 from evofeat.search.evo.effects.cycle import Cycle, Move
@@ -36,7 +37,13 @@ def operands_of(cycle: Cycle, others: Iterable[Formula]) -> list[Formula]:
     """The features to build on: the model's, the strongest first, and then the best `others`."""
     model, count = cycle.model, cycle.prices.tuning.operands
     own = [model.formulas[at] for at in np.argsort(-model.regression.worths, kind="stable")]
-    parts = [part for formula in own for part in formula.walk() if part.is_column]
+    parts = [
+        part
+        for formula in own
+        for part in formula.walk()
+        if part.is_column or part.op in DATE_OPERATORS
+    ]
+    parts = [part for part in parts if cycle.fitter.gate.admit(part)]
     known = list(dict.fromkeys([*own, *parts]))[: count + count // 2]
     outside = [formula for formula in others if formula not in known]
     return known + outside[: max(3, count - len(known))]

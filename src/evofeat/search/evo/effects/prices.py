@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from evofeat.arrays import Floats
+from evofeat.formula.calendar import DATE_OPERATORS
 from evofeat.formula.formula import Formula
 from evofeat.search.evo.effects.gate import Gate
 from evofeat.search.evo.effects.tuning import Tuning
@@ -119,7 +120,9 @@ class Prices:
 
 
 def is_base(formula: Formula) -> bool:
-    """A column, one of its levels, or whether it is missing."""
+    """A column, one of its levels, whether it is missing, or an operator on dates."""
+    if formula.op in DATE_OPERATORS:
+        return True
     return formula.is_column or (formula.op in ("missing", "eq") and formula.size == 2)
 
 

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from evofeat.formula.calendar import DATE_OPERATORS
 from evofeat.formula.formula import Formula, apply, constant
 from evofeat.formula.operators import OPERATORS
 from evofeat.rounding import roundest
@@ -147,7 +148,7 @@ class Proposer:
     def _conditions(self, formula: Formula) -> list[Formula]:
         """Tests of a column's commonest levels, or of either value of a flag."""
         if not formula.is_column:
-            return [formula]
+            return [] if formula.op in DATE_OPERATORS else [formula]
         if not self._sample.levels_of(formula) and not self._sample.profile(formula).is_flag:
             return []
         values, weights = self._sample.feature(formula).distinct

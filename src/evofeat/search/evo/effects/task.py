@@ -74,13 +74,15 @@ class Task:
             varies = np.fmin.reduce(data) < np.fmax.reduce(data)
             varies |= is_missing.any(axis=0) & ~is_missing.all(axis=0)
             found = [column(index) for index in np.flatnonzero(varies).tolist()]
+            found += self.constraints.date_features
         admitted = [formula for formula in found if self.gate.admit(formula)]
         admitted = [formula for formula in admitted if self.strata not in formula.walk()]
         return sorted(admitted, key=lambda formula: self.ranks[formula.columns()[0]])
 
     def fills(self, columns: Iterable[int]) -> dict[int, float]:
         """A stand-in for the missing values of each of these columns that is numeric."""
-        return {index: self._fill(index) for index in columns if not self.whole.n_levels[index]}
+        numeric = (index for index in columns if not self.whole.n_levels[index])
+        return {at: self._fill(at) for at in numeric if at not in self.constraints.dates}
 
     def _median(self, index: int) -> float:
         feature = self.fitter.sample.feature(column(index))
