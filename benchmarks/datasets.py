@@ -54,11 +54,14 @@ def add_folder_option(parser):
     parser.add_argument("--data", action=_SetFolder, metavar="FOLDER", help=text)
 
 
+def folder():
+    return Path(os.environ.get("EVOFEAT_DATA", DEFAULT_FOLDER))
+
+
 def find(name):
-    folder = Path(os.environ.get("EVOFEAT_DATA", DEFAULT_FOLDER))
-    paths = sorted(folder.glob(f"*/{name}.*"))
+    paths = sorted(folder().glob(f"*/{name}.*"))
     if not paths:
-        raise SystemExit(f"No data set {name!r} under {folder}: set EVOFEAT_DATA.")
+        raise SystemExit(f"No data set {name!r} under {folder()}: set EVOFEAT_DATA.")
     return paths[0]
 
 

@@ -1,0 +1,1 @@
+"""The default search on tables of every outcome."""
