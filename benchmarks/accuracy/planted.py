@@ -1,6 +1,6 @@
 """Whether the default search finds planted rules, and finds none in random labels.
 
-Usage: python -m benchmarks.accuracy.planted [--seeds 10] [--learner linear] [--show]
+Usage: python -m benchmarks.accuracy.planted [--seeds 10] [--learner additive] [--show]
 """
 
 import argparse
@@ -51,7 +51,7 @@ def constructed(model):
     return [formula for formula in model.formulas_ if not formula.isidentifier()]
 
 
-def try_rule(rule, seed, learner="linear"):
+def try_rule(rule, seed, learner="additive"):
     """The model, its agreement with the clean rule on new rows, and whether it is the rule."""
     rng = np.random.default_rng(seed)
     X, y = draw(rule, ROWS, rng)
@@ -60,10 +60,12 @@ def try_rule(rule, seed, learner="linear"):
     agreement = model.score(*draw(rule, 10 * ROWS, rng))
     is_clean = not any(re.search(r"noise\d", formula) for formula in model.formulas_)
     is_short = len(constructed(model)) <= MOST_FORMULAS
+    if learner == "additive":
+        is_short = len(model.formulas_) == 1
     return model, agreement, agreement >= AGREEMENT and is_clean and is_short
 
 
-def try_random_labels(seed, n_rows=ROWS, learner="linear"):
+def try_random_labels(seed, n_rows=ROWS, learner="additive"):
     rng = np.random.default_rng(seed)
     X, _ = draw("xor", n_rows, rng)
     model = EvoClassifier(learner=learner, random_state=seed, n_jobs=1)
@@ -73,7 +75,7 @@ def try_random_labels(seed, n_rows=ROWS, learner="linear"):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--learner", default="linear")
+    parser.add_argument("--learner", default="additive")
     parser.add_argument("--show", action="store_true", help="print the models that miss")
     options = parser.parse_args()
     seeds = range(options.seeds)

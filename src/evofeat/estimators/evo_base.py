@@ -130,8 +130,10 @@ class EvoSearch(SearchEstimator):
 
     def _points(self, fit: Fit, constraints: Constraints) -> list[Point]:
         from evofeat.search.evo.effects.solutions import points
+        from evofeat.search.evo.effects.taught import TaughtSearch
 
-        search = self._search(fit.training.problem, constraints, self._evidence(fit.training))
+        training = fit.training
+        search = TaughtSearch(self._search(training.problem, constraints, self._evidence(training)))
         return points(search, fit.drive(search).state)
 
     def _plain_model(self, training: Training) -> Model:

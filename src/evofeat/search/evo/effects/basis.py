@@ -12,7 +12,7 @@ from scipy.sparse import csc_array
 
 from evofeat.arrays import Bools, Floats, Ints
 from evofeat.fitting.linalg import cholesky, inverse, log_determinant
-from evofeat.search.evo.effects.features import FIRST_CODE, MISSING, Feature
+from evofeat.search.evo.effects.features import FIRST_CODE, MISSING, OTHERWISE, Feature
 from evofeat.search.evo.effects.tuning import Tuning
 
 _MOST_LEVELS = 500
@@ -109,6 +109,8 @@ class Shapes:
         self.cells, self._tuning = cells, tuning
         rows, is_apart = cells.rows[: cells.n_shape], cells.rows[cells.n_shape :] > 0
         is_apart[MISSING] &= missing_effects and cells.rows[cells.n_shape] < cells.rows.sum()
+        # What a condition does by itself belongs to the effect of its own column.
+        is_apart[OTHERWISE] = False
         if cells.feature.n_levels:
             shape = np.eye(cells.n_shape)[:, _common(rows)]
         else:
@@ -129,7 +131,8 @@ class Shapes:
             rises = np.outer(line, line)
             if bend:
                 rises += self._tuning.rank_share * (np.outer(ranks, ranks) - rises)
-                rises += bend**2 * self._roughness
+                # A random walk of variance near 1.
+                rises += bend**2 * 6 / self.n_shape * np.eye(self.n_shape)
             covariance[: self.n_shape, : self.n_shape] = rises
         return covariance
 
@@ -176,11 +179,6 @@ class Shapes:
         widths = np.diff(knots) / (knots[-1] - knots[0])
         return widths / max(deviation, 1e-3), np.diff(ranks) * np.sqrt(12)
 
-    @cached_property
-    def _roughness(self) -> Floats:
-        """A random walk of variance near 1, whose neighbouring rises are alike."""
-        steps = np.arange(self.n_shape)
-        return 6 / self.n_shape * self._tuning.smoothness ** abs(steps - steps[:, None])
 
 
 def _common(rows: Floats) -> Bools:

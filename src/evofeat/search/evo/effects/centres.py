@@ -1,5 +1,7 @@
 """Moving the constants of a centred formula to where they fit best."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from evofeat.formula.formula import Formula, apply
@@ -11,6 +13,33 @@ from evofeat.search.evo.effects.proposals import shifted
 
 _STEPS = (0.4, 0.2, 0.1, 0.05, 0.025)
 _MOST_MOVES = 3
+_LIKE_A_PARABOLA = 0.7
+
+
+class Peak(NamedTuple):
+    at: float
+    is_dip: bool
+
+
+def peaks(cycle: Cycle) -> dict[Formula, Peak]:
+    """The columns whose effects are near a parabola with its vertex well within their range."""
+    found, sample = {}, cycle.fitter.sample
+    for position, effect in enumerate(cycle.model.effects):
+        is_optional = effect.formula not in cycle.fitter.constraints.kept
+        if not (effect.bend and effect.formula.is_column and is_optional):
+            continue
+        feature, profile = sample.feature(effect.formula), sample.profile(effect.formula)
+        places = (feature.values.clip(effect.knots[0], effect.knots[-1]) - profile.median)[
+            feature.is_known
+        ] / (profile.spread or 1.0)
+        heights = cycle.model.regression.contribution(position)[:, feature.is_known]
+        heights = heights[heights.var(axis=1).argmax()]
+        powers = np.vander(places.clip(-10, 10), 3)
+        parabola = np.linalg.lstsq(powers, heights)[0]
+        bend, slope, _ = parabola
+        if abs(slope) < 2 * abs(bend) and np.var(powers @ parabola) > _LIKE_A_PARABOLA * heights.var():
+            found[effect.formula] = Peak(profile.median - profile.spread * slope / bend / 2, bend > 0)
+    return found
 
 
 def has_centres(cycle: Cycle, formula: Formula) -> bool:

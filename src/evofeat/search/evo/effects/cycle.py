@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from evofeat.formula.formula import Formula
 from evofeat.outcomes.family import Family
 from evofeat.search.evo.effects.fitter import Fitted, Fitter
-from evofeat.search.evo.effects.prices import SCALES, Effect, Prices, columns_of
+from evofeat.search.evo.effects.prices import SCALES, Effect, Prices, shaped_columns
 from evofeat.search.evo.effects.screening import Dropped, Screen, Test, stacked
 from evofeat.search.run import Run
 
@@ -118,7 +118,7 @@ class Cycle:
     def options(self, formula: Formula) -> list[tuple[Dropped, float]]:
         """What a feature might replace, each with the change in price, its shape's aside."""
         price = self.prices.of_formula(formula)
-        options = self._options(columns_of(formula), formula.is_column)
+        options = self._options(shaped_columns(formula), formula.is_column)
         return [(dropped, price + change) for dropped, change in options]
 
     def applied(self, move: Move) -> Fitted:
@@ -135,8 +135,8 @@ class Cycle:
     def _options_for(self, columns: frozenset[int], is_column: bool) -> list[tuple[Dropped, float]]:
         formulas, kept = self.model.formulas, self.fitter.constraints.kept
         optional = [at for at, formula in enumerate(formulas) if formula not in kept]
-        related = [at for at in optional if columns_of(formulas[at]) & columns]
-        within = [at for at in related if columns_of(formulas[at]) <= columns]
+        related = [at for at in optional if shaped_columns(formulas[at]) & columns]
+        within = [at for at in related if shaped_columns(formulas[at]) <= columns]
         singles = [(at,) for at in (optional if is_column else related)]
         options = []
         for dropped in dict.fromkeys([(), *singles, tuple(within), tuple(related)]):
@@ -148,7 +148,7 @@ class Cycle:
         """The change in price if one plain column replaced these, and the columns still in use."""
         left = _without(self.model.effects, dropped)
         price = self.prices.of_model(left) + self.prices.of_count(len(left) + 1)
-        used = frozenset().union(*(columns_of(effect.formula) for effect in left))
+        used = frozenset().union(*(shaped_columns(effect.formula) for effect in left))
         return price - self.prices.of_model(self.model.effects), used
 
     def _is_redundant(self, model: Fitted) -> bool:

@@ -18,7 +18,7 @@ from evofeat.search.evo.effects.basis import Basis, Cells, Shapes
 from evofeat.search.evo.effects.features import Sample
 from evofeat.search.evo.effects.gate import Admitted, Gate
 from evofeat.search.evo.effects.knots import quantile_knots
-from evofeat.search.evo.effects.prices import Effect, columns_of
+from evofeat.search.evo.effects.prices import Effect, shaped_columns
 from evofeat.search.evo.effects.tuning import Tuning
 
 _INTERCEPT_PRECISION = 1e-3
@@ -171,7 +171,7 @@ class Fitter:
     def is_crowded(self, formulas: Sequence[Formula]) -> bool:
         """Whether a column is in too many of the search's own formulas for anyone to follow."""
         own = [f for f in formulas if f not in self.constraints.kept and f.op != "eq"]
-        uses = Counter(index for formula in own for index in columns_of(formula))
+        uses = Counter(index for formula in own for index in shaped_columns(formula))
         return max(uses.values(), default=0) > self.tuning.most_uses
 
     def _admitted(self, formula: Formula) -> Admitted:

@@ -7,7 +7,7 @@ import numpy as np
 
 from evofeat.formula.calendar import DATE_OPERATORS
 from evofeat.formula.formula import Formula
-from evofeat.search.evo.effects.centres import has_centres, recentred
+from evofeat.search.evo.effects.centres import has_centres, peaks, recentred
 from evofeat.search.evo.effects.cycle import Cycle, Move
 from evofeat.search.evo.effects.interactions import strongest_pairs
 from evofeat.search.evo.effects.prices import columns_of, is_base
@@ -18,6 +18,7 @@ from evofeat.search.evo.effects.rough import rough_gains
 _HIDDEN_PAIRS = 4
 _MOST_FAILURES = 3
 _WORTH_A_FIT = -0.5
+_POLISHES = 2
 _MOST_SCREENING_WORK = 2e8
 _FEWEST_PROPOSALS = 60
 
@@ -112,6 +113,24 @@ def try_moves(cycle: Cycle, shortlist: Sequence[Formula]) -> list[Formula]:
         else:
             failures.append(formula)
     return failures
+
+
+def try_distances(cycle: Cycle, proposer: Proposer) -> None:
+    """Two curves that both peak, or both dip, may be one curve of the distance from that point."""
+    for (a, first), (b, second) in combinations(peaks(cycle).items(), 2):
+        formula = proposer.distance({a: first.at, b: second.at})
+        if first.is_dip != second.is_dip or not formula or not cycle.fitter.gate.admit(formula):
+            continue
+        others = [effect for effect in cycle.model.effects if effect.formula not in (a, b)]
+        if len(others) > len(cycle.model.effects) - 2:
+            continue
+        model = cycle.fit([*others, cycle.best_move(formula).effect])
+        for _ in range(_POLISHES):
+            rival = Cycle(cycle.fitter, cycle.family, cycle.prices, model, cycle.run)
+            reshape(rival, model.formulas[-1:], only=model.formulas[-1])
+            model = recentred(rival, rival.model, len(others))
+        if not cycle.fitter.excess(model.formulas):
+            cycle.offer(model)
 
 
 def _succeeds(cycle: Cycle, move: Move) -> bool:

@@ -56,7 +56,7 @@ class Prices:
         return self.of_features([e.formula for e in effects]) + sum(map(self.of_shape, effects))
 
     def of_features(self, formulas: Sequence[Formula]) -> float:
-        uses = [index for formula in formulas for index in columns_of(formula)]
+        uses = [index for formula in formulas for index in shaped_columns(formula)]
         return (
             sum(map(self.of_count, range(1, len(formulas) + 1)))
             + sum(map(self.of_formula, formulas))
@@ -129,3 +129,10 @@ def is_base(formula: Formula) -> bool:
 @lru_cache(4096)
 def columns_of(formula: Formula) -> frozenset[int]:
     return frozenset(formula.columns())
+
+
+@lru_cache(4096)
+def shaped_columns(formula: Formula) -> frozenset[int]:
+    """Without the column of a condition, which only says where an effect applies."""
+    has_condition = formula.op == "mul" and formula.args[1].op == "eq"
+    return columns_of(formula.args[0] if has_condition else formula)

@@ -102,6 +102,12 @@ class Proposer:
                     if self._are_alike(part, other):
                         yield self._total(combined(signs, {part: -1, other: 1}, sign))
 
+    def distance(self, centres: Mapping[Formula, float]) -> Formula | None:
+        """The squared distance of two like columns from a point."""
+        a, b = sorted(centres, key=self.order)
+        squares = (apply("square", self._centred(each, centres[each])) for each in (a, b))
+        return apply("add", *squares) if self._are_alike(a, b) else None
+
     def _products(self, a: Formula, b: Formula) -> Iterator[Formula | None]:
         first, second = self._sample.profile(a), self._sample.profile(b)
         if _has_constant(a) or _has_constant(b):
@@ -120,8 +126,6 @@ class Proposer:
             yield apply("div", b, apply("square", a))
         centred = [self._centred(each) for each in sorted((a, b), key=self.order)]
         yield apply("mul", *centred)
-        if self._are_alike(a, b):
-            yield apply("add", *(apply("square", each) for each in centred))
 
     def _sums(self, a: Formula, b: Formula) -> Iterator[Formula | None]:
         first, second = summands(a), summands(b)
@@ -172,12 +176,10 @@ class Proposer:
         way = -1 if is_mixed and (middle < 0 or max(signs.values()) <= 0) else 1
         return total({part: way * sign for part, sign in signs.items()}, self.order)
 
-    def _centred(self, formula: Formula) -> Formula:
+    def _centred(self, formula: Formula, centre: float | None = None) -> Formula:
         profile = self._sample.profile(formula)
-        reach = profile.spread / 5
-        return shifted(
-            formula, roundest(profile.median - reach, profile.median + reach, profile.median)
-        )
+        centre, reach = profile.median if centre is None else centre, profile.spread / 5
+        return shifted(formula, roundest(centre - reach, centre + reach, centre))
 
     def _is_amount(self, formula: Formula) -> bool:
         return not self._sample.levels_of(formula) and not self._sample.profile(formula).is_flag

@@ -24,6 +24,7 @@ from evofeat.search.evo.effects.moves import (
     operands_of,
     proposals,
     ranked,
+    try_distances,
     try_moves,
 )
 from evofeat.search.evo.effects.prices import Effect, is_base
@@ -39,6 +40,7 @@ Stage = Literal["opening", "columns", "formulas", "finished"]
 _ROWS_AN_OPENING_COLUMN = 4
 _HOPELESS = -6.0
 _UPHEAVAL = 15.0
+_CLEARLY_CLOSER = 0.97
 
 
 class EffectsState(msgspec.Struct, frozen=True):
@@ -89,6 +91,8 @@ class EffectSearch:
         cycle = self.cycle(state.draft, state.family, run)
         before, features = cycle.score, set(cycle.model.formulas)
         settled = self._polished(cycle, state)
+        if state.stage == "formulas" and not state.explored and self.task.tuning.tunes_constants:
+            try_distances(cycle, self._proposer)
         gains, explored = self._screened(state, cycle, rng)
         hopeful = [f for f in gains if gains[f] > _HOPELESS and f not in state.failures]
         failures = try_moves(cycle, hopeful[: self.task.tuning.shortlist])
@@ -106,7 +110,10 @@ class EffectSearch:
         is_idle = cycle.score < before + self.task.tuning.least_progress + cycle.prices.matter / 2
         is_same = features == set(cycle.model.formulas)
         record = _record(state.stage, cycle, list(gains.values()))
-        return self._next_stage(following, is_idle, is_same), record
+        following = self._next_stage(following, is_idle, is_same)
+        if self.is_finished(following) and self._family == "auto" and self._should_add(cycle):
+            following = EffectsState("opening", Gaussian.name)
+        return following, record
 
     def cycle(self, draft: Draft, family: str, run: Run) -> Cycle:
         task = self.task
@@ -145,6 +152,27 @@ class EffectSearch:
         if len(others) > count:
             others = list(ranked(on(first), others))[:count]
         return on([*first, *others])
+
+    def _should_add(self, cycle: Cycle) -> bool:
+        """Whether a gamma model's effects clearly add up, though its noise grows with the mean."""
+        if not isinstance(cycle.family, Gamma):
+            return False
+        task, gaussian = self.task, self.task.family(Gaussian.name)
+        lines = [Effect(e.formula, e.knots, task.tuning.typical_scale, e.bend) for e in cycle.model.effects]
+        added = task.fitter.fit(lines, gaussian)
+        rival = self.cycle(Draft.of(added), Gaussian.name, cycle.run)
+        reshape(rival, added.formulas)
+        added = rival.model
+        assert isinstance(gaussian, Gaussian)
+        means = np.exp(cycle.family.origin + cycle.model.regression.posterior.scores)
+        multiplied = (means - gaussian.origin) / gaussian.unit
+        variances = [
+            gaussian.refitted(scores, 0).dispersion
+            for scores in (added.regression.posterior.scores, multiplied)
+        ]
+        import os
+        if os.environ.get("DBG"): print(variances[0] / variances[1])
+        return variances[0] < _CLEARLY_CLOSER * variances[1]
 
     def _polished(self, cycle: Cycle, state: EffectsState) -> tuple[Formula, ...]:
         """Moves the constants and reshapes the effects. Returns those that are now settled."""

@@ -4,10 +4,11 @@ import numpy as np
 
 from evofeat.model.model import Solution
 from evofeat.search.evo.effects.drafts import Draft
-from evofeat.search.evo.effects.finishing import Member, finished, members
+from evofeat.search.evo.effects.finishing import Member, finished
 from evofeat.search.evo.effects.reshaping import reshape
-from evofeat.search.evo.effects.search import EffectSearch, EffectsState
+from evofeat.search.evo.effects.search import EffectSearch
 from evofeat.search.evo.effects.task import Task
+from evofeat.search.evo.effects.taught import TaughtSearch, TaughtState
 from evofeat.search.evo.effects.to_additive import additive_solution
 from evofeat.search.evo.effects.to_linear import linear_solution
 from evofeat.search.evo.front import Point
@@ -17,9 +18,9 @@ _MOST_PLAIN_COEFFICIENTS = 3000
 _MOST_PLAIN_COLUMNS = 500
 
 
-def points(search: EffectSearch, state: EffectsState) -> list[Point]:
+def points(search: TaughtSearch, state: TaughtState) -> list[Point]:
     """The smaller models that the search met, and last its final one."""
-    found, task = members(search, state), search.task
+    found, task = search.members(state), search.task
     family = found[-1].family
     dispersion = family.dispersion * family.unit * family.unit
 

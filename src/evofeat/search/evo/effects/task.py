@@ -1,6 +1,7 @@
 """What one search works on: its rows, its plain features and its family."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from copy import copy
 from dataclasses import replace
 from functools import cache, cached_property
 
@@ -52,7 +53,7 @@ class Task:
         self._atoms = find_atoms(self.problem) if constraints.learner == "linear" else None
         self.fitter = self.fitter_on(self.problem)
         self._fill = cache(self._median)
-        self.family = cache(lambda name: family_on(self.problem, name))
+        self.family: Callable[[str], Family] = cache(lambda name: family_on(self.problem, name))
 
     @cached_property
     def screened(self) -> Problem:
@@ -78,6 +79,14 @@ class Task:
         admitted = [formula for formula in found if self.gate.admit(formula)]
         admitted = [formula for formula in admitted if self.strata not in formula.walk()]
         return sorted(admitted, key=lambda formula: self.ranks[formula.columns()[0]])
+
+    def relabelled(self, rows: Problem, family: Family, tuning: Tuning) -> "Task":
+        """With the same features and constraints, on other rows, all of which are fitted."""
+        other = copy(self)
+        other.bases, other.tuning, other.family = self.bases, tuning, lambda name: family
+        other.whole = other.problem = other.screened = rows
+        other.fitter = other.screening_fitter = other.fitter_on(rows)
+        return other
 
     def fills(self, columns: Iterable[int]) -> dict[int, float]:
         """A stand-in for the missing values of each of these columns that is numeric."""

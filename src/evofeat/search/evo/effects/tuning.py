@@ -41,7 +41,6 @@ class Tuning:
     rank_share: float = 0.5
     """Of a curve's trend, how much is a line in the ranks rather than in the values."""
     level_scale: float = 1.3
-    smoothness: float = 0.0
     intervals_a_doubling: float = 0.5
     tail: float = 1.0
     """A curve ends within this many 5-95% spreads of those quantiles."""
@@ -64,6 +63,15 @@ class Tuning:
     least_progress: float = 1.0
     most_cycles: int = 14
     tunes_constants: bool = True
+
+    # When a teacher labels the rows for a second search.
+    most_taught_rows: int = 1000
+    taught_rows_a_slope: float = 20.0
+    """For each coefficient of a logistic regression on the columns."""
+    least_lead: float = 0.05
+    """Of the teacher over logistic regression, in nats a row."""
+    taught_weight: float = 0.5
+    taught_matter: float = 0.004
 
 
 ADDITIVE = Tuning()
