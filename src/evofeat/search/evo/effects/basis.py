@@ -180,7 +180,6 @@ class Shapes:
         return widths / max(deviation, 1e-3), np.diff(ranks) * np.sqrt(12)
 
 
-
 def _common(rows: Floats) -> Bools:
     common = np.zeros(len(rows), np.bool_)
     common[np.argsort(-rows, kind="stable")[:_MOST_LEVELS]] = True

@@ -37,8 +37,13 @@ def peaks(cycle: Cycle) -> dict[Formula, Peak]:
         powers = np.vander(places.clip(-10, 10), 3)
         parabola = np.linalg.lstsq(powers, heights)[0]
         bend, slope, _ = parabola
-        if abs(slope) < 2 * abs(bend) and np.var(powers @ parabola) > _LIKE_A_PARABOLA * heights.var():
-            found[effect.formula] = Peak(profile.median - profile.spread * slope / bend / 2, bend > 0)
+        if (
+            abs(slope) < 2 * abs(bend)
+            and np.var(powers @ parabola) > _LIKE_A_PARABOLA * heights.var()
+        ):
+            found[effect.formula] = Peak(
+                profile.median - profile.spread * slope / bend / 2, bend > 0
+            )
     return found
 
 

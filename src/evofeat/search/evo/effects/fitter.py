@@ -65,7 +65,9 @@ class Regression:
         """The effects' variances over that of their total: above 1 where they offset each other."""
         if len(self.bases) < 2:
             return 1.0
-        parts = np.array([self.contribution(at, slice(_SOME_ROWS)) for at in range(len(self.bases))])
+        parts = np.array(
+            [self.contribution(at, slice(_SOME_ROWS)) for at in range(len(self.bases))]
+        )
         return float(parts.var(axis=2).sum() / max(parts.sum(axis=0).var(axis=1).sum(), 1e-300))
 
     @property

@@ -141,7 +141,9 @@ def _bumps(grid: Floats, is_knot: np.ndarray, rows: Floats) -> tuple[Floats, np.
     has_rows = np.minimum(below, rows.sum() - below) >= least
     beyond = np.where(grid < knots[0], rows[grid < knots[0]].sum(), rows[grid > knots[-1]].sum())
     is_inside = np.append(has_rows, False) & np.append(False, has_rows)
-    may_bend = np.where((knots[0] < grid) & (grid < knots[-1]), is_inside, beyond >= _LEAST_ROWS / 2)
+    may_bend = np.where(
+        (knots[0] < grid) & (grid < knots[-1]), is_inside, beyond >= _LEAST_ROWS / 2
+    )
     is_sound = np.concatenate([may_bend, has_rows, is_inside[1:-1] & (rows[1:-1] >= _LEAST_ROWS)])
     is_sound &= (needed & ~is_knot[:, None]).any(axis=0)
     return rises[:, is_sound], needed[:, is_sound]

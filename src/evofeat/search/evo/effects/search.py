@@ -158,7 +158,10 @@ class EffectSearch:
         if not isinstance(cycle.family, Gamma):
             return False
         task, gaussian = self.task, self.task.family(Gaussian.name)
-        lines = [Effect(e.formula, e.knots, task.tuning.typical_scale, e.bend) for e in cycle.model.effects]
+        lines = [
+            Effect(e.formula, e.knots, task.tuning.typical_scale, e.bend)
+            for e in cycle.model.effects
+        ]
         added = task.fitter.fit(lines, gaussian)
         rival = self.cycle(Draft.of(added), Gaussian.name, cycle.run)
         reshape(rival, added.formulas)
@@ -170,8 +173,6 @@ class EffectSearch:
             gaussian.refitted(scores, 0).dispersion
             for scores in (added.regression.posterior.scores, multiplied)
         ]
-        import os
-        if os.environ.get("DBG"): print(variances[0] / variances[1])
         return variances[0] < _CLEARLY_CLOSER * variances[1]
 
     def _polished(self, cycle: Cycle, state: EffectsState) -> tuple[Formula, ...]:

@@ -75,5 +75,14 @@ class Tuning:
 
 
 ADDITIVE = Tuning()
-LINEAR = Tuning(matter=0.001, reuse_price=0.0, reuse_matter=0.0, crowding=0.0, cancel_matter=0.0, turn_matter=0.0, most_uses=6, turn_price=0.0)
+LINEAR = Tuning(
+    matter=0.001,
+    reuse_price=0.0,
+    reuse_matter=0.0,
+    crowding=0.0,
+    cancel_matter=0.0,
+    turn_matter=0.0,
+    most_uses=6,
+    turn_price=0.0,
+)
 TUNINGS = {"additive": ADDITIVE, "linear": LINEAR, "scorecard": ADDITIVE}
