@@ -1,6 +1,7 @@
 """Short numbers, for models that people read."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -12,6 +13,11 @@ _FIRST_WHOLE_SINGLE = 2.0**23
 def significant(value: float, digits: int) -> float:
     rounded = float(f"{value:.{digits - 1}e}")
     return value if abs(rounded) == float("inf") else rounded
+
+
+def scaled(values: Iterable[float], factor: float) -> tuple[float, ...]:
+    """The products, without the last digits that binary arithmetic adds to short numbers."""
+    return tuple(significant(value * factor, 14) for value in values)
 
 
 def shortest_near(value: float, tolerance: float) -> float:

@@ -4,7 +4,9 @@ import shlex
 from pathlib import Path
 
 from evofeat.escaping import printable
+from evofeat.export.documents.lines import aligned
 from evofeat.export.documents.text import describe
+from evofeat.model.characteristics import NOT_RECORDED, NOTE, training_table
 from evofeat.model.model import Model
 from evofeat.outcomes.links import task_of
 
@@ -22,6 +24,12 @@ def _task_text(model: Model) -> str:
     task = task_of(model.link)
     loss = getattr(model.link, "family", "").replace("_error", "-error")
     return "" if task == "classes" else f"{task}{f', {loss} loss' * bool(loss)}, "
+
+
+def characteristics_text(model: Model) -> str:
+    if not (rows := training_table(model)):
+        return NOT_RECORDED
+    return "\n".join([*aligned(rows, "<<" + ">" * (len(rows[0]) - 2)), "", NOTE])
 
 
 def abridged_model_text(model: Model, path: Path) -> str:

@@ -66,7 +66,8 @@ class C45Classifier(ModelClassifier):
         training = prepare(as_frame(X), y, sample_weight, None, None)
         training.warn_of_mistakes()
         warn_of_hidden_columns(training)
-        return self._adopt(training.model(self._method, self._solve_plainly(training.problem)))
+        model = training.model(self._method, self._solve_plainly(training.problem))
+        return self._adopt(training.recorded(model))
 
     def _solve_plainly(self, rows: Problem, rng: Any = None) -> Solution:
         # Imported here, so that loading a model to predict does not load numba.

@@ -7,6 +7,7 @@ import pandas as pd
 from evofeat.arrays import Ints
 from evofeat.errors import EvofeatError
 from evofeat.estimators.base import ModelEstimator, model_of
+from evofeat.model.characteristics import training_table
 from evofeat.model.effect_tables import effects_frame, summary_frame
 from evofeat.model.model import Model
 from evofeat.model.wording import view_of
@@ -19,8 +20,13 @@ class EffectsEstimator(ModelEstimator):
     """With another kind of model, `effects_` is absent and the methods raise `EvofeatError`."""
 
     def summary(self) -> pd.DataFrame:
-        """The table for a paper: ratios or differences against a reference, with 95% intervals."""
-        return summary_frame(view_of(model_of(self)))
+        """The table for a paper: ratios or differences against a reference, with 95% intervals.
+
+        Its attribute `characteristics` is the table that describes the training rows.
+        """
+        frame = summary_frame(view_of(model_of(self)))
+        frame.attrs["characteristics"] = training_table(model_of(self))
+        return frame
 
     def plot(self) -> "Figure":
         """A panel for each effect, on one scale, with its intervals and where the rows lie."""

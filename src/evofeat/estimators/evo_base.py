@@ -120,7 +120,8 @@ class EvoSearch(SearchEstimator):
         training = fit.training
         with one_blas_thread():
             found = self._points(fit, constraints_of(self, training))
-        self._set_front([(self._model_of(training, point), point.score) for point in found])
+        models = (training.recorded(self._model_of(training, p), p is found[-1]) for p in found)
+        self._set_front([(model, point.score) for model, point in zip(models, found, strict=True)])
         self._chosen_family = found[-1].family
         if not found[-1].solution.scorer.used_features() and self._is_whole(fit):
             warn(_why_empty(training))

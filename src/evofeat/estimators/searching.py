@@ -67,7 +67,8 @@ class SearchEstimator(ModelEstimator):
             checkpoint = Checkpoint(self.checkpoint, search_identity(self, training))
         observer = current_observer() or (_print_progress if self.verbose else None)
         fit = Fit(training, seed_from(self.random_state), run, checkpoint, observer)
-        self._adopt(self._final_model(training, self._solve_despite_interrupt(fit)))
+        model = self._final_model(training, self._solve_despite_interrupt(fit))
+        self._adopt(training.recorded(model))
         assert fit.outcome is not None
         self.history_ = [structs.asdict(record) for record in fit.outcome.history]
         self._ran_out_of_time = fit.outcome.ending == "out of time"

@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -12,6 +13,7 @@ from evofeat.arrays import Floats, Ints
 from evofeat.errors import EvofeatError, warn
 from evofeat.estimators.labels import as_array, checked_labels, class_factors, classes_of
 from evofeat.estimators.parameters import check_count
+from evofeat.model.census import Census
 from evofeat.model.model import Model, Solution, training_ranges
 from evofeat.search.folds import FoldPlan, restrict
 from evofeat.search.problem import Problem
@@ -42,6 +44,23 @@ class Training:
         solution = solution.centred(self.problem.data, self.problem.weights)
         ranges = training_ranges(solution, self.problem.data, self.schema)
         return Model(method, self.schema, self.classes, solution, ranges, self.target)
+
+    def recorded(self, model: Model, is_final: bool = True) -> Model:
+        """With its record of these rows. The many smaller models of a search score fewer."""
+        if model.population is not None:
+            return model
+        return self._census.recorded_in(model, 50_000 if is_final else 1_000)
+
+    @cached_property
+    def _census(self) -> Census:
+        problem = self.problem
+        weights = problem.weights
+        if self.sample_weight is not None:
+            weights = self.sample_weight[self.kept]
+        if problem.values is None:
+            return Census(problem.data, weights, problem.labels * 1.0)
+        events = float(weights @ problem.labels) if problem.labels.any() else None
+        return Census(problem.data, weights, problem.values, events)
 
     def warn_of_mistakes(self, has_frequencies: bool = True) -> None:
         """The target left among the columns, and weights that are shares of 1."""

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from evofeat.errors import EvofeatError
+from evofeat.model import characteristics
 from evofeat.model.scorers.cases import place_text
 from evofeat.model.view import Case, Effects, Listing, View
 from evofeat.outcomes.links import exponential
@@ -147,14 +148,25 @@ def summary_note(view: View) -> str:
 
 
 class SummaryFrame(pd.DataFrame):
-    """A frame that shows `attrs["note"]` beneath itself. What is derived from it is plain."""
+    """Shows `attrs["note"]` and `characteristics` beneath itself. A derived frame is plain."""
+
+    @property
+    def characteristics(self) -> pd.DataFrame:
+        """The training rows, as a paper's first table describes them."""
+        titles, *rows = self.attrs.get("characteristics") or [[]]
+        return pd.DataFrame(rows, columns=titles)
 
     def __repr__(self) -> str:
-        return f"{super().__repr__()}\n\n{textwrap.fill(self.attrs.get('note', ''), 100)}"
+        parts = [super().__repr__(), textwrap.fill(self.attrs.get("note", ""), 100)]
+        if len(rows := self.characteristics):
+            parts += [rows.to_string(index=False), characteristics.NOTE]
+        return "\n\n".join(parts)
 
     def _repr_html_(self) -> Any:
-        table = super()._repr_html_()
-        return table and f"{table}<p>{html.escape(self.attrs.get('note', ''))}</p>"
+        parts = [super()._repr_html_(), f"<p>{html.escape(self.attrs.get('note', ''))}</p>"]
+        if len(rows := self.characteristics):
+            parts += [rows.to_html(index=False), f"<p>{characteristics.NOTE}</p>"]
+        return parts[0] and "".join(parts)
 
 
 def summary_frame(view: View) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from evofeat.errors import EvofeatError
 from evofeat.formula.parsing import parse
 from evofeat.limits import MAX_MODEL_BYTES
 from evofeat.model.model import Model, OperatingPoint, Solution, vocabulary_of
+from evofeat.model.population import Population, Recalibration
 from evofeat.model.scorers.additive import Additive
 from evofeat.model.scorers.base import require
 from evofeat.model.scorers.bayes import Bayes
@@ -51,6 +52,8 @@ class _File(msgspec.Struct, kw_only=True, omit_defaults=True):
     ranges: dict[str, tuple[float, float]]
     learner: Additive | Equation | Tree | Linear | Bayes | Knn
     schema: Schema
+    recalibration: Recalibration | None = None
+    population: Population | None = None
 
 
 def save_model(model: Model, settings: dict[str, Any], path: PathLike) -> None:
@@ -126,6 +129,8 @@ def _to_file(model: Model, settings: dict[str, Any]) -> _File:
         ranges={names[column]: bounds for column, bounds in model.ranges.items()},
         learner=model.scorer,  # type: ignore[arg-type]
         schema=model.schema,
+        recalibration=model.recalibration,
+        population=model.population,
     )
 
 
@@ -163,7 +168,12 @@ def _from_file(file: _File) -> Model:
     classes = np.array(file.classes, dtype=file.class_type)
     require(_plain_labels(classes) == file.classes, "its classes do not match their type")
     ranges = _by_position(file.ranges, file.schema)
-    return Model(file.method, file.schema, classes, solution, ranges, file.target, point, file.link)
+    further = file.target, point, file.link, file.population, file.recalibration
+    model = Model(file.method, file.schema, classes, solution, ranges, *further)
+    if file.population:
+        file.population.check(file.schema.n_levels.tolist(), len(classes))
+        file.population.check_use(model.needed_columns(), model.used_formulas())
+    return model
 
 
 def _check_scorer(solution: Solution, file: _File) -> None:

@@ -15,6 +15,7 @@ from evofeat.errors import EvofeatError, suggestion
 from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import Formula
 from evofeat.formula.printing import Vocabulary, to_text
+from evofeat.model.population import Population, Recalibration
 from evofeat.model.scale import Scale, class_scale, link_scale
 from evofeat.model.scorers.base import Scorer, only
 from evofeat.outcomes.links import Link
@@ -75,7 +76,8 @@ class OperatingPoint:
 class Model:
     """`ranges` holds the least and greatest training value of the features' numeric columns.
 
-    An outcome without classes has an empty array for them, and a `link`.
+    An outcome without classes has an empty array for them, and a `link`. `population` describes
+    the training rows; a file of version 1 has none.
     """
 
     method: str
@@ -86,6 +88,8 @@ class Model:
     target: str | None = None
     operating_point: OperatingPoint | None = None
     link: Link | None = None
+    population: Population | None = None
+    recalibration: Recalibration | None = None
 
     @property
     def features(self) -> tuple[Formula, ...]:
@@ -133,6 +137,10 @@ class Model:
         """The levels of a feature that is a plain categorical column."""
         formula = self.features[feature]
         return self.schema.columns[formula.index].levels if formula.is_column else None
+
+    def used_formulas(self) -> list[int]:
+        """The features in use that are more than a plain column."""
+        return [f for f in self.scorer.used_features() if not self.features[f].is_column]
 
     def needed_columns(self, all_features: bool = False) -> list[int]:
         """The positions in the schema of the columns that predicting, or transforming, reads."""

@@ -43,6 +43,7 @@ def view_of(model: Model) -> View:
             *_fill_notes(model),
             *_operator_notes(model),
             *_threshold_notes(model),
+            *_recalibration_notes(model),
         ],
     )
 
@@ -120,6 +121,14 @@ def _operator_notes(model: Model) -> list[str]:
 def _can_lack_an_operand(model: Model, formula: Formula) -> bool:
     unfilled = (arg.is_column and arg.index not in model.fills for arg in formula.args)
     return formula.op != "missing" and any(unfilled)
+
+
+def _recalibration_notes(model: Model) -> list[str]:
+    if (done := model.recalibration) is None:
+        return []
+    scaled = f"each effect is {number_text(done.slope)} times that first fitted"
+    how = "the effects are as first fitted" if done.slope == 1 else scaled
+    return [f"Recalibrated on {done.n_rows:,} other rows: {how}."]
 
 
 def _threshold_notes(model: Model) -> list[str]:

@@ -2,10 +2,16 @@
 
 from collections.abc import Callable, Sequence
 
-from evofeat.export.documents.latex_effects import effects_blocks, grid_blocks, summary_blocks
+from evofeat.export.documents.latex_effects import (
+    characteristics_blocks,
+    effects_blocks,
+    grid_blocks,
+    summary_blocks,
+)
 from evofeat.export.documents.latex_notation import Latex, escaped, paragraph
 from evofeat.export.names import origin
 from evofeat.formula.formula import Formula
+from evofeat.model.characteristics import training_table
 from evofeat.model.model import Model
 from evofeat.model.view import (
     Addend,
@@ -33,6 +39,7 @@ def to_latex(model: Model) -> str:
     blocks += _LAYOUTS[type(view.body)](view, view.body, latex, names | short)
     heading = rf"% {origin()}. Needs \usepackage{{amsmath}}."
     blocks += [*map(paragraph, view.notes), *grid_blocks(view.grid), *summary_blocks(view)]
+    blocks += characteristics_blocks(training_table(model))
     return "\n\n".join([heading, *blocks]) + "\n"
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from evofeat.export.documents.latex_notation import Latex, escaped, paragraph
+from evofeat.model import characteristics
 from evofeat.model.effect_tables import summary_note, summary_table
 from evofeat.model.scale import Grid
 from evofeat.model.view import Effects, View
@@ -46,6 +47,13 @@ def summary_blocks(view: View) -> list[str]:
         return []
     cells = [list(map(_cell, row)) for row in rows]
     return [*_tables(cells, len(rows[0]) - 2), paragraph(summary_note(view))]
+
+
+def characteristics_blocks(rows: characteristics.Table) -> list[str]:
+    if not rows:
+        return []
+    tables = _tables([list(map(_cell, row)) for row in rows], 2)
+    return [*(rf"{{\footnotesize{table}}}" for table in tables), paragraph(characteristics.NOTE)]
 
 
 def _cell(text: str) -> str:

@@ -18,6 +18,7 @@ from evofeat.model.scorers.effect import Code, Effect, Operand
 from evofeat.model.scorers.shapes import LARGEST_AMOUNT, Curve, Entry, Levels, Steps
 from evofeat.model.view import Effects
 from evofeat.outcomes.links import softmax
+from evofeat.rounding import scaled
 
 __all__ = ["Additive", "Code", "Curve", "Effect", "Entry", "Levels", "Points", "Scaling", "Steps"]
 
@@ -170,6 +171,16 @@ class Additive(Scorer, frozen=True, tag="additive", omit_defaults=True):
         """A scorecard also counts each band beyond an effect's second."""
         further = sum(max(0, len(effect.shape.entries) - 2) for effect in self.effects)
         return super().size(used) + (further if self.points else 0)
+
+    def rescaled(self, slope: float, shifts: Sequence[float]) -> "Additive":
+        def changed(entry: Entry) -> Entry:
+            adds, low, high = (scaled(part, slope) for part in (entry.adds, entry.low, entry.high))
+            return Entry(adds, entry.rows, low, high, entry.points)
+
+        card = self.points and Points(scaled([self.points.log_odds], slope)[0], self.points.base)
+        starts = scaled(np.add(shifts, np.multiply(slope, self.intercepts)), 1)
+        effects = tuple(effect.changed(changed) for effect in self.effects)
+        return Additive(starts, effects, self.rows, self.special, card)
 
     def check(self, n_levels: Sequence[int], n_classes: int) -> None:
         n_scores = n_classes if n_classes > 2 else 1

@@ -50,6 +50,8 @@ class Scorer(msgspec.Struct, frozen=True, tag_field="kind"):
     """If false, it has its own rule for missing values, and fills serve `transform` alone."""
     is_protected: ClassVar[bool] = True
     """Whether an operation with no result gives 0. If not, the row has no prediction."""
+    recalls_rows: ClassVar[bool] = False
+    """Whether it may answer a training row with that row's own class, as a lookup would."""
     notice: ClassVar[str] = ""
     """A warning that goes with every copy of the model."""
 
@@ -112,6 +114,10 @@ class Scorer(msgspec.Struct, frozen=True, tag_field="kind"):
     def centred(self, values_of: Callable[[int], Floats], weights: Floats) -> Self:
         """The same predictions, with contributions that are 0 on average over the given rows."""
         return self
+
+    def rescaled(self, slope: float, shifts: Sequence[float]) -> Self:
+        """Of a sum: each score becomes its shift plus `slope`, which is above 0, times itself."""
+        raise NotImplementedError
 
     def check(self, n_levels: Sequence[int], n_classes: int) -> None:
         """Raise `ValueError` unless this fits features with those numbers of levels (0: numeric).

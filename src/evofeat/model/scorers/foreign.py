@@ -1,6 +1,6 @@
 """Any scikit-learn classifier as the scorer of a model."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -16,6 +16,8 @@ class Foreign(Scorer, frozen=True, tag="foreign"):
     estimator: Any
     n_features: int
     n_classes: int
+
+    recalls_rows: ClassVar[bool] = True
 
     def predict_proba(self, values: Floats) -> Floats:
         proba = np.zeros((len(values), self.n_classes))

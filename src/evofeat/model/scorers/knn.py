@@ -34,6 +34,7 @@ class Knn(Scorer, frozen=True, tag="knn"):
     ranges: tuple[tuple[float, float] | None, ...]
     n_classes: int
 
+    recalls_rows: ClassVar[bool] = True
     notice: ClassVar[str] = (
         "This nearest-neighbour model holds its training rows. Guard it like the data."
     )

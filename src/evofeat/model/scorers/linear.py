@@ -12,6 +12,7 @@ from evofeat.formula.formula import Formula
 from evofeat.model.scorers.base import Columns, Context, Scorer, contributions, require
 from evofeat.model.view import Addend, Sums
 from evofeat.outcomes.links import above_floor, softmax
+from evofeat.rounding import scaled
 
 LARGEST_CONTRIBUTION = 1e290
 """No term adds more than this to a score, so that sums and differences of scores are finite."""
@@ -125,6 +126,13 @@ class Linear(Scorer, frozen=True, tag="linear"):
         weights = [self.floor, *self.intercepts, *coefficients]
         bounds = [bound for term in self.terms for bound in (term.lower, term.upper)]
         return sum(weight != 0 for weight in weights) + sum(b is not None for b in bounds)
+
+    def rescaled(self, slope: float, shifts: Sequence[float]) -> "Linear":
+        starts = np.add(shifts, np.multiply(slope, self.intercepts))
+        if (subject := self.log_odds_class) is not None:
+            starts -= starts[1 - subject]
+        terms = tuple(replace(t, coefficients=scaled(t.coefficients, slope)) for t in self.terms)
+        return Linear(scaled(starts, 1), terms, self.floor)
 
     def check(self, n_levels: Sequence[int], n_classes: int) -> None:
         n_scores = n_classes or 1
