@@ -45,8 +45,8 @@ def test_weights_are_frequencies(evaluate):
 def test_a_level_of_one_row_or_none_is_shown_as_text(evaluate):
     table = NEW.assign(site=["\x1b[31mwest", "", *NEW.site[2:]])
     out = evaluate(table, "--by", "site").out
-    assert "site = \\x1b[31mwest (1)" in out
-    assert "site = (missing) (1)" in out
+    assert "\\x1b[31mwest (1)" in out
+    assert "(missing) (1)" in out
 
 
 def test_an_unknown_class_counts_as_an_error(evaluate, model):

@@ -148,10 +148,10 @@ def test_evaluating_reads_by_the_schema_too(model):
     path.write_text("class;smoker;dose (mg);site\nILL;Yes;15,5;01\n;no;1;02\ndead;no;999;03\n")
     needed = fitted.needed_columns()
     found = read_labelled_table(
-        path, ReadOptions(), fitted.schema, fitted.classes, needed, ScoringRoles(by="site")
+        path, ReadOptions(), fitted.schema, fitted.classes, needed, ScoringRoles(by=["site"])
     )
     assert found.y.tolist() == ["ill", "dead"]
-    assert found.texts["site"].tolist() == ["01", "03"]
+    assert list(found.groupings[0].members()) == ["01", "03"]
     assert found.X["dose (mg)"].fillna(0).tolist() == [15.5, 0]
     assert "want of a label: 1" in found.notes[-1]
 

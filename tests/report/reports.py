@@ -18,7 +18,7 @@ def rows_of(model, X, y, weights=None):
     return Rows(X, Classes.of_new_rows(y, model.classes), weights)
 
 
-def estimate_for(model, X, y, verdict="better"):
+def estimate_for(model, X, y):
     target = Classes.of_new_rows(y, model.classes)
     scores = {"accuracy": Interval(0.9, 0.85, 0.95), "log_loss": Interval(0.25)}
     return Estimate(
@@ -27,7 +27,7 @@ def estimate_for(model, X, y, verdict="better"):
         model="evo",
         reference="without evolution",
         metric="accuracy",
-        verdict=verdict,
+        verdict="better",
         sentence="The sentence of the verdict.",
         scores={"evo": scores, "without evolution": {"accuracy": Interval(0.8, 0.7, 0.85)}},
         differences={"without evolution": {"accuracy": Difference(0.1, 0.02, 0.18, 0.01)}},

@@ -66,7 +66,8 @@ def test_the_report_that_fit_writes(page, tmp_path):
     options = ["--method", "kaizen", "--set", "cycles=2", "--set", "cv=2", "--folds", 2]
     assert run("fit", "example:breast_cancer", *options, "--jobs", 1, "--out", tmp_path).status == 0
     page.goto((tmp_path / "report.html").as_uri())
-    assert "volution" in page.locator("h2").first.inner_text()
+    assert page.inner_text(".verdict p").startswith("On new rows")
+    assert "volution" in page.inner_text("#verdict")
     assert page.locator("script").count() == 0
     assert page.locator("math").first.bounding_box()["height"] > 8
     assert all(chart.bounding_box()["height"] > 100 for chart in page.locator("svg").all())

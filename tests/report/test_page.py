@@ -10,12 +10,11 @@ from evofeat.formula.formula import column
 from evofeat.model.model import Solution
 from evofeat.model.scorers.foreign import Foreign
 from evofeat.model.scorers.linear import Linear, Term
-from evofeat.model.scorers.tree import Node, Tree
 from evofeat.report.page import report_html
 from tests.cli.program import run
 from tests.export.models import clinic_model, hard_rows, random_model
 from tests.export.test_views import Fragment
-from tests.report.reports import estimate_for, estimator_of, report_on, rows_of
+from tests.report.reports import estimator_of, report_on, rows_of
 
 MODEL = clinic_model(
     Linear((0.0, -1.0), (Term(0, (0.0, 1.0)), Term(1, (0.0, 0.5)))),
@@ -32,7 +31,8 @@ def test_the_verdict_comes_first_and_each_formula_has_its_evidence():
     model = MODEL.with_operating_point("ill", 0.35)
     text = Fragment(report_on(model, table(100), command="evofeat fit x.csv", seed=41)).text
     in_order = [
-        "Better than without evolution The sentence of the verdict. A note on the estimate.",
+        "On new rows, accuracy is 90.0% (95% interval 85.0% to 95.0%).",
+        "The sentence of the verdict. A note on the estimate.",
         "this model 90.0% 85.0 to 95.0 0.250",
         "Logistic model",
         "accuracy is 3.2 points worse. Found again in 4 of 5 folds",
@@ -45,18 +45,6 @@ def test_the_verdict_comes_first_and_each_formula_has_its_evidence():
     ]
     places = [text.index(part) for part in in_order]
     assert places == sorted(places)
-
-
-@pytest.mark.parametrize(
-    ("verdict", "headline"),
-    [("worse", "Worse than without"), ("inconclusive", "No clear gain"), (None, "How well it")],
-)
-def test_it_can_say_that_evolution_did_not_help(verdict, headline):
-    model, X = clinic_model(Tree((Node((1.0, 0.0), (1.0, 0.0)),)), []), table(4)
-    estimate = estimate_for(model, X, ["well", "ill"] * 2, verdict)
-    html = report_on(model, X, estimate=estimate)
-    assert headline in html
-    assert "Better than without evolution" not in html
 
 
 def test_without_an_estimate_no_figure_passes_for_accuracy():

@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.calibration import calibration_curve
 from sklearn.metrics import confusion_matrix, precision_score, recall_score
 
 from evofeat.model.scorers.bayes import Bayes, Normal
@@ -37,14 +36,6 @@ def test_confusion_and_thresholds_equal_scikit_learns(held_out):
         assert choice.sensitivity == pytest.approx(recall_score(*pair, **weighted))
         assert choice.specificity == pytest.approx(recall_score(*pair, pos_label=0, **weighted))
         assert choice.precision == pytest.approx(precision_score(*pair, **weighted))
-
-
-def test_calibration_equals_scikit_learns_on_repeated_rows(held_out):
-    calibration, repeats = mistakes(held_out, 1, None).calibration, held_out.weights.astype(int)
-    pair = held_out.labels.repeat(repeats), held_out.proba[:, 1].repeat(repeats)
-    observed, predicted = calibration_curve(*pair, n_bins=5, strategy="uniform")
-    np.testing.assert_allclose(calibration.predicted, predicted)
-    np.testing.assert_allclose([share.value for share in calibration.observed], observed)
 
 
 def test_a_rare_class_gets_low_thresholds_too(held_out):

@@ -21,6 +21,7 @@ from evofeat.cli.commands.export import export
 from evofeat.cli.commands.fit import fit
 from evofeat.cli.commands.inspect import inspect
 from evofeat.cli.commands.predict import predict
+from evofeat.cli.commands.recalibrate import recalibrate
 from evofeat.cli.commands.show import show
 from evofeat.cli.commands.transform import transform
 from evofeat.cli.options import INTERRUPTED, USERS_MISTAKE
@@ -34,7 +35,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (fit, predict, transform, evaluate, show, export, compare, inspect):
+for command in (fit, predict, transform, evaluate, recalibrate, show, export, compare, inspect):
     app.command(short_help=(command.__doc__ or "").partition("\n")[0])(command)
 
 

@@ -18,6 +18,7 @@ _FROM_THE_ESTIMATE = ("verdict", "sentence", "metric", "design")
 def estimate_text(estimate: Estimate) -> str:
     differences = difference_column(estimate.model, estimate.metric, estimate.differences)
     sections = [
+        wrapped(estimate.headline.text),
         wrapped(f"Held-out scores ({estimate.design})"),
         score_table(estimate.scores, [*estimate.metric_set.overall, estimate.metric], differences),
         *estimate.metric_set.further_text(estimate.scores),
@@ -37,6 +38,7 @@ def fit_json(model: Model, target: Target, estimate: Estimate | None) -> dict[st
         "size": model.solution.size,
         "n_numbers": model.count_numbers(),
         **{name: getattr(estimate, name, None) for name in _FROM_THE_ESTIMATE},
+        "headline": estimate.headline.text if estimate else None,
         "folds": estimate.n_folds if estimate else 0,
         **scores_json(estimate.scores if estimate else {}),
         "differences": estimate.differences if estimate else {},

@@ -26,6 +26,8 @@ from evofeat.evaluation.estimate import Estimate
 from evofeat.evaluation.fits.budget import tighter
 from evofeat.evaluation.held_out import HeldOut
 from evofeat.evaluation.rows import Rows
+from evofeat.evaluation.split import latest_held_out
+from evofeat.evaluation.validation.subgroups import Subgroup, groups_json, largest_groups
 from evofeat.table.datasets.training import TrainingTable
 
 
@@ -54,6 +56,8 @@ class Fitting:
         self._rows, self._cautions = rows, list[str]()
         self._decide = request.decision.prepare(estimator, self._rows.target)
         self._is_interrupted = False
+        self._group_names = (test or rows).group_names
+        self._groups: dict[str, dict[str, Subgroup]] = {}
         self._out = OutputFolder(request.out, request.checkpoint)
         self._held_out = self._plan_held_out(test)
 
@@ -71,7 +75,10 @@ class Fitting:
         if as_json:
             files = {"model_file": self._out.model_path, "report_file": report_path}
             warnings = [*self._table.account.warnings, *self._cautions]
-            facts = {"warnings": warnings, "interrupted": self._is_interrupted}
+            facts: dict[str, Any] = {"warnings": warnings, "interrupted": self._is_interrupted}
+            facts["groups"] = groups_json(
+                self._groups, [*estimate.scores[estimate.model]] if estimate else []
+            )
             print_json(fit_json(model, self._rows.target, estimate) | facts | files)
         else:
             sections = [] if is_shown else [model_text(model)]
@@ -85,13 +92,17 @@ class Fitting:
 
     def _plan_held_out(self, test: Rows | None) -> HeldOut | None:
         request, folds = self._request, self._request.folds
+        folder = None if request.checkpoint is None else f"{request.checkpoint}.folds"
+        if (order := self._table.order) is not None:
+            weights = self._table.weights
+            split = latest_held_out(self._rows, order if weights is None else order[weights > 0])
+            return HeldOut(self._estimator, self._rows, split, None, request.seed, folder)
         if folds is None:
             # A checkpoint must keep its folds when the budget changes.
             seconds = None if request.checkpoint else request.seconds
             folds = default_folds(len(self._rows), len(self._table.X.columns), seconds)
         if folds == 0:
             return None
-        folder = None if request.checkpoint is None else f"{request.checkpoint}.folds"
         return HeldOut(self._estimator, self._rows, folds, test, request.seed, folder)
 
     def _fit_on_all_rows(self) -> FitPacing:
@@ -139,6 +150,9 @@ class Fitting:
         """What the fitted model shows to be doubtful about the rows."""
         hints = follow_up_hints(model_of(self._estimator), self._rows.X, self._rows.target.strata)
         self._cautions = [*getattr(self._estimator, "_cautions", ()), *hints]
+        if self._held_out is None:  # An estimate has these among its own notes.
+            class_weight = getattr(self._estimator, "class_weight", None)
+            self._cautions += self._rows.target.notes(model_of(self._estimator), class_weight)
         for caution in self._cautions:
             warn(caution)
 
@@ -152,6 +166,7 @@ class Fitting:
                     estimate = self._held_out.estimate(
                         self._estimator, pacing.workers, pacing.budget, display.on_fit
                     )
+                    self._score_groups(estimate)
             with showing("Writing the report"):
                 self._write_report(estimate)
         except KeyboardInterrupt:
@@ -161,6 +176,11 @@ class Fitting:
             saved = f"The model is saved in {self._out.model_path}, but what follows it failed."
             raise EvofeatError(f"{saved} {error}") from error
         return estimate, self._out.report_path
+
+    def _score_groups(self, estimate: Estimate) -> None:
+        if groups := largest_groups(estimate.held_out, estimate.metric_set, self._group_names):
+            columns = self._table.account.columns
+            self._groups = {column.name: groups for column in columns if column.role == "group"}
 
     def _write_report(self, estimate: Estimate | None) -> None:
         with importing():
@@ -173,6 +193,7 @@ class Fitting:
             estimate=estimate,
             account=table.account,
             cautions=self._cautions,
+            groups=self._groups,
             command=request.command,
             seed=request.seed,
         )

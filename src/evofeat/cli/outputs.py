@@ -13,12 +13,16 @@ from evofeat.model.file import model_bytes
 from evofeat.storage import check_writable, write_atomically
 
 
+def check_folder(folder: Path) -> None:
+    if folder.is_file():
+        raise EvofeatError(f"--out must name a folder, but {folder} is a file.")
+
+
 class OutputFolder:
     def __init__(self, folder: Path, checkpoint: Path | None) -> None:
         self._folder, self._saved = folder, b""
         outputs = self.model_path, self.report_path
-        if folder.is_file():
-            raise EvofeatError(f"--out must name a folder, but {folder} is a file.")
+        check_folder(folder)
         if checkpoint and checkpoint.resolve() in [path.resolve() for path in outputs]:
             raise EvofeatError("The checkpoint cannot be one of the outputs. Name another file.")
         for path in (*outputs, *filter(None, [checkpoint])):

@@ -14,7 +14,7 @@ from evofeat.evaluation.tasks.base import Target
 from evofeat.evaluation.tasks.choice import Task, checked_rows, form_of, target_in
 from evofeat.model.model import Model
 from evofeat.table.datasets.checks import count_seen
-from evofeat.table.datasets.labelled import ScoringRoles, read_labelled_table
+from evofeat.table.datasets.labelled import Labelled, ScoringRoles, read_labelled_table
 from evofeat.table.datasets.outcome import OutcomeForm
 from evofeat.table.datasets.training import Roles, TrainingTable, read_training_table
 from evofeat.table.levels import folded
@@ -34,13 +34,18 @@ def read_training(
     outcome = table.outcome
     tell(f"Task: {outcome.task} ({outcome.reason}).")
     task = Task(outcome.task, outcome.exposure, horizons or None)
-    return checked_rows(table.X, outcome.y, table.weights, table.groups, task)[0], table
+    rows, training = checked_rows(table.X, outcome.y, table.weights, table.groups, task)
+    if table.groups is not None:  # They are numbered anew, in the order in which they come.
+        names = [table.group_names[group] for group in pd.unique(table.groups[training.kept])]
+        rows = replace(rows, group_names=names)
+    return rows, table
 
 
 def read_rows_for(
     model: Model, data: str, reading: ReadOptions, roles: ScoringRoles
-) -> tuple[Rows, pd.DataFrame]:
-    """The rows that have a weight, and the text of their columns `group` and `by`."""
+) -> tuple[Rows, Labelled]:
+    """The rows that have a weight, and the table, with the `texts` and `groupings` of those."""
+    roles = replace(roles, fitted_to=model.target)
     return _scoring_rows(data, reading, model.schema, form_of(model), model.needed_columns(), roles)
 
 
@@ -51,12 +56,14 @@ def _scoring_rows(
     form: OutcomeForm,
     needed: Collection[int],
     roles: ScoringRoles,
-) -> tuple[Rows, pd.DataFrame]:
+) -> tuple[Rows, Labelled]:
     table = read_labelled_table(data, reading, schema, form, needed, roles)
     tell_notes(f"{name_of(data)}: {note}" for note in table.notes)
     kept = np.arange(len(table.y)) if table.weights is None else np.flatnonzero(table.weights)
-    rows = Rows(table.X, target_in(form, table.y, table.beside), table.weights, table.groups)
-    return rows.take(kept), table.texts.iloc[kept]
+    target = target_in(form, table.y, table.beside)
+    rows = Rows(table.X, target, table.weights, table.groups, table.group_names)
+    groupings = [grouping.take(kept) for grouping in table.groupings]
+    return rows.take(kept), replace(table, texts=table.texts.iloc[kept], groupings=groupings)
 
 
 def read_test_file(
@@ -69,14 +76,14 @@ def read_test_file(
     classes, horizons = getattr(target, "classes", np.array([])), getattr(target, "horizons", ())
     beside = holder.get("exposure", holder.get("follow-up"))
     form = OutcomeForm(target.task, classes, beside, event, horizons)
-    rows, texts = _scoring_rows(data, reading, schema, form, range(len(schema.columns)), roles)
+    rows, test = _scoring_rows(data, reading, schema, form, range(len(schema.columns)), roles)
     warnings = []
     if seen := count_seen(schema.encode(rows.X), schema.encode(table.X)):
         warnings.append(
             f"Test rows that equal a training row: {seen:,} of {len(rows):,}. If they are copies, "
             "the scores will be too high."
         )
-    for _, groups in texts.items():
+    for _, groups in test.texts.items():
         warnings += _warnings_of_shared_groups(groups, table)
     tell_notes([], warnings)
     account = structs.replace(table.account, warnings=[*table.account.warnings, *warnings])
@@ -85,7 +92,7 @@ def read_test_file(
 
 def _warnings_of_shared_groups(groups: pd.Series, table: TrainingTable) -> list[str]:
     keys = groups.map(folded)
-    shared = keys[keys.isin(table.group_keys)]
+    shared = keys[keys.isin(list(map(folded, table.group_names)))]
     if shared.empty:
         return []
     return [

@@ -1,7 +1,7 @@
 """Turning the arguments of `fit` into the rows that a search sees."""
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -28,7 +28,8 @@ _MOST_WEIGHT = 1e30
 class Training:
     """`kept` lists the given rows that have a weight; `problem` holds those alone.
 
-    `beside` names the column of exposures, or of follow-up times.
+    `beside` names the column of exposures, or of follow-up times. `given_weights` are those of the
+    kept rows before any class weights.
     """
 
     problem: Problem
@@ -39,6 +40,7 @@ class Training:
     given_labels: np.ndarray
     given_groups: Any
     beside: str | None = None
+    given_weights: Floats | None = None
 
     def model(self, method: str, solution: Solution) -> Model:
         solution = solution.centred(self.problem.data, self.problem.weights)
@@ -54,9 +56,7 @@ class Training:
     @cached_property
     def _census(self) -> Census:
         problem = self.problem
-        weights = problem.weights
-        if self.sample_weight is not None:
-            weights = self.sample_weight[self.kept]
+        weights = problem.weights if self.given_weights is None else self.given_weights
         if problem.values is None:
             return Census(problem.data, weights, problem.labels * 1.0)
         events = float(weights @ problem.labels) if problem.labels.any() else None
@@ -158,8 +158,10 @@ def prepare(
     check_length("y", labels, len(frame))
     weights = checked_weights(sample_weight, frame)
     kept = np.flatnonzero(weights)
-    weights[kept] *= class_factors(class_weight, *classes_of(labels[kept]), weights[kept])
-    return training_of(frame, labels, weights, groups, name_of(y), takes_dates=takes_dates)
+    given = weights[kept]
+    weights[kept] *= class_factors(class_weight, *classes_of(labels[kept]), given)
+    training = training_of(frame, labels, weights, groups, name_of(y), takes_dates=takes_dates)
+    return replace(training, given_weights=given)
 
 
 def name_of(column: Any) -> str | None:

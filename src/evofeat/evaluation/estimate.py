@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import msgspec
 
-from evofeat.arrays import Floats
+from evofeat.arrays import Floats, Ints
+from evofeat.evaluation.scores.headline import Headline, headline_of
 from evofeat.evaluation.scores.statistics import Difference, Interval
 from evofeat.evaluation.scores.verdict import Verdict
 from evofeat.evaluation.tasks.base import Answers, MetricSet, Target
@@ -33,6 +34,11 @@ class HeldOutRows:
     target: Target
     answers: Answers
     weights: Floats
+    groups: Ints | None = None
+
+    def take(self, positions: Ints) -> "HeldOutRows":
+        parts = self.target.take(positions), self.answers.take(positions), self.weights[positions]
+        return HeldOutRows(*parts, None if self.groups is None else self.groups[positions])
 
 
 @dataclass(frozen=True)
@@ -58,3 +64,10 @@ class Estimate:
     metric_set: MetricSet
     held_out: HeldOutRows
     notes: list[str]
+
+    @property
+    def headline(self) -> Headline:
+        aside = (self.model, self.reference, self.held_out.target.guess)
+        rivals = {name: scores for name, scores in self.scores.items() if name not in aside}
+        metrics = [self.metric_set.lead_metric(), self.metric]
+        return headline_of(self.scores[self.model], rivals, self.differences, metrics)

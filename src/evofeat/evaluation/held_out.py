@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
 
 from evofeat.estimators.base import model_of
@@ -25,7 +26,9 @@ from evofeat.evaluation.scores.verdict import (
     unevolved_sentence,
 )
 from evofeat.evaluation.scores.wording import about, metric_title
+from evofeat.evaluation.split import Split
 from evofeat.evaluation.tasks.base import Answers
+from evofeat.evaluation.tasks.classes.cautions import few_found
 from evofeat.storage import PathLike
 
 _LEAST_SECONDS_FOR_EVIDENCE = 0.5
@@ -35,24 +38,24 @@ class HeldOut:
     """Made before the search, so that a checkpoint of other data or settings is refused at once.
 
     With `test` rows the final model is scored on them. Otherwise the whole search is repeated
-    in `n_folds` folds of `rows`.
+    in that many `folds` of `rows`, or on the earlier rows of a split.
     """
 
     def __init__(
         self,
         estimator: Any,
         rows: Rows,
-        n_folds: int,
+        folds: int | Split,
         test: Rows | None,
         seed: int,
         checkpoint: PathLike | None = None,
     ) -> None:
         self._name, self._test = estimator._method, test
+        self._split = folds if isinstance(folds, Split) else None
         models = rows.target.baselines(seed, getattr(estimator, "class_weight", None))
         if test is None:
-            self._validation = CrossValidation(
-                {self._name: clone(estimator), **models}, draw_folds(rows, n_folds, seed)
-            )
+            drawn = [folds.fold] if isinstance(folds, Split) else draw_folds(rows, folds, seed)
+            self._validation = CrossValidation({self._name: clone(estimator), **models}, drawn)
         else:
             self._validation = CrossValidation(models, [Fold(Part.whole(rows), Part.whole(test))])
         self._folder = (
@@ -88,6 +91,13 @@ class HeldOut:
         if len(folds) == 1 and workers.are_local:
             # So little is left to do that starting processes would take longer.
             workers = Workers()
+        groups = folds[0].test.source.groups
+        held_out = HeldOutRows(
+            paired.target,
+            Answers.joined(answers[self._name]),
+            paired.weights,
+            None if groups is None else np.concatenate([fold.test.units for fold in folds]),
+        )
         return Estimate(
             design=self._design(),
             n_folds=len(folds),
@@ -100,10 +110,8 @@ class HeldOut:
             differences={name: paired.differences(self._name, name) for name in paired.models[1:]},
             evidence=gather_evidence(fitted, folds, found, metric_set, metric, workers, seconds),
             metric_set=metric_set,
-            held_out=HeldOutRows(
-                paired.target, Answers.joined(answers[self._name]), paired.weights
-            ),
-            notes=self._notes(fitted, paired, results),
+            held_out=held_out,
+            notes=[*self._notes(fitted, paired, results), *few_found(held_out, metric_set)],
         )
 
     def _results(
@@ -129,6 +137,8 @@ class HeldOut:
         tested, rows = len(folds[0].test.positions), folds[0].train.source
         if self._test is not None:
             return f"{tested:,} rows of a separate test file"
+        if self._split is not None:
+            return self._split.design
         whole = "" if rows.groups is None else ", groups kept whole"
         if len(folds) == 1:
             return f"{tested:,} of {len(rows):,} rows held out from a second fit{whole}"
@@ -137,7 +147,15 @@ class HeldOut:
     def _notes(
         self, fitted: Any, paired: PairedScores, results: dict[str, Sequence[Result]]
     ) -> list[str]:
-        notes = self._validation.target.notes(model_of(fitted), fitted)
+        class_weight = getattr(fitted, "class_weight", None)
+        notes = self._validation.target.notes(model_of(fitted), class_weight)
+        notes += [] if self._split is None else self._split.notes
+        tested = [fold.test for fold in self._validation.folds]
+        if (
+            tested[0].source.groups is not None
+            and len({*np.concatenate([t.units for t in tested])}) == 1
+        ):
+            notes.append("The held-out rows are of one group. Other groups may score differently.")
         if not beats_guessing(paired.scores(self._name)):
             by = next(
                 metric_title(m) for m in paired.metric_set.overall if about(m).chance is not None

@@ -1,6 +1,7 @@
 """Rows with their outcome, and the outer folds that hold some of them out."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,12 +18,13 @@ _MOST_HELD_OUT = 50_000
 
 @dataclass(frozen=True)
 class Rows:
-    """A table and its outcome. `groups` holds whole-number codes."""
+    """A table and its outcome. `groups` holds whole-number codes, of any `group_names`."""
 
     X: Any
     target: Target
     weights: Floats | None = None
     groups: Ints | None = None
+    group_names: Sequence[str] = ()
 
     def __len__(self) -> int:
         return len(self.target.strata)

@@ -1,6 +1,7 @@
 """The report: one HTML file that needs no network and runs no script."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from markupsafe import Markup
 
@@ -8,14 +9,19 @@ from evofeat.estimators.base import ModelEstimator
 from evofeat.evaluation.estimate import Estimate
 from evofeat.evaluation.rows import Rows
 from evofeat.evaluation.scores import wording
+from evofeat.evaluation.validation.subgroups import Subgroup
 from evofeat.export.documents.html import formula_html, model_html
 from evofeat.export.documents.plot import effects_figure
 from evofeat.export.documents.templating import render
+from evofeat.model import characteristics
+from evofeat.model.effect_tables import summary_note, summary_table
+from evofeat.model.model import Model
 from evofeat.model.view import Effects
 from evofeat.model.wording import abbreviations, view_of
 from evofeat.report import feature_charts, score_charts
 from evofeat.report.drawing import chart
 from evofeat.report.features import Boxes, Histogram, Profile
+from evofeat.report.groups import group_section
 from evofeat.report.summary import Summary, summarise
 from evofeat.report.tasks.classes import section as class_section
 from evofeat.report.tasks.numbers import section as number_section
@@ -25,7 +31,8 @@ from evofeat.table.datasets.account import Account
 MOST_CLASSES = 30
 
 _ROOM_IN_A_CARD = 48
-_SECTIONS = {
+_MOST_CLASSES_IN_A_SUMMARY = 5
+SECTIONS = {
     "classes": class_section,
     "regression": number_section,
     "counts": number_section,
@@ -40,6 +47,7 @@ def report_html(
     estimate: Estimate | None = None,
     account: Account | None = None,
     cautions: Sequence[str] = (),
+    groups: Mapping[str, Mapping[str, Subgroup]] | None = None,
     command: str | None = None,
     seed: int | None = None,
 ) -> str:
@@ -59,7 +67,13 @@ def report_html(
         command=command,
         seed=seed,
         task=rows.target.task,
-        errors=estimate and _SECTIONS[rows.target.task](estimate.held_out, estimate.metric_set),
+        errors=estimate and SECTIONS[rows.target.task](estimate.held_out, estimate.metric_set),
+        groupings=[group_section(rows.target.task, *each) for each in (groups or {}).items()],
+        contrasts=contrasts_of(model),
+        characteristics=characteristics.training_table(model),
+        characteristics_note=characteristics.NOTE,
+        is_weighted=summary.is_weighted,
+        rows_name="held-out",
         shown_classes=shown,
         most_classes=MOST_CLASSES,
         model_view=Markup(model_html(model, summary.spans)),
@@ -72,6 +86,13 @@ def report_html(
         is_discrete=feature_charts.is_discrete,
         results=wording,
     )
+
+
+def contrasts_of(model: Model) -> dict[str, Any]:
+    """The table of `summary()`. Of very many classes it would fill the page."""
+    view = view_of(model)
+    rows = summary_table(view) if len(model.classes) <= _MOST_CLASSES_IN_A_SUMMARY else []
+    return {"rows": rows, "note": summary_note(view)}
 
 
 def _shown_classes(summary: Summary) -> dict[int, str]:

@@ -25,6 +25,8 @@ def test_those_of_amounts_equal_scikit_learns():
             "r2": reference.r2_score(*pair, **weighted),
             "rmse": reference.root_mean_squared_error(*pair, **weighted),
             "mae": reference.mean_absolute_error(*pair, **weighted),
+            "mean_error": np.average(COUNTS - 3 - X, weights=WEIGHTS),
+            "calibration_slope": sm.WLS(COUNTS, sm.add_constant(3 + X), WEIGHTS).fit().params[1],
             "explained_variance": reference.explained_variance_score(*pair, **weighted),
         }
     )
@@ -41,6 +43,21 @@ def test_the_deviance_explained_equals_statsmodels_with_an_exposure_and_weights(
     found = scores(Counts(COUNTS, EXPOSURE), Answers(means), WEIGHTS)
     assert found["deviance_explained"] == pytest.approx(1 - fitted.deviance / fitted.null_deviance)
     assert found["observed_to_expected"] == pytest.approx(1)
+
+
+def test_the_slope_of_counts_equals_statsmodels():
+    found = scores(Counts(COUNTS, EXPOSURE), Answers(np.exp(X) * EXPOSURE), WEIGHTS)
+    given = {"exposure": EXPOSURE, "freq_weights": WEIGHTS}
+    fitted = sm.GLM(COUNTS, sm.add_constant(X), sm.families.Poisson(), **given).fit()
+    assert found["calibration_slope"] == pytest.approx(fitted.params[1], rel=1e-6)
+
+
+def test_the_slope_of_survival_equals_statsmodels_with_ties():
+    times, events = (EXPOSURE * np.exp(-X / 2)).round(1), COUNTS > 1
+    answers = Answers(X, 0.7 ** np.exp(X)[:, None])
+    found = scores(Survival(times, events, (2.0,)), answers, np.ones(200))
+    fitted = sm.PHReg(times, X[:, None], events, ties="efron").fit()
+    assert found["calibration_slope"] == pytest.approx(fitted.params[0], rel=1e-5)
 
 
 def test_a_scoring_of_classes_is_refused():

@@ -1,5 +1,8 @@
 """`evofeat evaluate`."""
 
+import hashlib
+import shlex
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -8,10 +11,21 @@ from evofeat.cli.importing import importing
 from evofeat.cli.options import Json, ModelPath
 from evofeat.cli.output import print_json, tell_notes
 from evofeat.cli.table_options import Data, Weight, with_reading_options
+from evofeat.escaping import printable
+from evofeat.storage import check_writable, write_atomically
 from evofeat.table.options import ReadOptions
 
 By = Annotated[
-    str | None, typer.Option(metavar="COL", help="Also score each level of this column.")
+    list[str] | None,
+    typer.Option(
+        metavar="COL",
+        help="Also score each level of this column, each period as in date:quarter, or each band "
+        "as in age:40,60. Repeatable.",
+    ),
+]
+Out = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Write a report, validation.html, to this folder."),
 ]
 Target = Annotated[
     str | None, typer.Option(metavar="COL", help="The labels. By default the model's target.")
@@ -24,28 +38,46 @@ Group = Annotated[
 
 @with_reading_options
 def evaluate(
+    context: typer.Context,
     model: ModelPath,
     data: Data,
     by: By = None,
     target: Target = None,
     group: Group = None,
     weight: Weight = None,
+    out: Out = None,
     as_json: Json = False,
     *,
     reading: ReadOptions,
 ) -> None:
-    """Score a saved model on labelled rows, with 95% intervals."""
+    """Validate a saved model on labelled rows: scores, calibration, groups and drift."""
     with importing():
+        from evofeat.cli.outputs import check_folder
         from evofeat.cli.reading import read_rows_for
-        from evofeat.evaluation.assessment import assess
+        from evofeat.evaluation.validation.assessment import assess
         from evofeat.model.file import load_model
         from evofeat.table.datasets.labelled import ScoringRoles
 
-    fitted, roles = load_model(model)[0], ScoringRoles(target, group, weight, by)
-    rows, texts = read_rows_for(fitted, data, reading, roles)
-    assessment = assess(fitted, rows, None if by is None else texts[by])
+    fitted, settings = load_model(model)
+    report = None if out is None else out / "validation.html"
+    if report:
+        check_folder(report.parent)
+        check_writable(report)
+    rows, table = read_rows_for(
+        fitted, data, reading, ScoringRoles(target, group, weight, by or ())
+    )
+    assessment = assess(fitted, rows, table.groupings, settings.get("class_weight"))
     tell_notes([], assessment.notes)
+    if report:
+        with importing():
+            from evofeat.report.validation import validation_html
+
+        command = shlex.join(["evofeat", *(context.obj or ())])
+        facts = {"Command": command, "Model": str(model), "Data": data}
+        facts["The model's SHA-256"] = hashlib.sha256(model.read_bytes()).hexdigest()
+        html = validation_html(assessment, fitted.points(rows.X), facts, table.notes)
+        write_atomically(report, html.encode(errors="backslashreplace"))
     if as_json:
-        print_json(assessment.to_dict())
+        print_json(assessment.to_dict() | {"report_file": report})
     else:
-        print(assessment)
+        print(assessment, *[printable(f"Saved {report}")] * bool(report), sep="\n\n")

@@ -50,6 +50,10 @@ Folds = Annotated[
 Test = Annotated[
     str | None, typer.Option(metavar="DATA", help="Score on this labelled file in place of folds.")
 ]
+SplitBy = Annotated[
+    str | None,
+    typer.Option(metavar="COL", help="Hold out the latest rows by this date or number."),
+]
 Out = Annotated[
     Path, typer.Option(metavar="DIR", help="The folder for model.json and report.html.")
 ]
@@ -80,6 +84,7 @@ def fit(
     threshold: Threshold = None,
     folds: Folds = None,
     test: Test = None,
+    split_by: SplitBy = None,
     seed: Seed = 0,
     jobs: Jobs = -1,
     time: Time = None,
@@ -90,10 +95,11 @@ def fit(
     *,
     reading: ReadOptions,
 ) -> None:
-    """Search for a model, save it, and say whether evolution helped."""
+    """Search for a model, save it, and say how well it does on new rows."""
     started = monotonic()
-    if folds is not None and test is not None:
-        raise EvofeatError("Give either --folds or --test, not both.")
+    designs = {"--folds": folds, "--test": test, "--split-by": split_by}
+    if len(given := [name for name, value in designs.items() if value is not None]) > 1:
+        raise EvofeatError(f"Give either {given[0]} or {given[1]}, not both.")
     with importing():
         from evofeat.cli.constraints import Constraints
         from evofeat.cli.decision import Decision
@@ -119,6 +125,7 @@ def fit(
         positive,
         special or (),
         methods.takes_dates,
+        split_by,
     )
     rows, table = read_training(data, reading, roles, horizons)
     constraints = Constraints(max_effects, increasing, decreasing, require, weight_kind, horizons)

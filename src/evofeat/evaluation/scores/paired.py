@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
+from msgspec.structs import astuple
 
 from evofeat.arrays import Floats, Ints
 from evofeat.evaluation.rows import Part
@@ -65,6 +66,8 @@ class PairedScores:
         self.target = parts[0].source.target.take(np.concatenate([p.positions for p in parts]))
         self.weights = np.concatenate([part.weights for part in parts])
         self._units = np.unique(np.concatenate([p.units for p in parts]), return_inverse=True)[1]
+        if not self._units.any():  # The intervals are then for this one group.
+            self._units = np.arange(len(self.weights))
         self._test_to_train = test_to_train
         self._records = {name: _ModelScores(self, given) for name, given in answers.items()}
 
@@ -82,7 +85,11 @@ class PairedScores:
 
     def scores(self, model: str) -> dict[str, Interval]:
         spreads = self._spreads(model, None)
-        return {name: self._interval(model, name, spread) for name, spread in spreads.items()}
+        scores = {name: self._interval(model, name, spread) for name, spread in spreads.items()}
+        if "gini" in scores:  # So that its interval is that of the AUC.
+            ends = astuple(scores["auc"])
+            scores["gini"] = Interval(*(end if end is None else 2 * end - 1 for end in ends))
+        return scores
 
     def differences(self, model: str, other: str) -> dict[str, Difference]:
         return {
@@ -106,6 +113,8 @@ class PairedScores:
         return jackknife(float(values.mean()), _contrast([r.replicates[metric] for r in records]))
 
     def _interval(self, model: str, metric: str, spread: Spread) -> Interval:
+        if about(metric).kind == "ratio":
+            return spread.ratio_interval()
         if not is_bounded(metric):
             most = 1.0 if about(metric).kind == "explained" else math.inf
             return spread.interval(0.0 if is_loss(metric) else -math.inf, most)

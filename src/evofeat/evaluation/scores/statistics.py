@@ -51,6 +51,13 @@ class Spread:
             self.value, max(least, self.value - self.margin), min(most, self.value + self.margin)
         )
 
+    def ratio_interval(self) -> Interval:
+        """Symmetric on the scale of logarithms, so that it stays above 0."""
+        if not self.is_known or self.value <= 0:
+            return Interval(self.value)
+        factor = math.exp(min(self.margin / self.value, 100))
+        return Interval(self.value, self.value / factor, self.value * factor)
+
     def difference(self, most: float = math.inf) -> Difference:
         """`most` is the largest difference that the metric allows, either way."""
         if self.is_known:

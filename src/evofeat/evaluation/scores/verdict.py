@@ -43,9 +43,9 @@ def judge(
     facts = (
         f"held-out {title}{direction} was {score_text(metric, own[metric].value)}, against "
         f"{score_text(metric, other[metric].value)} for {reference} on the original columns, "
-        f"a difference of {_difference_text(metric, difference)}"
+        f"a difference of {difference_text(metric, difference)}"
     )
-    verdict = _side(metric, difference)
+    verdict = side_of(metric, difference)
     if verdict == "better" and not beats_guessing(own):
         # On random labels, a search that keeps nothing beats a learner that fits the noise.
         opening = _OPENINGS["inconclusive"]
@@ -53,14 +53,14 @@ def judge(
     return verdict, f"{_OPENINGS[verdict]}: {facts}."
 
 
-def _side(metric: str, difference: Difference) -> Verdict:
+def side_of(metric: str, difference: Difference) -> Verdict:
     """The side of 0 on which the whole 95% interval lies."""
     if difference.low is None or difference.high is None or difference.low <= 0 <= difference.high:
         return "inconclusive"
     return "better" if (difference.value > 0) != is_loss(metric) else "worse"
 
 
-def _difference_text(metric: str, difference: Difference) -> str:
+def difference_text(metric: str, difference: Difference) -> str:
     value = change_text(metric, difference.value) + " points" * is_share(metric)
     if difference.low is None or difference.high is None:
         return f"{value} (too few rows for an interval)"
@@ -68,10 +68,14 @@ def _difference_text(metric: str, difference: Difference) -> str:
     return f"{value} (95% interval {low} to {high})"
 
 
-def unevolved_sentence(metric: str, score: Interval) -> str:
-    interval = ""
-    if score.low is not None and score.high is not None:
-        low, high = score_text(metric, score.low), score_text(metric, score.high)
-        interval = f" (95% interval {low} to {high})"
+def with_interval(metric: str, score: Interval) -> str:
     value = score_text(metric, score.value)
-    return f"Nothing was evolved; held-out {metric_title(metric)} was {value}{interval}."
+    if score.low is None or score.high is None:
+        return value
+    low, high = score_text(metric, score.low), score_text(metric, score.high)
+    return f"{value} (95% interval {low} to {high})"
+
+
+def unevolved_sentence(metric: str, score: Interval) -> str:
+    held_out = f"held-out {metric_title(metric)} was {with_interval(metric, score)}"
+    return f"Nothing was evolved; {held_out}."

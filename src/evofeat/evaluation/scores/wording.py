@@ -10,14 +10,16 @@ DIGITS_OF_A_TIE = 12
 class Metric(NamedTuple):
     """A share is shown as a percentage, a fraction runs from 0 to 1, and a loss should be low.
 
-    An error is a loss in the outcome's own unit, and what is explained is at most 1.
+    An error is a loss in the outcome's own unit, as a bias is. What is explained is at most 1.
     `chance` is the score of guessing, for a metric that can show that a model does better.
+    `ideal` is the score of a calibrated model, for a metric that can miss it on either side.
     """
 
-    kind: Literal["share", "fraction", "loss", "error", "explained", "gain"]
+    kind: Literal["share", "fraction", "loss", "error", "explained", "ratio", "bias", "gain"]
     meaning: str = ""
     title: str = ""
     chance: float | None = None
+    ideal: float | None = None
 
 
 METRICS = {
@@ -33,6 +35,12 @@ METRICS = {
         "and the best is 1.",
         "AUC",
         chance=0.5,
+    ),
+    "gini": Metric("explained", "Twice the AUC, less 1. Guessing gives 0.", "Gini"),
+    "ks": Metric(
+        "fraction",
+        "The widest gap, at any threshold, between the shares of positive and other rows above it.",
+        "KS",
     ),
     "log_loss": Metric(
         "loss",
@@ -67,7 +75,15 @@ METRICS = {
         chance=0.5,
     ),
     "brier": Metric("loss", "The mean squared error of the risks. Lower is better.", "Brier score"),
-    "observed_to_expected": Metric("gain", "What happened over what was predicted. The best is 1."),
+    "observed_to_expected": Metric(
+        "ratio", "What happened over what was predicted. The best is 1.", ideal=1.0
+    ),
+    "mean_error": Metric("bias", "The mean of observed less predicted. The best is 0.", ideal=0.0),
+    "calibration_slope": Metric(
+        "gain",
+        "The best is 1. Below it the predictions are too extreme, and above it too timid.",
+        ideal=1.0,
+    ),
 }
 """Every metric of every task, in the order in which they are shown."""
 
@@ -99,14 +115,16 @@ def amount_text(value: float, sign: str = "") -> str:
 
 
 def score_text(metric: str, value: float) -> str:
-    if about(metric).kind == "error":
+    if about(metric).kind in ("error", "bias"):
         return amount_text(value)
+    if metric == "brier":  # Of a rare event, it is small for any model.
+        return f"{value:.4f}"
     return f"{value:.1%}" if is_share(metric) else f"{value:z.3f}"
 
 
 def change_text(metric: str, value: float) -> str:
     """A difference with its sign; that of a share is in percentage points."""
-    if about(metric).kind == "error":
+    if about(metric).kind in ("error", "bias"):
         return amount_text(value, "+")
     value = round(value, DIGITS_OF_A_TIE) or 0.0
     value, decimals = (100 * value, 1) if is_share(metric) else (value, 3)

@@ -63,6 +63,10 @@ class MetricSet(ABC):
     def main_metric(self, is_linear: bool = False) -> str:
         """The metric by which models are compared: the user's choice, or the task's own."""
 
+    def lead_metric(self) -> str:
+        """The metric that says how good a model is, in the headline."""
+        return self.main_metric()
+
     def check(self) -> None:  # noqa: B027
         """Refuse, before any fit, a choice of metric that cannot work."""
 
@@ -147,8 +151,8 @@ class Target(ABC):
         """What describes the target, as JSON values."""
         return {}
 
-    def notes(self, model: Model, estimator: Any = None) -> list[str]:
-        """What a reader of the model's scores on these rows should know."""
+    def notes(self, model: Model, class_weight: Any = None) -> list[str]:
+        """What a reader of the scores should know, given the `class_weight` of the model's fit."""
         return []
 
 

@@ -73,6 +73,7 @@ class Additive(Scorer, frozen=True, tag="additive", omit_defaults=True):
     points: Points | None = None
 
     is_sum: ClassVar[bool] = True
+    can_rescale: ClassVar[bool] = True
     uses_fills: ClassVar[bool] = False
 
     def codes(self) -> Mapping[int, Sequence[float]]:
@@ -175,12 +176,13 @@ class Additive(Scorer, frozen=True, tag="additive", omit_defaults=True):
     def rescaled(self, slope: float, shifts: Sequence[float]) -> "Additive":
         def changed(entry: Entry) -> Entry:
             adds, low, high = (scaled(part, slope) for part in (entry.adds, entry.low, entry.high))
-            return Entry(adds, entry.rows, low, high, entry.points)
+            return replace(entry, adds=adds, low=low, high=high)
 
-        card = self.points and Points(scaled([self.points.log_odds], slope)[0], self.points.base)
+        if card := self.points:  # The points stay, so they no longer follow any scaling.
+            card = replace(card, log_odds=scaled([card.log_odds], slope)[0], scaling=None)
         starts = scaled(np.add(shifts, np.multiply(slope, self.intercepts)), 1)
         effects = tuple(effect.changed(changed) for effect in self.effects)
-        return Additive(starts, effects, self.rows, self.special, card)
+        return replace(self, intercepts=starts, effects=effects, points=card)
 
     def check(self, n_levels: Sequence[int], n_classes: int) -> None:
         n_scores = n_classes if n_classes > 2 else 1

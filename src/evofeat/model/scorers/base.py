@@ -50,6 +50,8 @@ class Scorer(msgspec.Struct, frozen=True, tag_field="kind"):
     """If false, it has its own rule for missing values, and fills serve `transform` alone."""
     is_protected: ClassVar[bool] = True
     """Whether an operation with no result gives 0. If not, the row has no prediction."""
+    can_rescale: ClassVar[bool] = False
+    """Whether it has an intercept and a slope, for `rescaled` to change."""
     recalls_rows: ClassVar[bool] = False
     """Whether it may answer a training row with that row's own class, as a lookup would."""
     notice: ClassVar[str] = ""
@@ -116,7 +118,7 @@ class Scorer(msgspec.Struct, frozen=True, tag_field="kind"):
         return self
 
     def rescaled(self, slope: float, shifts: Sequence[float]) -> Self:
-        """Of a sum: each score becomes its shift plus `slope`, which is above 0, times itself."""
+        """Each score becomes its shift plus `slope`, which is above 0, times itself."""
         raise NotImplementedError
 
     def check(self, n_levels: Sequence[int], n_classes: int) -> None:

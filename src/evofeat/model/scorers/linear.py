@@ -55,6 +55,7 @@ class Linear(Scorer, frozen=True, tag="linear"):
     floor: float = 0.0
 
     is_sum: ClassVar[bool] = True
+    can_rescale: ClassVar[bool] = True
 
     @property
     def log_odds_class(self) -> int | None:

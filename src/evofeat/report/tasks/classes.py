@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
-
-from evofeat.report.drawing import ACCENT, GREY, HALF_WIDTH, chart, short
-from evofeat.report.tasks.mistakes import Calibration, ClassPredictions, mistakes
+from evofeat.evaluation.tasks.classes.metrics import class_risks
+from evofeat.evaluation.validation.risks import Risks
+from evofeat.report.risk_charts import RARE, calibration_chart
+from evofeat.report.tasks.mistakes import ClassPredictions, mistakes
 
 
 def section(held_out: Any, metric_set: Any) -> dict[str, Any]:
@@ -15,30 +14,13 @@ def section(held_out: Any, metric_set: Any) -> dict[str, Any]:
     predictions = ClassPredictions(labels, answers.proba, answers.predicted, held_out.weights)
     found = mistakes(predictions, metric_set.positive, metric_set.facts()["threshold"])
     positive = None if metric_set.positive is None else classes[metric_set.positive]
+    risks = Risks(*class_risks(labels, answers.proba, metric_set.positive), held_out.weights)
+    subject = "the likeliest class" if positive is None else positive
     return {
         "template": "classes.html",
         "classes": classes,
         "positive": positive,
         "mistakes": found,
-        "calibration": calibration_chart(found.calibration, positive),
+        "calibration": calibration_chart(risks, f"probability given to {subject}"),
+        "is_rare": 0 < risks.observed < RARE,
     }
-
-
-@chart("Probabilities given against how often they came true")
-def calibration_chart(calibration: Calibration, positive: str | None) -> Figure:
-    figure = Figure((HALF_WIDTH, 3.4))
-    axes = figure.subplots()
-    axes.plot([0, 1], [0, 1], color=GREY, linestyle="--", linewidth=1)
-    observed, low, high = zip(
-        *((o.value, o.low, o.high) for o in calibration.observed), strict=True
-    )
-    axes.vlines(calibration.predicted, low, high, ACCENT, alpha=0.4)
-    areas = 14 + 110 * calibration.weights / calibration.weights.max()
-    axes.scatter(calibration.predicted, observed, areas, ACCENT, linewidths=0, clip_on=False)
-    given = "the likeliest class" if positive is None else short(positive)
-    axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
-    axes.set(xlabel=f"probability given to {given}", ylabel="how often it came true")
-    for side in (axes.xaxis, axes.yaxis):
-        side.set_major_formatter(PercentFormatter(1))
-    axes.grid()
-    return figure

@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from evofeat.arrays import Floats
+from evofeat.evaluation.validation.risks import equal_groups
 from evofeat.report.drawing import ACCENT, GREY, HALF_WIDTH, WARM, chart
 from evofeat.report.features import MOST_POINTS, plotted_range
-from evofeat.report.tasks.risk_groups import equal_groups
 
 _ROWS_FOR_TEN_GROUPS = 200
 

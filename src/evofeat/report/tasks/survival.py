@@ -8,9 +8,9 @@ from matplotlib.ticker import PercentFormatter
 
 from evofeat.arrays import Floats
 from evofeat.evaluation.scores.statistics import Interval, wilson
+from evofeat.evaluation.validation.risks import equal_groups
 from evofeat.outcomes.survival_curves import StepCurve, kaplan_meier
 from evofeat.report.drawing import ACCENT, GREY, HALF_WIDTH, WARM, chart
-from evofeat.report.tasks.risk_groups import equal_groups
 
 _EVENTS_FOR_FOUR_GROUPS = 80
 _MOST_HORIZONS = 4

@@ -15,7 +15,7 @@ class ColumnAccount(msgspec.Struct, frozen=True):
 
     name: str
     type: str  # numeric, categorical, date, text, empty or unread
-    role: str  # feature, target, group, weight, exposure, follow-up, dropped or left out
+    role: str  # feature, target, group, weight, exposure, follow-up, split-by, dropped or left out
     gaps: int = 0
     distinct: int = 0
     levels: dict[str, int] | None = None

@@ -68,6 +68,10 @@ class SchemaReader:
         """The markers of a gap in a column: the user's, and the training file's."""
         return self._markers.of(name)
 
+    def date_order(self, name: str) -> str | None:
+        """Which of day and month comes first in a column, if that is known."""
+        return self._stated_order or self._grid.date_orders.get(name)
+
     def collector(self, name: str) -> CellCollector:
         return collector_for(self._grid, self._position[name])
 

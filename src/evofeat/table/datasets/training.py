@@ -15,7 +15,7 @@ from evofeat.table.datasets.account import Account, counts_of, describe_column
 from evofeat.table.datasets.checks import column_warnings, count_repeated, date_warnings
 from evofeat.table.datasets.codes import Codes, code_warnings, named_codes
 from evofeat.table.datasets.outcome import Outcome, outcome_of, stated_task
-from evofeat.table.datasets.roles import groups_in, weights_in
+from evofeat.table.datasets.roles import groups_in, order_in, weights_in
 from evofeat.table.grid import Grid, shown
 from evofeat.table.layout.columns import Purpose
 from evofeat.table.options import ReadOptions
@@ -45,24 +45,26 @@ class Roles:
     event: str | None = None
     special: Sequence[str] = ()
     takes_dates: bool = True
+    split_by: str | None = None
 
 
 @dataclass(frozen=True)
 class TrainingTable:
     """The labelled rows. ``obstacles`` say why no model can be fitted to them, if so.
 
-    ``groups`` holds positions in ``group_keys``, the folded text of each group.
+    ``groups`` holds positions in ``group_names``, and ``order`` the column of `--split-by`.
     """
 
     X: pd.DataFrame
     y: pd.Series
     groups: Ints | None
-    group_keys: list[str]
+    group_names: list[str]
     weights: Floats | None
     account: Account
     obstacles: list[str]
     outcome: Outcome
     codes: Codes
+    order: pd.Series | None = None
 
 
 def read_training_table(location: Location, options: ReadOptions, roles: Roles) -> TrainingTable:
@@ -81,10 +83,10 @@ def read_training_table(location: Location, options: ReadOptions, roles: Roles) 
             table = _labelled(table, unlabelled, grid)
         groups, keys = groups_in(table[holder["group"]]) if "group" in holder else (None, [])
         weights = weights_in(table[holder["weight"]]) if "weight" in holder else None
-        if roles.takes_dates:
-            convert_dates(
-                table, [name for name in table if name not in role_of], options.dates, grid
-            )
+        dated = [name for name in table if name not in role_of and roles.takes_dates]
+        dated += [name for name, role in role_of.items() if role == "split-by"]
+        convert_dates(table, dated, options.dates, grid)
+        order = order_in(table[holder["split-by"]]) if "split-by" in holder else None
     columns = {str(name): values for name, values in table.items()}
     features = _features(columns, role_of, grid, roles.takes_dates)
     X = pd.DataFrame(features, index=table.index, copy=False)
@@ -121,12 +123,13 @@ def read_training_table(location: Location, options: ReadOptions, roles: Roles) 
         warnings=obstacles or _warnings(features, y, beside, outcome.task, codes, repeated),
     )
     attach_origin(X, grid, options, Origin(tuple(grid.names), holder["target"]))
-    return TrainingTable(X, y, groups, keys, weights, account, obstacles, outcome, codes)
+    return TrainingTable(X, y, groups, keys, weights, account, obstacles, outcome, codes, order)
 
 
 def _assign(roles: Roles, grid: Grid) -> dict[str, str]:
     named = [("target", roles.target), ("group", roles.group), ("weight", roles.weight)]
     named += [("exposure", roles.exposure), ("follow-up", roles.follow_up)]
+    named += [("split-by", roles.split_by)]
     role_of: dict[str, str] = {}
     for role, given in [*named, *(("dropped", name) for name in roles.drop)]:
         if given is not None:

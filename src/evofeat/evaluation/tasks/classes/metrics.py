@@ -14,6 +14,7 @@ from evofeat.evaluation.scores.wording import metric_title, score_text
 from evofeat.evaluation.tasks.base import Answers, Metrics, MetricSet, weighted_mean
 from evofeat.evaluation.tasks.classes.scorers import ClassScorer, score_answers
 from evofeat.model.model import OperatingPoint
+from evofeat.outcomes.calibration import RiskCalibration
 
 _SMALLEST_PROBABILITY = np.finfo(np.float64).eps
 _OF_ONE = ("sensitivity", "specificity", "precision", "average_precision")
@@ -47,6 +48,9 @@ class ClassMetricSet(MetricSet):
 
     def main_metric(self, is_linear: bool = False) -> str:
         return self.scoring_name or ("log_loss" if is_linear else "accuracy")
+
+    def lead_metric(self) -> str:
+        return self.scoring_name or ("auc" if len(self.classes) == 2 else "accuracy")
 
     def facts(self) -> dict[str, Any]:
         positive = None if self.positive is None else self.classes.tolist()[self.positive]
@@ -114,6 +118,13 @@ class ClassMetricSet(MetricSet):
         return _OWN_NAME_OF | (_OWN_NAME_FOR_TWO_CLASSES if agrees else {})
 
 
+def class_risks(labels: Ints, proba: Floats, positive: int | None) -> tuple[Bools, Floats]:
+    """Whether each row is of the positive class, or else of its likeliest, and that probability."""
+    if positive is None:
+        return proba.argmax(axis=1) == labels, proba.max(axis=1)
+    return labels == positive, proba[:, positive]
+
+
 class ClassMetrics(Metrics):
     """Sorts the predictions once, so that scoring them under many weightings is cheap."""
 
@@ -126,10 +137,11 @@ class ClassMetrics(Metrics):
 
     def __call__(self, weights: Floats) -> dict[str, float]:
         positive = self._metric_set.positive
+        auc = self._auc(weights)
         scores = {
             "accuracy": weighted_mean(self._is_right, weights),
             "balanced_accuracy": self._balanced_accuracy(weights),
-            "auc": self._auc(weights),
+            "auc": auc,
             "log_loss": weighted_mean(self._losses, weights),
         }
         if positive is not None:
@@ -137,6 +149,8 @@ class ClassMetrics(Metrics):
             for name in ("sensitivity", "specificity", "precision"):
                 scores[name] = weighted_mean(agrees, weights * self.rows_behind(name))
             scores["average_precision"] = self._average_precision(positive, weights)
+            scores["ks"] = self._ks(positive, weights)
+        scores |= {"gini": 2 * auc - 1, **self._of_calibration(weights)}
         if self._metric_set.needs_scorer:
             scores[str(self._metric_set.scoring_name)] = self._users_score(weights)
         return scores
@@ -162,6 +176,41 @@ class ClassMetrics(Metrics):
             return np.full(len(self._labels), np.nan)
         of_truth = self._answers.proba[np.arange(len(self._labels)), self._labels]
         return -np.log(np.maximum(of_truth, _SMALLEST_PROBABILITY))
+
+    @cached_property
+    def _risks(self) -> tuple[Bools, Floats]:
+        assert self._answers.proba is not None
+        return class_risks(self._labels, self._answers.proba, self._metric_set.positive)
+
+    @cached_property
+    def _calibration(self) -> RiskCalibration:
+        return RiskCalibration(*self._risks)
+
+    @cached_property
+    def _squared_errors(self) -> Floats:
+        """Of the positive class, or else summed over the classes."""
+        proba, (happened, risks) = self._answers.proba, self._risks
+        if proba is None or self._metric_set.positive is not None:
+            return (happened - risks) ** 2
+        return (proba**2).sum(axis=1) + 1 - 2 * proba[np.arange(len(proba)), self._labels]
+
+    def _of_calibration(self, weights: Floats) -> dict[str, float]:
+        if self._answers.proba is None:
+            return dict.fromkeys(["brier", "observed_to_expected", "calibration_slope"], math.nan)
+        observed, expected = (weighted_mean(values, weights) for values in self._risks)
+        return {
+            "brier": weighted_mean(self._squared_errors, weights),
+            "observed_to_expected": observed / expected if expected > 0 else math.nan,
+            "calibration_slope": self._calibration.slope(weights),
+        }
+
+    def _ks(self, positive: int, weights: Floats) -> float:
+        if self._answers.proba is None:
+            return math.nan
+        members, others = (counts.cumsum() for counts in self._by_rank(positive, weights))
+        if not (members[-1] and others[-1]):
+            return math.nan
+        return float(np.abs(members / members[-1] - others / others[-1]).max())
 
     def _balanced_accuracy(self, weights: Floats) -> float:
         totals = np.bincount(self._labels, weights)

@@ -115,7 +115,7 @@ class Classes(Target):
     def facts(self, model: Model) -> dict[str, Any]:
         return {"classes": self.classes.tolist()}
 
-    def notes(self, model: Model, estimator: Any = None) -> list[str]:
+    def notes(self, model: Model, class_weight: Any = None) -> list[str]:
         notes, n_known = [], len(model.classes)
         if unknown := self.classes[n_known:].tolist():
             count, listed = (self.labels >= n_known).sum(), ", ".join(map(repr, unknown[:5]))
@@ -123,10 +123,11 @@ class Classes(Target):
                 f"The model never saw the class of {count:,} of the rows ({listed}); they are "
                 "errors."
             )
-        if getattr(estimator, "class_weight", None) is not None:
+        if class_weight is not None and model.recalibration is None:
             notes.append(
                 "class_weight shifts the probabilities towards the classes that it favours, so "
-                "they are not the chances of real rows. A threshold leaves them as they are."
+                "they are no longer risks, the chances of real rows. To find more of a class "
+                "and keep the risks, fit with --threshold instead."
             )
         return notes
 

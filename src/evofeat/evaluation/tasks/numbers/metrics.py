@@ -11,6 +11,8 @@ from sklearn.metrics import get_scorer
 from evofeat.arrays import Floats
 from evofeat.errors import EvofeatError
 from evofeat.evaluation.tasks.base import Answers, Metrics, MetricSet, weighted_mean
+from evofeat.outcomes.calibration import least_squares_line, likeliest_line
+from evofeat.outcomes.poisson import Poisson
 from evofeat.replay import ReplayRegressor
 
 _OWN_NAME_OF = {
@@ -74,6 +76,10 @@ class _NumberMetrics(Metrics):
         }
         if "deviance_explained" in self._metric_set.overall:
             scores = self._of_counts(weights) | scores
+        else:
+            line = least_squares_line(self._observed, self._predicted, weights)
+            scores["mean_error"] = weighted_mean(errors, weights)
+            scores["calibration_slope"] = line.slope
         if chosen not in scores:
             try:
                 score = self._metric_set.users_score(self._observed, self._predicted, weights)
@@ -93,14 +99,18 @@ class _NumberMetrics(Metrics):
         """The deviance is set against that of one rate for all these rows."""
         mean, exposure = self._mean(weights), self._exposure
         if not mean > 0:
-            return {"deviance_explained": np.nan, "observed_to_expected": np.nan}
+            return dict.fromkeys(
+                ["deviance_explained", "observed_to_expected", "calibration_slope"], np.nan
+            )
         by_rate = mean if exposure is None else mean * exposure / weighted_mean(exposure, weights)
         # A forest can predict 0, which one count would make infinitely wrong.
         predicted = np.maximum(self._predicted, _LEAST_SHARE_OF_THE_MEAN * by_rate)
         own, null = (weights @ poisson_deviances(self._observed, m) for m in (predicted, by_rate))
+        family = Poisson(self._observed, weights, offset=np.log(by_rate))
         return {
             "deviance_explained": float(1 - own / null) if null > 1e-12 * mean else np.nan,
             "observed_to_expected": mean / weighted_mean(predicted, weights),
+            "calibration_slope": likeliest_line(family, np.log(predicted / by_rate)).slope,
         }
 
 

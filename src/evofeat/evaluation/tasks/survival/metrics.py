@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from evofeat.arrays import Floats
+from evofeat.arrays import Bools, Floats
 from evofeat.errors import EvofeatError
 from evofeat.evaluation.tasks.base import Answers, Metrics, MetricSet, weighted_mean
+from evofeat.outcomes.calibration import likeliest_line
 from evofeat.outcomes.concordance import Concordance
+from evofeat.outcomes.cox import Cox
 from evofeat.outcomes.survival_curves import RiskSets, StepCurve, share
 
 
@@ -55,29 +57,44 @@ class _SurvivalMetrics(Metrics):
 
     def __call__(self, weights: Floats) -> dict[str, float]:
         brier = ratio = np.nan
-        known = self._known_weights(weights)
+        known = known_weights(self._sets, self._times, self._events, self._horizon, weights)
         if self._risks is not None and known is not None:
             happened = self._events & (self._times <= self._horizon)
             brier = weighted_mean((happened - self._risks) ** 2, known)
             expected = weighted_mean(self._risks, weights)
             ratio = weighted_mean(happened, known) / expected if expected > 0 else np.nan
-        concordance = self._concordance(weights)
-        return {"concordance": concordance, "brier": brier, "observed_to_expected": ratio}
+        return {
+            "concordance": self._concordance(weights),
+            "brier": brier,
+            "observed_to_expected": ratio,
+            "calibration_slope": self._slope(weights),
+        }
 
     def rows_behind(self, metric: str) -> Any:
         return self._events
 
-    def _known_weights(self, weights: Floats) -> Floats | None:
-        """Graf's: a row whose fate by the horizon is known stands in for those censored before.
+    def _slope(self, weights: Floats) -> float:
+        """That of a Cox model on the logarithm of the predicted cumulative hazard."""
+        rows = weights > 0
+        if self._risks is None or not self._events[rows].any():
+            return np.nan
+        scores = np.log(-np.log1p(-self._risks[rows].clip(1e-15, 1 - 1e-15)))
+        family = Cox(self._times[rows], self._events[rows], weights[rows])
+        return likeliest_line(family, scores).slope
 
-        A row that is censored at the very time of an event, or at the horizon, outlived it. None
-        if the last rows are censored before the horizon, so that none can stand in for them.
-        """
-        sets, times, events = self._sets, self._times, self._events
-        exposed = sets.followed(weights) - sets.ending(weights * events)
-        staying = (1 - share(sets.ending(weights * ~events), exposed)).clip(0)
-        uncensored = StepCurve(sets.times, np.cumprod(staying))
-        just_before = np.nextafter(np.minimum(times, self._horizon), -np.inf)
-        is_known = events | (times >= self._horizon)
-        known = share(weights * is_known, uncensored.at(just_before))
-        return known if known.sum() > (1 - 1e-6) * weights.sum() else None
+
+def known_weights(
+    sets: RiskSets, times: Floats, events: Bools, horizon: float, weights: Floats
+) -> Floats | None:
+    """Graf's: a row whose fate by the horizon is known stands in for those censored before.
+
+    A row that is censored at the very time of an event, or at the horizon, outlived it. None
+    if the last rows are censored before the horizon, so that none can stand in for them.
+    """
+    exposed = sets.followed(weights) - sets.ending(weights * events)
+    staying = (1 - share(sets.ending(weights * ~events), exposed)).clip(0)
+    uncensored = StepCurve(sets.times, np.cumprod(staying))
+    just_before = np.nextafter(np.minimum(times, horizon), -np.inf)
+    is_known = events | (times >= horizon)
+    known = share(weights * is_known, uncensored.at(just_before))
+    return known if known.sum() > (1 - 1e-6) * weights.sum() else None
