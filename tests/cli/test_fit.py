@@ -14,19 +14,6 @@ from tests.cli.program import QUICK_GAP, patients, run, written
 BASELINES = ["logistic regression", "random forest", "gradient boosting", "majority class"]
 
 
-@pytest.fixture
-def fit(tmp_path, monkeypatch):
-    """Runs `evofeat fit` on a table. Reports, which are slow to draw, are left blank."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("evofeat.report.page.report_html", lambda *_, **__: "blank")
-
-    def fit(*options, table=None):
-        data = written(patients() if table is None else table, "data.csv")
-        return run("fit", data, "--out", "run", "--jobs", 1, *options)
-
-    return fit
-
-
 def test_the_default_fit_prints_a_model_scores_and_a_verdict_and_writes_a_report(tmp_path):
     ending = run("fit", written(patients(), tmp_path / "data.csv"), "--out", tmp_path, "--jobs", 1)
     assert ending.status == 0, ending.err
@@ -211,6 +198,25 @@ def test_the_model_is_saved_before_the_estimate_and_outlives_its_failure(
     assert "The model is saved in" in fit(*QUICK_GAP).error
     assert isinstance(evofeat.load("run/model.json"), evofeat.GAPClassifier)
     assert not (tmp_path / "run/report.html").exists()
+
+
+def test_a_run_whose_model_was_replaced_meanwhile_keeps_its_two_files_together(
+    fit, monkeypatch, tmp_path
+):
+    def report_of(estimator, *_, **__):
+        if isinstance(estimator, evofeat.GAPClassifier):
+            assert fit("--method", "c45", "--folds", 0).status == 0
+        return type(estimator).__name__
+
+    monkeypatch.setattr("evofeat.report.page.report_html", report_of)
+    ending = fit(*QUICK_GAP, "--folds", 0, "--json")
+    assert "Another run has written to run" in ending.err
+    assert isinstance(evofeat.load(ending.json["model_file"]), evofeat.GAPClassifier)
+    pairs = [
+        (type(evofeat.load(path)).__name__, path.with_name("report.html").read_text())
+        for path in tmp_path.glob("run/**/model.json")
+    ]
+    assert sorted(pairs) == [("C45Classifier",) * 2, ("GAPClassifier",) * 2]
 
 
 @pytest.mark.parametrize(

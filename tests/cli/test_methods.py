@@ -1,11 +1,11 @@
 import pytest
 
 from evofeat import EvofeatError
-from evofeat.cli.methods import configured
+from evofeat.cli.methods import Methods
 
 
 def evo_with(*assignments):
-    return configured(["evo"], None, assignments, 7, 1)["evo"].get_params()
+    return Methods.of(["evo"], None, assignments, 7, 1).estimators()["evo"].get_params()
 
 
 @pytest.mark.parametrize(
@@ -27,7 +27,7 @@ def test_values_take_their_types(assignments, name, value):
 
 
 def test_a_setting_goes_to_the_methods_that_have_it():
-    estimators = configured(["gap", "c45"], "knn", ["prune=false"], 0, 1)
+    estimators = Methods.of(["gap", "c45"], "knn", ["prune=false"], 0, 1).estimators()
     assert (estimators["gap"].learner, estimators["c45"].prune) == ("knn", False)
 
 
