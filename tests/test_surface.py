@@ -19,8 +19,15 @@ OF_A_SEARCH = {
     "random_state": None,
     "verbose": 0,
 }
+OF_EVO = (
+    "max_size=100, max_effects=None, operators=None, formulas=None, functions=None, units=None, "
+    "monotonic_cst=None, required=None, special_values=None, missing_effects=True, "
+    "weights='frequency'"
+)
 SIGNATURES = {
-    "EvoClassifier": "(*, learner='linear', max_size=100, operators=None, formulas=None)",
+    "EvoClassifier": f"(*, learner='additive', {OF_EVO}, max_points=5, scaling=None)",
+    "EvoRegressor": f"(*, learner='additive', loss='auto', {OF_EVO})",
+    "EvoSurvival": f"(*, learner='additive', horizons=None, {OF_EVO})",
     "GAPClassifier": (
         "(learner='c45', *, stages='combined', init='p-leaf', reorder=True, population_size=101, "
         "cv=10, scoring=None)"
@@ -36,8 +43,8 @@ SIGNATURES = {
     ),
     "C45Classifier": "(*, confidence=0.25, min_leaf=2, prune=True)",
     "compare": (
-        "(estimators, X, y=None, *, cv=5, groups=None, sample_weight=None, scoring=None, "
-        "n_jobs=None, checkpoint=None, random_state=0)"
+        "(estimators, X, y=None, *, cv=5, groups=None, sample_weight=None, exposure=None, "
+        "scoring=None, n_jobs=None, checkpoint=None, random_state=0)"
     ),
     "load": "(path)",
     "read_table": (
@@ -45,7 +52,7 @@ SIGNATURES = {
         "sheet=None, missing=(), categorical=(), header_rows=None, dates=None)"
     ),
 }
-SEARCHES = ["EvoClassifier", "GAPClassifier", "KaizenClassifier", "GeneticTreeClassifier"]
+SEARCHES = [name for name in SIGNATURES if name[0].isupper() and name != "C45Classifier"]
 
 # A method's signature, or None for an attribute.
 C45 = {
@@ -62,17 +69,29 @@ C45 = {
 }
 SEARCH = C45 | {"fit": "(X, y, sample_weight=None, groups=None)", "history_": None}
 TRANSFORMER = SEARCH | {"transform": "(X)", "get_feature_names_out": "(input_features=None)"}
-EVO = TRANSFORMER | {"front_": None, "at_size": "(size)"}
-EVO |= {"summary": "()", "plot": "()", "points": "(X)"}
+EVO = TRANSFORMER | {"front_": None, "at_size": "(size)", "at_effects": "(count)"}
+EVO |= {"effects_": None, "summary": "()", "plot": "()", "points": "(X)"}
+OF_CLASSES = ["classes_", "predict_proba", "set_threshold", "points"]
+ANY_OUTCOME = {name: member for name, member in EVO.items() if name not in OF_CLASSES}
+REGRESSOR = ANY_OUTCOME | {
+    "fit": "(X, y, sample_weight=None, groups=None, exposure=None)",
+    "predict": "(X, exposure=None)",
+    "predict_interval": "(X, coverage=0.9, exposure=None)",
+    "explain": "(X, *, reasons=0, exposure=None)",
+    "loss_": None,
+}
+SURVIVAL = ANY_OUTCOME | {"predict_survival": "(X, times)"}
 MEMBERS = {
     "C45Classifier": C45,
     "GeneticTreeClassifier": SEARCH,
     "GAPClassifier": TRANSFORMER,
     "KaizenClassifier": TRANSFORMER,
     "EvoClassifier": EVO,
+    "EvoRegressor": REGRESSOR,
+    "EvoSurvival": SURVIVAL,
 }
 HISTORY = ["stage", "best_fitness", "mean_fitness", "candidates", "seconds"]
-FRONT = ["size", "n_numbers", "formulas", "score"]
+FRONT = ["size", "effects", "n_numbers", "formulas", "score"]
 COMPARISON = ["scores", "folds", "differences", "verdicts", "overall", "metric", "to_dict"]
 
 EXPLANATION = ["prediction", "probability", "outside_range", "missing", "fell_back"]
@@ -81,6 +100,8 @@ REASONS = {
     "evo": CONTRIBUTIONS,
     "gap-bayes": CONTRIBUTIONS,
     "gap-knn": ["nearest_rows", "distance"],
+    "regression": ["total", "baseline"],
+    "survival": ["total", "baseline", "survival_at_5"],
 }
 
 
@@ -98,7 +119,8 @@ def members(model):
     """Without the parameters, and without what scikit-learn adds."""
     inherited = public(BaseEstimator) | public(ClassifierMixin) | public(TransformerMixin)
     names = public(model) - inherited - model.get_params().keys()
-    found = {name: getattr(model, name) for name in names if not name.endswith("_request")}
+    names = {name for name in names if hasattr(model, name) and not name.endswith("_request")}
+    found = {name: getattr(model, name) for name in names}
     return {name: signature(value) if callable(value) else None for name, value in found.items()}
 
 
@@ -107,14 +129,20 @@ def quoted_words(page):
     return {word for code in re.findall(r"`([^`\n]+)`", text) for word in re.findall(r"\w+", code)}
 
 
-@pytest.fixture(scope="module", params=METHODS)
+@pytest.fixture(scope="module", params=[*METHODS, "regression", "survival"])
 def method(request):
     return request.param
 
 
 @pytest.fixture(scope="module")
 def model(method):
-    return quick(method).fit(*table(60))
+    X, y = table(60)
+    if method == "regression":
+        return evofeat.EvoRegressor(random_state=0).fit(X, X.a + X.b)
+    if method == "survival":
+        y = X.assign(time=(X.a + X.b).rank(), event=True)[["time", "event"]]
+        return evofeat.EvoSurvival(horizons=[5], random_state=0).fit(X, y)
+    return quick(method).fit(X, y)
 
 
 def test_the_names():
@@ -134,6 +162,8 @@ def test_the_parameters_and_their_defaults(name):
     function, shared = getattr(evofeat, name), OF_A_SEARCH if name in SEARCHES else {}
     if name == "GAPClassifier":
         shared = shared | {"sample_size": 5000}
+    if name in ("EvoRegressor", "EvoSurvival"):
+        shared = {each: default for each, default in shared.items() if each != "class_weight"}
     parameters = inspect.signature(function).parameters
     assert signature(function, without=shared) == SIGNATURES[name]
     assert {each: parameters[each].default for each in shared} == shared
@@ -143,6 +173,8 @@ def test_the_parameters_and_their_defaults(name):
 
 def test_the_members_after_fitting_and_loading(model, tmp_path):
     expected = MEMBERS[type(model).__name__]
+    if getattr(model, "learner", None) == "tree":
+        expected = {name: member for name, member in expected.items() if name != "effects_"}
     assert members(model) == expected
     model.save(tmp_path / "model.json")
     loaded = evofeat.load(tmp_path / "model.json")
@@ -160,9 +192,10 @@ def test_the_records_hold_plain_values(model):
 
 def test_the_columns_of_an_explanation(method, model):
     reasons = REASONS.get(method, ["path"])
-    terms = [f"contribution of {text}" for text in model.formulas_ if reasons is CONTRIBUTIONS]
+    terms = [f"contribution of {text}" for text in model.formulas_ if "baseline" in reasons]
     columns = model.explain(table(5)[0]).columns
-    assert sorted(columns) == sorted([*EXPLANATION, *model.formulas_, *reasons, *terms])
+    shared = [name for name in EXPLANATION if name != "probability" or method in METHODS]
+    assert sorted(columns) == sorted([*shared, *model.formulas_, *reasons, *terms])
 
 
 def test_the_members_of_a_comparison():
@@ -173,6 +206,7 @@ def test_the_members_of_a_comparison():
 def test_the_manual_names_all_of_it():
     parameters = re.findall(r"(\w+)=", " ".join(SIGNATURES.values()))
     names = {*evofeat.__all__, *parameters, *OF_A_SEARCH, *EVO, *HISTORY, *FRONT, *COMPARISON}
-    assert names <= quoted_words("reference.md")
+    assert {*names, *REGRESSOR, *SURVIVAL} <= quoted_words("reference.md")
     reasons = {name for names in REASONS.values() for name in names}
+    reasons = {name.replace("_5", "_T") for name in reasons}
     assert {*EXPLANATION, *reasons, "path"} <= quoted_words("deploying.md")

@@ -18,7 +18,7 @@ def test_the_default_fit_prints_a_model_scores_and_a_verdict_and_writes_a_report
     ending = run("fit", written(patients(), tmp_path / "data.csv"), "--out", tmp_path, "--jobs", 1)
     assert ending.status == 0, ending.err
     assert "last column, 'state'" in ending.err
-    assert ending.out.startswith(run("show", tmp_path / "model.json").out)
+    assert run("show", tmp_path / "model.json").out.startswith(ending.out.partition("Held-out")[0])
     assert all(f"\n{name}  " in ending.out for name in ["evo", "without evolution", *BASELINES])
     assert "\nEvolution " in ending.out
     assert "fitness" not in ending.out

@@ -29,7 +29,7 @@ def test_text_shows_the_same_and_cannot_steer_a_terminal():
 
 
 def test_a_target_that_fit_would_refuse_is_a_warning():
-    result = run("inspect", "-", "--target", "dose", stdin=TEXT)
+    result = run("inspect", "-", "--target", "dose", "--task", "classes", stdin=TEXT)
     assert result.status == 0
     assert "'dose' is continuous" in result.out
 

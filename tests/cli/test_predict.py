@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from evofeat.evaluation.tasks.choice import form_of
 from evofeat.model.file import load_model
 from evofeat.table.datasets.labelled import ScoringRoles, read_labelled_table
 from evofeat.table.options import ReadOptions
@@ -148,7 +149,7 @@ def test_evaluating_reads_by_the_schema_too(model):
     path.write_text("class;smoker;dose (mg);site\nILL;Yes;15,5;01\n;no;1;02\ndead;no;999;03\n")
     needed = fitted.needed_columns()
     found = read_labelled_table(
-        path, ReadOptions(), fitted.schema, fitted.classes, needed, ScoringRoles(by=["site"])
+        path, ReadOptions(), fitted.schema, form_of(fitted), needed, ScoringRoles(by=["site"])
     )
     assert found.y.tolist() == ["ill", "dead"]
     assert list(found.groupings[0].members()) == ["01", "03"]

@@ -10,6 +10,7 @@ import pytest
 
 from evofeat import EvofeatError
 from evofeat.cli.reading import read_test_file, read_training
+from evofeat.table.datasets.training import Roles
 from evofeat.table.options import ReadOptions
 
 ROWS = 200
@@ -23,8 +24,13 @@ def table():
     return pd.DataFrame({"x": x, "age": rng.integers(20, 90, ROWS), "class": labels})
 
 
+def rows_and_table(table, reading=None, **roles):
+    data = io.StringIO(table.to_csv(index=False))
+    return read_training(data, reading or ReadOptions(), Roles(**roles))
+
+
 def training(table, reading=None, **roles):
-    return read_training(io.StringIO(table.to_csv(index=False)), reading or ReadOptions(), **roles)
+    return rows_and_table(table, reading, **roles)[1]
 
 
 def test_the_target_is_the_last_column_and_the_output_says_so(table, capsys):
@@ -50,8 +56,8 @@ def test_roles(table):
         ({"drop": ["zzz"]}, "for --drop. The columns are 'x', 'age', 'class'"),
         ({"target": "class", "drop": ["class"]}, "both target and dropped"),
         ({"drop": ["x", "age"]}, "No column is left to predict"),
-        ({"target": "x"}, "'x' is continuous"),
-        ({"target": "age"}, "'age' is continuous"),
+        ({"target": "x", "task": "classes"}, "'x' is continuous"),
+        ({"target": "age", "task": "classes"}, "'age' is continuous"),
         ({"weight": "x"}, "at least 0"),
     ],
 )
@@ -128,8 +134,9 @@ def test_a_level_of_unlabelled_rows_alone_is_no_level(table):
 
 
 def read_test(table, test):
-    fitted = training(table.assign(n=2, site="a"), weight="n", group="site")
-    return read_test_file(io.StringIO(test.to_csv(index=False)), ReadOptions(), fitted)[0]
+    rows, fitted = rows_and_table(table.assign(n=2, site="a"), weight="n", group="site")
+    data = io.StringIO(test.to_csv(index=False))
+    return read_test_file(data, ReadOptions(), fitted, rows.target, None)[0]
 
 
 def test_a_test_stream_may_lack_the_group_or_the_weights(table, capsys):

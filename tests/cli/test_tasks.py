@@ -112,7 +112,7 @@ def test_a_wild_outcome_is_named_by_its_line(fit):
     table = costs()
     table.loc[40, "cost"] = 1234.5
     (warning,) = fit("--folds", 0, "--json", table=table).json["warnings"]
-    assert "line 42 (1234.5, predicted 1" in warning
+    assert "line 42 (1234.5, predicted " in warning
 
 
 def test_a_classifier_on_the_follow_up_time_is_pointed_to_survival(fit):

@@ -18,7 +18,7 @@ def amounts(n_rows=300, seed=0, loss="squared_error"):
     X = columns(n_rows, rng)
     if loss == "gamma":
         return X, (np.exp(signal(X)) * rng.gamma(20, 1 / 20, n_rows)).rename("cost")
-    return X, (10 + 2 * signal(X) + rng.normal(0, 0.4, n_rows)).rename("cost")
+    return X, (2 + 2 * signal(X) + rng.normal(0, 0.4, n_rows)).rename("cost")
 
 
 def counts(n_rows=300, seed=0):

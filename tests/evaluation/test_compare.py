@@ -162,7 +162,7 @@ def test_a_checkpoint_of_another_comparison_is_refused(tmp_path, change, cause):
     ("change", "cause"),
     [
         ({"estimators": []}, "at least one"),
-        ({"estimators": [LinearRegression()]}, "not an instance of a scikit-learn classifier"),
+        ({"estimators": [GaussianNB(), LinearRegression()]}, "must all be classifiers"),
         ({"estimators": [GaussianNB]}, "not an instance"),
         ({"y": Y[:-1]}, "inconsistent numbers"),
         ({"X": {"iris": X}}, "several data sets"),
