@@ -15,6 +15,9 @@ OPTION_OF = {
     "special_values": "--special",
     "weights": "--weight-kind",
     "horizons": "--horizon",
+    "units": "--unit",
+    "target_unit": "--unit for the target",
+    "functions": "--function",
 }
 
 
@@ -26,6 +29,8 @@ class Constraints:
     require: Sequence[str] | None
     weight_kind: str | None
     horizons: Sequence[float] | None
+    units: Sequence[str] | None
+    functions: Sequence[str] | None
 
     def settings(self, table: TrainingTable, is_reversed: bool = False) -> dict[str, Any]:
         """If `is_reversed`, the positive class is the first; the library speaks of the second."""
@@ -45,8 +50,33 @@ class Constraints:
             "special_values": table.codes or None,
             "weights": self.weight_kind,
             "horizons": self.horizons or None,
+            "functions": _pairs(self.functions, "--function", "'half(x) = x / 2'") or None,
+            **_units(self.units, table),
         }
         return {name: value for name, value in settings.items() if value is not None}
+
+
+def _pairs(given: Sequence[str] | None, option: str, example: str) -> dict[str, str]:
+    """A column's name may hold an equals sign, and so may a function's formula."""
+    pairs: dict[str, str] = {}
+    for text in given or ():
+        name, equals, value = text.rpartition("=") if option == "--unit" else text.partition("=")
+        if not equals:
+            raise EvofeatError(f"{option} takes the form {example}, not {text!r}.")
+        if pairs.setdefault(name.strip(), value.strip()) != value.strip():
+            raise EvofeatError(f"{option} gives {name.strip()!r} twice. Keep one.")
+    return pairs
+
+
+def _units(given: Sequence[str] | None, table: TrainingTable) -> dict[str, Any]:
+    role_of = {column.name: column.role for column in table.account.columns}
+    units, target_unit = {}, None
+    for name, unit in _pairs(given, "--unit", "speed=m/s").items():
+        if role_of[find_column(name, list(role_of), "--unit")] == "target":
+            target_unit = unit
+        else:
+            units[_columns([name], table, "--unit")[0]] = unit
+    return {"units": units or None, "target_unit": target_unit}
 
 
 def _columns(given: Sequence[str] | None, table: TrainingTable, option: str) -> list[str]:

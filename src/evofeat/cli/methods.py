@@ -46,8 +46,8 @@ class Methods:
         """The task that the settings are for, unless a column `beside` the target tells it."""
         if beside is not None:
             return None
-        if "loss" in self.settings:
-            return "counts" if self.settings["loss"] == "poisson" else "regression"
+        if "loss" in self.settings or self.settings.get("learner") == "equation":
+            return "counts" if self.settings.get("loss") == "poisson" else "regression"
         return None if "evo" in self.names else "classes"
 
     @property

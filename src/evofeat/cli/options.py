@@ -32,8 +32,8 @@ Learner = Annotated[
     str | None,
     typer.Option(
         metavar="NAME",
-        help="The model on the formulas. For evo: additive, linear, scorecard or tree. For gap: "
-        "c45, knn, bayes, cart or auto.",
+        help="The model on the formulas. For evo: additive, linear, scorecard, tree or equation. "
+        "For gap: c45, knn, bayes, cart or auto.",
     ),
 ]
 Settings = Annotated[
@@ -84,6 +84,20 @@ Require = Annotated[
 Special = Annotated[
     list[str] | None,
     typer.Option(metavar="[COL=]VALUE", help="A code that is no quantity, such as -9. Repeatable."),
+]
+Units = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--unit", metavar="COL=UNIT", help="A column's or the target's unit, as v=m/s. Repeatable."
+    ),
+]
+Functions = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--function",
+        metavar="NAME(X)=FORMULA",
+        help="An operator of your own, as 'bmi(w, h) = w / h^2'. Repeatable.",
+    ),
 ]
 WeightKind = Annotated[
     str | None,

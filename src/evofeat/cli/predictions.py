@@ -73,6 +73,8 @@ class Predictions:
 
             ends = prediction_interval(link, outputs["prediction"], self.coverage)
             outputs |= {"low": ends[:, 0], "high": ends[:, 1]}
+        if not self.model.scorer.is_protected and not self.has_explanation:
+            return [*outputs.items(), ("undefined", np.isnan(outputs["prediction"]))]
         return list(outputs.items())
 
     def _exposure(self, frame: pd.DataFrame) -> Floats | None:

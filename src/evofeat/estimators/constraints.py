@@ -46,7 +46,9 @@ def constraints_of(estimator: Any, training: Training) -> Constraints:
         schema.dates,
         tuple(_date_features(estimator, training)),
     )
-    _check_kept(constraints, training)
+    _check_units(constraints, training)
+    if estimator.learner != "equation":
+        _check_kept(constraints, training)
     return constraints
 
 
@@ -150,8 +152,7 @@ def _numbers(codes: Any) -> tuple[float, ...]:
     return tuple(sorted({float(code) for code in listed}))
 
 
-def _check_kept(constraints: Constraints, training: Training) -> None:
-    gate = Gate(constraints, training.problem.data, training.problem.n_levels)
+def _check_units(constraints: Constraints, training: Training) -> None:
     for formula in constraints.kept:
         if misuses_dates(formula, constraints.dates):
             raise EvofeatError(
@@ -165,6 +166,11 @@ def _check_kept(constraints: Constraints, training: Training) -> None:
                 "unlike units, or takes a function of a quantity with a unit. Convert with a "
                 "constant, as in `1000 * km + m` or `ln(mass / 1)`, or correct `units`."
             )
+
+
+def _check_kept(constraints: Constraints, training: Training) -> None:
+    gate = Gate(constraints, training.problem.data, training.problem.n_levels)
+    for formula in constraints.kept:
         if gate.admit(formula) is None:
             stated = [
                 constraints.names[c] for c in formula.columns() if c in constraints.directions

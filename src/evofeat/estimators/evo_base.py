@@ -31,7 +31,7 @@ _DEFAULTS = {
     "special_values": None,
     "missing_effects": True,
 }
-_REFUSED = {"linear": ["special_values"], "tree": list(_DEFAULTS)}
+_REFUSED = {"linear": ["special_values"], "tree": list(_DEFAULTS), "equation": list(_DEFAULTS)}
 LEARNERS_OF_DATES = ("additive", "scorecard")
 _MOST_MEAN_WEIGHT = 5.0
 _FEW_EVENTS = 25

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from numbers import Real
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,34 +10,41 @@ from sklearn.base import RegressorMixin
 from sklearn.utils import Tags
 
 from evofeat.arrays import Floats
-from evofeat.errors import EvofeatError
+from evofeat.blas import one_blas_thread
+from evofeat.errors import EvofeatError, warn
 from evofeat.estimators.base import model_of
+from evofeat.estimators.constraints import constraints_of
 from evofeat.estimators.evo_base import Point
 from evofeat.estimators.linked import LinkedEstimator
-from evofeat.estimators.parameters import check_choice
-from evofeat.estimators.searching import SAMPLE_SIZE
+from evofeat.estimators.parameters import check_choice, check_count
+from evofeat.estimators.searching import SAMPLE_SIZE, Fit
 from evofeat.estimators.targets import as_column, prepare_amounts
 from evofeat.estimators.training import Training
-from evofeat.model.model import Model
+from evofeat.model.model import Model, Solution
+from evofeat.model.scorers.equation import Equation
 from evofeat.outcomes.intervals import prediction_interval, residual_quantiles
 from evofeat.outcomes.links import Identity, Log
 from evofeat.outcomes.wild import wild_outcomes
 from evofeat.table.frames import as_frame
 from evofeat.table.targets import exposures_in
 
+if TYPE_CHECKING:
+    from evofeat.estimators.equations import Front
+
 _LOSSES = ("auto", "squared_error", "gamma", "poisson")
 
 
 class EvoRegressor(RegressorMixin, LinkedEstimator):
-    """Evolves a short sum of effects that predicts an amount or a count.
+    """Evolves a short sum of effects, or one equation, that predicts an amount or a count.
 
     Parameters
     ----------
-    learner : {"additive", "linear"}, default="additive"
-        Effects that may bend, or straight lines only.
+    learner : {"additive", "linear", "equation"}, default="additive"
+        Effects that may bend, straight lines only, or one closed formula that is never clipped.
     loss : {"auto", "squared_error", "gamma", "poisson"}, default="auto"
         Under the last two, effects multiply the prediction. "auto" takes the likelier of the
-        first two, or "poisson" if `fit` is given an exposure.
+        first two, or "poisson" if `fit` is given an exposure. For an equation, "squared_error"
+        says that errors are absolute, and "gamma" that they are relative.
     max_size : int, default=100
         A hard limit on `size_`.
     max_effects : int, default=None
@@ -46,10 +53,13 @@ class EvoRegressor(RegressorMixin, LinkedEstimator):
         What new formulas are built with, by sign or name. An empty list only selects columns.
     formulas : list of str, default=None
         Your own formulas, such as ``["weight / height^2"]``. They are kept, and built upon.
+        For an equation they are only starting points.
     functions : dict, default=None
         Your own operators, such as ``{"bmi(w, h)": "w / h^2"}``, for the search and `formulas`.
     units : dict, default=None
         By column, such as ``{"dose": "mg/kg"}``. No formula then adds unlike quantities.
+    target_unit : str, default=None
+        With it, an equation prefers pure numbers, and prints the unit of any other constant.
     monotonic_cst : dict, default=None
         By column, 1 if the prediction must never fall as it rises, and -1 for the reverse.
     required : list of str, default=None
@@ -80,7 +90,8 @@ class EvoRegressor(RegressorMixin, LinkedEstimator):
     effects_ : DataFrame
         A row for each point, band, level, missing value or code of each effect.
     formulas_, size_, n_numbers_, front_, history_, n_features_in_, feature_names_in_
-        As for `EvoClassifier`.
+        As for `EvoClassifier`. An equation's `front_` may go on past the chosen one, and has
+        each member's `rmse` and its description `length` in nats.
 
     Examples
     --------
@@ -89,6 +100,8 @@ class EvoRegressor(RegressorMixin, LinkedEstimator):
     >>> EvoRegressor(random_state=0).fit(X, y).predict_interval(X).shape
     (442, 2)
     """
+
+    _learners = ("additive", "linear", "equation")
 
     def __init__(
         self,
@@ -101,6 +114,7 @@ class EvoRegressor(RegressorMixin, LinkedEstimator):
         formulas: Sequence[str] | None = None,
         functions: Any = None,
         units: Any = None,
+        target_unit: str | None = None,
         monotonic_cst: Any = None,
         required: Sequence[str] | None = None,
         special_values: Any = None,
@@ -121,6 +135,7 @@ class EvoRegressor(RegressorMixin, LinkedEstimator):
         self.formulas = formulas
         self.functions = functions
         self.units = units
+        self.target_unit = target_unit
         self.monotonic_cst = monotonic_cst
         self.required = required
         self.special_values = special_values
@@ -138,9 +153,12 @@ class EvoRegressor(RegressorMixin, LinkedEstimator):
     ) -> Self:
         """Search for a model. `sample_weight`, `groups` and Ctrl-C are as for `EvoClassifier`.
 
-        `exposure` is how long, or how many, were at risk for each row's count.
+        `exposure` is how long, or how many, were at risk for each row's count. For an equation,
+        `sample_weight` is 1 / error², and only its proportions matter.
         """
         self._check_parameters()
+        if self.learner == "equation" and exposure is not None:
+            raise EvofeatError("An equation takes no exposure. Give it as a column of X.")
         if exposure is not None and self.loss not in ("auto", "poisson"):
             raise EvofeatError(f"An exposure is for counts: use loss='poisson', not {self.loss!r}.")
         self._asked_loss = self.loss if exposure is None else "poisson"
@@ -149,6 +167,8 @@ class EvoRegressor(RegressorMixin, LinkedEstimator):
             frame, y, sample_weight, groups, self._asked_loss, exposure, self._takes_dates()
         )
         self._search_on(lambda: training)
+        if self.learner == "equation":
+            return self
         rows = y.index[training.kept] if isinstance(y, pd.Series) else pd.Index(training.kept)
         self._cautions = self._wild_outcomes(training, rows)
         return self
@@ -157,10 +177,14 @@ class EvoRegressor(RegressorMixin, LinkedEstimator):
         """The mean outcome of each row. A frame's columns are matched by name.
 
         A model that was fitted with an exposure takes it from `exposure`, or else from the column
-        of `X` with its name. With neither, it predicts for one unit of exposure.
+        of `X` with its name. With neither, it predicts for one unit of exposure. Where an equation
+        is undefined the prediction is NaN, with a warning.
         """
         model, frame = model_of(self), self._frame(X)
-        return model.predict(frame, exposure_for(model, frame, exposure))
+        predicted = model.predict(frame, exposure_for(model, frame, exposure))
+        if not model.scorer.is_protected and (count := np.isnan(predicted).sum()):
+            warn(f"The equation is undefined on {count:,} of these rows, which get NaN.")
+        return predicted
 
     def predict_interval(self, X: Any, coverage: float = 0.9, exposure: Any = None) -> Floats:
         """Shape (rows, 2): the ends between which that share of new rows' own outcomes fall."""
@@ -179,13 +203,67 @@ class EvoRegressor(RegressorMixin, LinkedEstimator):
         return explain(model, frame, reasons, exposure_for(model, frame, exposure))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> float:
-        """R², the share of the variance that the predictions explain."""
+        """R², the share of the variance that the predictions explain.
+
+        A row without a prediction counts as a guess of the mean of `y`.
+        """
         from sklearn.metrics import r2_score
 
-        return float(r2_score(y, self.predict(X, exposure), sample_weight=sample_weight))
+        predicted = self.predict(X, exposure)
+        if np.isnan(predicted).any():
+            predicted = np.nan_to_num(predicted, nan=np.average(y, weights=sample_weight))
+        return float(r2_score(y, predicted, sample_weight=sample_weight))
+
+    def to_sympy(self) -> Any:
+        """An equation as a SymPy expression, with a symbol for each column that it uses."""
+        from evofeat.formula.symbolic import to_sympy
+
+        model = model_of(self)
+        if not isinstance(model.scorer, Equation):
+            raise EvofeatError("Only an equation has a SymPy form. Fit with learner='equation'.")
+        return to_sympy(model.features[0], model.vocabulary)
+
+    def at_size(self, size: int) -> Self:
+        """The best model on `front_` that is no larger than `size`, as a fitted estimator."""
+        if (front := getattr(self, "_equations", None)) is None:
+            return super().at_size(size)
+        check_count("size", size, front.entries[0]["size"])
+        front = front.within(size)
+        smaller = self._with_model(front.models[-1])
+        smaller._set_equations(front)
+        return smaller
+
+    def at_effects(self, count: int) -> Self:
+        """The best model that the search met with at most `count` effects, likewise."""
+        if isinstance(model_of(self).scorer, Equation):
+            raise EvofeatError("An equation has no effects to count. Use at_size.")
+        return super().at_effects(count)
+
+    def _solve(self, fit: Fit) -> Solution:
+        self.__dict__.pop("_equations", None)
+        if self.learner != "equation":
+            return super()._solve(fit)
+        from evofeat.estimators.equations import equations
+
+        with one_blas_thread():
+            front = equations(fit, constraints_of(self, fit.training), self)
+        self._set_equations(front)
+        # That of the additive model with which the equation is compared.
+        self._chosen_family = "squared_error" if self.loss == "auto" else self.loss
+        return front.models[front.chosen].solution
+
+    def _set_equations(self, front: "Front") -> None:
+        self._equations, self.front_ = front, front.entries
+        self._front = front.models[: front.chosen + 1]
+
+    def _has_frequencies(self) -> bool:
+        return self.learner != "equation" and super()._has_frequencies()
 
     def _check_parameters(self) -> None:
         check_choice("loss", self.loss, _LOSSES)
+        if self.learner == "equation" and (self.loss == "poisson" or self.weights == "sampling"):
+            setting = "loss='poisson'" if self.loss == "poisson" else "weights='sampling'"
+            raise EvofeatError(f"The learner 'equation' cannot honour {setting}. Use 'additive'.")
         super()._check_parameters()
 
     def _family(self) -> str:

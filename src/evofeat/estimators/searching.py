@@ -61,7 +61,7 @@ class SearchEstimator(ModelEstimator):
         self._check_parameters()
         run = Run(thread_count(self.n_jobs), self.max_time)
         training = prepare_rows()
-        training.warn_of_mistakes(getattr(self, "weights", "frequency") == "frequency")
+        training.warn_of_mistakes(self._has_frequencies())
         checkpoint = None
         if self.checkpoint is not None:
             checkpoint = Checkpoint(self.checkpoint, search_identity(self, training))
@@ -83,6 +83,9 @@ class SearchEstimator(ModelEstimator):
     def _solve(self, fit: Fit) -> Solution:
         """Call `fit.drive` once, then fit the final model on all rows."""
         raise NotImplementedError
+
+    def _has_frequencies(self) -> bool:
+        return getattr(self, "weights", "frequency") == "frequency"
 
     def _final_model(self, training: Training, solution: Solution) -> Model:
         return training.model(self._method, solution)

@@ -99,7 +99,8 @@ def gather_evidence(
     searched = [(fold, own) for fold, own in zip(folds, found or [], strict=False) if own]
     matches = [equivalents(final, own, probe) for _, own in searched]
     found_in = [sum(bool(match[f].any()) for match in matches) for f in range(len(used))]
-    measured = _most_telling(model)
+    # An equation is its one formula, which cannot be taken out.
+    measured = _most_telling(model) if model.scorer.is_protected else []
     plans = [
         (fold, own, {f: match[f] for f in measured if match[f].any()})
         for (fold, own), match in zip(searched, matches, strict=True)

@@ -27,7 +27,7 @@ from evofeat.evaluation.scores.verdict import (
 )
 from evofeat.evaluation.scores.wording import about, metric_title
 from evofeat.evaluation.split import Split
-from evofeat.evaluation.tasks.base import Answers
+from evofeat.evaluation.tasks.base import Answers, undefined_notes
 from evofeat.evaluation.tasks.classes.cautions import few_found
 from evofeat.storage import PathLike
 
@@ -147,8 +147,8 @@ class HeldOut:
     def _notes(
         self, fitted: Any, paired: PairedScores, results: dict[str, Sequence[Result]]
     ) -> list[str]:
-        class_weight = getattr(fitted, "class_weight", None)
-        notes = self._validation.target.notes(model_of(fitted), class_weight)
+        notes = self._validation.target.notes(model_of(fitted), fitted)
+        notes += undefined_notes(Answers.joined([r.answers for r in results[self._name]]))
         notes += [] if self._split is None else self._split.notes
         tested = [fold.test for fold in self._validation.folds]
         if (

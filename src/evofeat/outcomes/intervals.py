@@ -30,6 +30,9 @@ def prediction_interval(link: Identity | Log, means: Floats, coverage: float) ->
         return _count_quantiles(means[:, None], link.dispersion, shares)
     places = np.linspace(-_REACH, _REACH, len(link.residuals))
     ends = np.interp(ndtri(shares), places, link.residuals)
+    if isinstance(link, Identity) and isinstance(link.knee, float):
+        # sinh(asinh(mean / knee) + end), in a form that a tiny knee cannot overflow.
+        return np.outer(means, np.cosh(ends)) + np.outer(np.hypot(means, link.knee), np.sinh(ends))
     return means[:, None] * exponential(ends) if link.family == "gamma" else means[:, None] + ends
 
 

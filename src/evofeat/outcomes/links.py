@@ -5,7 +5,7 @@ Classes have the softmax. Any other outcome has one score, and a link that is st
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 import numpy as np
@@ -38,12 +38,14 @@ class Identity(msgspec.Struct, frozen=True, tag="identity", tag_field="kind"):
     """The score is the mean.
 
     `dispersion` is the variance, and `residuals` holds the quantiles of the errors that
-    `intervals.py` makes and reads.
+    `intervals.py` makes and reads. With a `knee` they are errors of asinh(outcome / knee), which
+    are relative above the knee.
     """
 
     family: Literal["squared_error"] = "squared_error"
     dispersion: float = 1.0
     residuals: tuple[float, ...] = ()
+    knee: Annotated[float, msgspec.Meta(gt=0)] | msgspec.UnsetType = msgspec.UNSET
 
     def __post_init__(self) -> None:
         _check_spread(self.dispersion, self.residuals)

@@ -20,6 +20,7 @@ from evofeat.model.view import Effects
 from evofeat.model.wording import abbreviations, view_of
 from evofeat.report import feature_charts, score_charts
 from evofeat.report.drawing import chart
+from evofeat.report.equation import section as equation_section
 from evofeat.report.features import Boxes, Histogram, Profile
 from evofeat.report.groups import group_section
 from evofeat.report.summary import Summary, summarise
@@ -74,6 +75,7 @@ def report_html(
         characteristics_note=characteristics.NOTE,
         is_weighted=summary.is_weighted,
         rows_name="held-out",
+        law=None if model.scorer.is_protected else equation_section(estimator, rows),
         shown_classes=shown,
         most_classes=MOST_CLASSES,
         model_view=Markup(model_html(model, summary.spans)),
@@ -119,7 +121,7 @@ def _charts(summary: Summary, classes: dict[int, str]) -> dict[str, Markup]:
         charts["effects"] = chart("What each effect adds")(effects_figure)(view)
     if summary.scatter:
         charts["scatter"] = feature_charts.scatter_chart(summary.scatter, classes)
-    if summary.front:
+    if summary.front and summary.model.scorer.is_protected:
         charts["front"] = score_charts.front_chart(summary.front, summary.model.solution.size)
     if summary.history:
         charts["progress"] = score_charts.progress_chart(summary.history)

@@ -54,7 +54,8 @@ class Summary:
 def summarise(estimator: ModelEstimator, training: Rows, estimate: Estimate | None) -> Summary:
     model = model_of(estimator)
     rows = sample_of(model, training)
-    features = strongest_first(model, rows)
+    # An equation's one formula is the prediction, and no feature to profile.
+    features = strongest_first(model, rows) if model.scorer.is_protected else []
     return Summary(
         model=model,
         band_names=rows.band_names,

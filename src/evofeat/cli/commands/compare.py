@@ -13,6 +13,7 @@ from evofeat.cli.options import (
     Decreasing,
     Exposure,
     FollowUp,
+    Functions,
     Horizons,
     Increasing,
     Jobs,
@@ -25,6 +26,7 @@ from evofeat.cli.options import (
     Special,
     TaskName,
     Time,
+    Units,
     WeightKind,
 )
 from evofeat.cli.output import print_json, tell
@@ -73,6 +75,8 @@ def compare(
     decreasing: Decreasing = None,
     require: Require = None,
     special: Special = None,
+    units: Units = None,
+    functions: Functions = None,
     drop: Drop = None,
     group: Group = None,
     weight: Weight = None,
@@ -119,7 +123,9 @@ def compare(
         special or (),
         chosen.takes_dates,
     )
-    constraints = Constraints(max_effects, increasing, decreasing, require, weight_kind, horizons)
+    constraints = Constraints(
+        max_effects, increasing, decreasing, require, weight_kind, horizons, units, functions
+    )
     tables = {}
     for name in dict.fromkeys(data):
         tell(f"Reading {name}")

@@ -14,6 +14,7 @@ from evofeat.cli.options import (
     Decreasing,
     Exposure,
     FollowUp,
+    Functions,
     Horizons,
     Increasing,
     Jobs,
@@ -27,6 +28,7 @@ from evofeat.cli.options import (
     Special,
     TaskName,
     Time,
+    Units,
     WeightKind,
 )
 from evofeat.cli.table_options import Data, Drop, Group, Target, Weight, with_reading_options
@@ -76,6 +78,8 @@ def fit(
     decreasing: Decreasing = None,
     require: Require = None,
     special: Special = None,
+    units: Units = None,
+    functions: Functions = None,
     drop: Drop = None,
     group: Group = None,
     weight: Weight = None,
@@ -128,7 +132,9 @@ def fit(
         split_by,
     )
     rows, table = read_training(data, reading, roles, horizons)
-    constraints = Constraints(max_effects, increasing, decreasing, require, weight_kind, horizons)
+    constraints = Constraints(
+        max_effects, increasing, decreasing, require, weight_kind, horizons, units, functions
+    )
     options = constraints.settings(table, decision.is_of_first_class(rows.target))
     estimator, test_rows = methods.estimators(rows.target.task, **options)[method], None
     if test is not None:

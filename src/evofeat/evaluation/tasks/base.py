@@ -33,6 +33,12 @@ class Answers(msgspec.Struct, frozen=True):
         return Answers(self.predicted[positions], proba)
 
 
+def undefined_notes(answers: Answers) -> list[str]:
+    count = np.isnan(answers.predicted).sum()
+    note = f"{count:,} of the scored rows have no prediction. Each counts as a guess of their mean."
+    return [note] if count else []
+
+
 class FitInputs(NamedTuple):
     y: Any
     weights: Floats | None

@@ -26,8 +26,11 @@ class Group(NamedTuple):
 
 def section(held_out: Any, metric_set: Any) -> dict[str, Any]:
     """The values that `numbers.html` shows. Counts with an exposure are shown as rates."""
-    target, weights = held_out.target, held_out.weights
-    observed, predicted = target.values, held_out.answers.predicted.clip(-1e150, 1e150)
+    known = np.flatnonzero(~np.isnan(held_out.answers.predicted))
+    if not len(known):
+        return {}
+    target, weights = held_out.target.take(known), held_out.weights[known]
+    observed, predicted = target.values, held_out.answers.predicted[known].clip(-1e150, 1e150)
     if target.exposure is not None:
         observed, predicted = observed / target.exposure, predicted / target.exposure
     groups = groups_of(predicted, observed, weights, target.exposure)

@@ -63,6 +63,7 @@ class CountMetricSet(AmountMetricSet):
 class _NumberMetrics(Metrics):
     def __init__(self, target: Any, predicted: Floats, metric_set: AmountMetricSet) -> None:
         self._observed, self._exposure = target.values, target.exposure
+        predicted = np.where(np.isnan(predicted), target.values.mean(), predicted)
         self._predicted, self._metric_set = predicted.clip(-1e150, 1e150), metric_set
 
     def __call__(self, weights: Floats) -> dict[str, float]:

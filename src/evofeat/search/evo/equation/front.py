@@ -8,7 +8,6 @@ from evofeat.formula.formula import Formula
 from evofeat.search.evo.equation.candidates import Candidate, Judge
 from evofeat.search.evo.equation.snapping import rounded
 from evofeat.search.evo.equation.task import Task
-from evofeat.search.evo.equation.terms import Sum
 
 _TRIED_PER_SIZE = 2
 _NEAR = 15.0
@@ -17,6 +16,7 @@ _NEAR = 15.0
 class Member(NamedTuple):
     formula: Formula
     candidate: Candidate
+    n_fitted: int
 
 
 def front_of(
@@ -40,7 +40,7 @@ def front_of(
                 )
                 if new and (size not in best or new.length < best[size].length):
                     best[size] = new
-        members = [Member(task.formula(_short(c, judge)), c) for c in best.values()]
+        members = [_member(candidate, judge, task) for candidate in best.values()]
     members = [member for member in members if task.is_defined(member.formula)]
     chosen = min(members, key=lambda member: member.candidate.length)
     front = members[:1]
@@ -55,6 +55,7 @@ def front_of(
     return front, front.index(chosen)
 
 
-def _short(candidate: Candidate, judge: Judge) -> Sum:
+def _member(candidate: Candidate, judge: Judge, task: Task) -> Member:
     fit = judge.rows.fit(judge.rows.layout(candidate.terms, False), candidate.noise, 0)
-    return rounded(fit, judge.rows).layout.terms()
+    formula = task.formula(rounded(fit, judge.rows).layout.terms())
+    return Member(formula, candidate, int(fit.layout.free.sum()))

@@ -97,12 +97,14 @@ class Rows:
         self._kinds = np.where(self.positive, POSITIVE, INPUT).tolist()
 
     @classmethod
-    def of(cls, inputs: Floats, target: Floats, weights: Floats) -> "Rows":
+    def of(cls, inputs: Floats, target: Floats, weights: Floats, loss: str) -> "Rows":
+        """The `loss` "squared_error" allows only absolute noise, and "gamma" only relative."""
         sizes, knees = np.abs(target[target != 0]), [0.0]
         if len(sizes):
             knees.append(float(np.median(sizes)))
         if (target > 0).all() or (target < 0).all():
             knees.append(float(max(sizes.min() / 1e3, sizes.max() / 1e290, 1e-305)))
+        knees = {"squared_error": knees[:1], "gamma": knees[-1:]}.get(loss, knees)
         return cls(inputs, target, weights, inputs.min(axis=1) > 0, knees)
 
     def __len__(self) -> int:
