@@ -1,19 +1,22 @@
 """The description length of an equation, in nats: what its symbols and its numbers cost."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from evofeat.arrays import Floats
-from evofeat.search.evo.equation.terms import BRACKET, EXP, INPUT, Factor, Sum, Term
+from evofeat.search.evo.equation.terms import BRACKET, EXP, FUNCTIONS, INPUT, Factor, Sum, Term
 
 TERM = 1.5
 FUNCTION = 3.0
 HAS_UNIT = 5.0
 """A constant with a unit is a new quantity of nature, so an equation without one is likelier."""
+
+BARRED = 1e4
+"""The price of what the user's choice of operators leaves out."""
 
 _LEAST_FITTED = 3.0
 
@@ -66,10 +69,23 @@ class Prices:
 
     dimensions: Floats
     target: Floats | None = None
+    operators: Collection[str] | None = None
 
     @property
     def input(self) -> float:
         return 1.0 + math.log(max(len(self.dimensions), 2))
+
+    def bars(self, factor: Factor) -> bool:
+        if self.operators is None:
+            return False
+        if factor.kind in FUNCTIONS and FUNCTIONS[factor.kind] not in self.operators:
+            return True
+        return self.bars_power(0.1 if factor.free else factor.power)
+
+    def bars_power(self, power: float) -> bool:
+        if self.operators is None or "pow" in self.operators or not power % 1:
+            return False
+        return abs(power) != 0.5 or "sqrt" not in self.operators
 
     def of_sum(self, terms: Sum, fitted: float) -> float:
         """`fitted` is the price of a free number."""
@@ -85,6 +101,8 @@ class Prices:
         if factor.free and fitted:
             # A tiny power is mostly a logarithm or a correction in disguise.
             power += 3 * math.log(0.25 / min(max(abs(factor.power), 0.04), 0.25))
+        # A free power may yet become whole, while it is on trial.
+        power += BARRED * self.bars(factor if fitted else factor.base)
         if factor.kind == INPUT:
             return power + self.input
         symbol = 0.0 if factor.kind == BRACKET else FUNCTION - (factor.kind == EXP)

@@ -5,7 +5,7 @@ import numpy as np
 from evofeat.arrays import Bools, Floats
 from evofeat.rounding import significant
 from evofeat.search.evo.equation.least_squares import TERM, moved
-from evofeat.search.evo.equation.prices import COEFFICIENTS, POWERS, Prices, fitted_price
+from evofeat.search.evo.equation.prices import BARRED, COEFFICIENTS, POWERS, Prices, fitted_price
 from evofeat.search.evo.equation.rows import Fit, Rows
 from evofeat.search.evo.equation.terms import Term
 
@@ -132,6 +132,8 @@ def _options(
         part, number = layout.parts[node], layout.numbers[node]
         if not isinstance(part, Term):
             savings[at, 0] = prices.input + prices.of_sum(part.terms, 0.0)
+            if prices.bars_power(0.1):
+                savings[at] += BARRED * ~np.array(list(map(prices.bars_power, _POWERS)))
             continue
         savings[at] = -np.inf
         savings[at, 0] = prices.input

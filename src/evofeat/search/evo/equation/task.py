@@ -22,7 +22,6 @@ from evofeat.search.evo.equation.terms import Sum
 _SCREENED_ROWS = 300
 _MOST_SCREENED = 400
 _MOST_USES = 4
-_ALSO_WRITTEN = {"ln": ("log", "log10"), "neg": ("sub", "mul")}
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ class Task:
         uses = (function.arguments(formula) for function in self.functions)
         if any(use and all(self._is_allowed(a, operators) for a in use) for use in uses):
             return True
-        spellings = {formula.op, *_ALSO_WRITTEN.get(formula.op, ())}
+        spellings = {"neg", "sub", "mul"} if formula.op == "neg" else {formula.op}
         if formula.op == "pow" and formula.args[1].is_constant and not formula.args[1].value % 1:
             spellings |= {"mul", {2.0: "square", 3.0: "cube"}.get(formula.args[1].value, "mul")}
         is_known = not spellings.isdisjoint(operators)
@@ -83,9 +82,13 @@ def task_of(
     uses = [use for f in functions for use in _uses(f, inputs, data, target, units)]
     starts = [to_terms(formula, inputs) for formula in (*given, *uses)]
     values = np.array([unprotected(formula, data) for formula in inputs]).reshape(-1, len(target))
-    prices = Prices(np.empty((len(inputs), 0)))
+    if operators is not None and not {"log", "log10"}.isdisjoint(operators):
+        operators = {*operators, "ln"}
+    own = {part.op for function in functions for part in function.body.walk()}
+    priced = None if operators is None else {*operators, *own}
+    prices = Prices(np.empty((len(inputs), 0)), None, priced)
     if units is not None and inputs:
-        prices = Prices(*units.dimensions(inputs))
+        prices = Prices(*units.dimensions(inputs), priced)
     smooth = []
     for formula in (function.body for function in functions if function.arity == 1):
         parts: list[Formula] = []
