@@ -113,7 +113,7 @@ def _inputs(training: Training, index: int) -> Iterator[Formula]:
 
 def _caution(member: Member, search: EquationSearch) -> str:
     error = member.candidate.error
-    is_curve = error > _LOOSE and member.n_fitted >= _MANY_NUMBERS
+    is_curve = error > _LOOSE and member.candidate.n_fitted >= _MANY_NUMBERS
     if not member.formula.columns():
         reason = "a constant is the shortest account of these rows"
     elif error > _MOST_UNEXPLAINED or is_curve:
@@ -141,7 +141,7 @@ class _Writer:
         rows = self.task.rows
         noise = rows.noises[member.candidate.noise]
         residuals = noise.target - noise.scale(self._values(member))
-        quantiles = residual_quantiles(residuals, rows.weights, member.n_fitted)
+        quantiles = residual_quantiles(residuals, rows.weights, member.candidate.n_fitted)
         variance = self._rmse(member) ** 2 or 1e-300
         return replace(
             model, link=Identity("squared_error", variance, quantiles, noise.knee or UNSET)

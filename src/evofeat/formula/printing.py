@@ -6,6 +6,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from evofeat.formula.formula import Formula
 from evofeat.formula.operators import OPERATORS, Binding
 
@@ -89,4 +91,5 @@ def quote_level(level: str) -> str:
 
 def number_text(value: float) -> str:
     """The shortest text that reads back as exactly this number."""
-    return repr(float(value)).removesuffix(".0")
+    text = repr(float(value)).removesuffix(".0")
+    return np.format_float_scientific(value, trim="-") if text.endswith("0" * 7) else text

@@ -34,6 +34,7 @@ class Candidate(msgspec.Struct, frozen=True):
     misfit: float
     length: float
     size: int
+    n_fitted: int
     visits: int = 0
 
     @property
@@ -51,11 +52,17 @@ class Judge:
     adjustable: list[int]
 
     def best_of(
-        self, proposals: Iterable[Sum], noises: Sequence[int], count: int, bar: float = np.inf
+        self,
+        proposals: Iterable[Sum],
+        noises: Sequence[int],
+        count: int,
+        bar: float = np.inf,
+        are_lean: bool = False,
     ) -> list[Candidate]:
         """Every proposal gets a short fit, and the `count` most promising are finished.
 
-        One whose misfit is not below the `bar` has no promise.
+        One whose misfit is not below the `bar` has no promise. Unless they `are_lean`, many of
+        their free numbers are powers that will be 0.
         """
         trials = []
         for terms in proposals:
@@ -64,9 +71,9 @@ class Judge:
                 fits = [self.rows.fit(layout, noise, _TRIAL_TRIES) for noise in noises]
                 fit = min(fits, key=self._misfit)
                 if self._misfit(fit) < bar:
-                    price = (
-                        self.prices.of_sum(terms, 0.0) - self.prices.input * sum(layout.free) / 2
-                    )
+                    each = fitted_price(len(self.rows), fit.error) / 2
+                    each = each if are_lean else -self.prices.input / 2
+                    price = self.prices.of_sum(terms, 0.0) + each * layout.free.sum()
                     trials.append((self._misfit(fit) + price, fit))
         found: list[Candidate | None] = []
         errors: list[float] = []
@@ -76,7 +83,7 @@ class Judge:
                 found.append(self.finish(fit.layout.terms(), fit.noise))
                 if found[-1] and found[-1].is_exact and found[-1].size < SHORT:
                     break
-                if len(errors) <= count // 2:
+                if len(errors) <= count // (4 if are_lean else 2):
                     found.append(self.finish(self.loosened(tidy(fit.layout.terms())), fit.noise))
         return [candidate for candidate in found if candidate]
 
@@ -120,7 +127,7 @@ class Judge:
         price += HAS_UNIT * sum(self.prices.have_units(terms))
         misfit = self._misfit(fit)
         size = to_formula(terms, self.inputs).size
-        return Candidate(terms, fit.noise, fit.error, misfit, misfit + price, size)
+        return Candidate(terms, fit.noise, fit.error, misfit, misfit + price, size, n_free)
 
     def _fit(self, terms: Sum, noise: int, frees_coefficients: bool = True) -> Fit:
         return self.rows.fit(self.rows.layout(terms, frees_coefficients), noise, _TRIES)

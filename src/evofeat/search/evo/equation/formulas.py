@@ -4,7 +4,10 @@ import math
 from collections.abc import Callable, Sequence
 from functools import reduce
 
+from msgspec.structs import replace
+
 from evofeat.formula.formula import Formula, apply, constant
+from evofeat.rounding import significant
 from evofeat.search.evo.equation.prices import COEFFICIENTS
 from evofeat.search.evo.equation.terms import (
     ASIN,
@@ -46,7 +49,7 @@ def _product(term: Term, inputs: Sequence[Formula]) -> Formula:
     for factor in term.factors:
         base, size = _base(factor, inputs), abs(factor.power)
         if factor.free:
-            above.append(apply("pow", base, constant(factor.power)))
+            (below if factor.power < 0 else above).append(apply("pow", base, constant(size)))
         elif size == 0.5 and factor.kind == INPUT:
             roots[factor.power < 0].append(base)
         else:
@@ -64,7 +67,10 @@ def _coefficient(term: Term) -> tuple[list[Formula], list[Formula]]:
     """Its factors above and below the line, without its sign."""
     simple = None if term.free else COEFFICIENTS.get(abs(term.coefficient))
     if simple is None:
-        return [constant(abs(term.coefficient))], []
+        size = abs(term.coefficient)
+        inverse = significant(1 / size, 12) if 1e-300 < size < 1 and term.factors else 0.0
+        is_shorter = inverse and 1 / inverse == size and len(repr(inverse)) + 3 < len(repr(size))
+        return ([], [constant(inverse)]) if is_shorter else ([constant(size)], [])
     above, below = ([constant(whole)] * (whole != 1) for whole in simple[:2])
     if simple.pis:
         base = apply("mul", constant(2), _PI) if simple.pis % 1 else _PI
@@ -75,6 +81,11 @@ def _coefficient(term: Term) -> tuple[list[Formula], list[Formula]]:
 def _base(factor: Factor, inputs: Sequence[Formula]) -> Formula:
     if factor.kind == INPUT:
         return inputs[factor.index]
+    if factor.kind == EXP and len(factor.terms) == 1:
+        term = factor.terms[0]
+        for log in (f for f in term.factors if (f.kind, f.power) == (LN, 1)):
+            rest = replace(term, factors=tuple(f for f in term.factors if f is not log))
+            return apply("pow", to_formula(log.terms, inputs), _product(rest, inputs))
     inner = to_formula(factor.terms, inputs)
     return inner if factor.kind == BRACKET else apply(FUNCTIONS[factor.kind], inner)
 

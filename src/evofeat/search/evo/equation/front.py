@@ -1,13 +1,16 @@
 """The equations that a search hands back: the best of each size, fitted to all the rows."""
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from evofeat.formula.formula import Formula
 from evofeat.search.evo.equation.candidates import Candidate, Judge
 from evofeat.search.evo.equation.snapping import rounded
 from evofeat.search.evo.equation.task import Task
+from evofeat.search.evo.equation.writing import written
 
 _TRIED_PER_SIZE = 2
 _NEAR = 15.0
@@ -16,7 +19,6 @@ _NEAR = 15.0
 class Member(NamedTuple):
     formula: Formula
     candidate: Candidate
-    n_fitted: int
 
 
 def front_of(
@@ -29,33 +31,37 @@ def front_of(
     to `n_rows` rows.
     """
     judge = Judge(task.rows.first(n_rows or len(task.rows)), task.prices, task.inputs, [])
-    best: dict[int, Candidate] = {}
+    tried: Counter[int] = Counter()
+    best: dict[int, Member] = {}
     with np.errstate(all="ignore"):
-        for size in sorted({candidate.size for candidate in pool if candidate.size <= max_size}):
-            for old in [candidate for candidate in pool if candidate.size == size][
-                :_TRIED_PER_SIZE
-            ]:
-                new = judge.priced(
-                    judge.rows.fit(judge.rows.layout(old.terms, False), old.noise, 20)
-                )
-                if new and (size not in best or new.length < best[size].length):
-                    best[size] = new
-        members = [_member(candidate, judge, task) for candidate in best.values()]
-    members = [member for member in members if task.is_defined(member.formula)]
-    chosen = min(members, key=lambda member: member.candidate.length)
-    front = members[:1]
+        for old in pool:
+            tried[old.size] += 1
+            if tried[old.size] <= _TRIED_PER_SIZE and (new := _member(old, judge, task)):
+                held = best.setdefault(new.formula.size, new)
+                best[new.formula.size] = min(held, new, key=_length)
+    members = [best[size] for size in sorted(best) if size <= max_size]
+    chosen, front = min(members, key=_length), members[:1]
     for member in members[1:]:
-        new, last = member.candidate, front[-1].candidate
-        if new.size <= chosen.candidate.size:
-            front += [member] * (new.length < last.length)
-        else:
-            front += [member] * (
-                new.misfit < last.misfit and new.length < chosen.candidate.length + _NEAR
-            )
+        if member.formula.size > chosen.formula.size:
+            is_closer = member.candidate.misfit < front[-1].candidate.misfit
+            front += [member] * (is_closer and _length(member) < _length(chosen) + _NEAR)
+        elif _length(member) < _length(front[-1]):
+            front = [m for m in front if m.candidate.misfit > member.candidate.misfit] + [member]
     return front, front.index(chosen)
 
 
-def _member(candidate: Candidate, judge: Judge, task: Task) -> Member:
-    fit = judge.rows.fit(judge.rows.layout(candidate.terms, False), candidate.noise, 0)
-    formula = task.formula(rounded(fit, judge.rows).layout.terms())
-    return Member(formula, candidate, int(fit.layout.free.sum()))
+def _length(member: Member) -> float:
+    return member.candidate.length
+
+
+def _member(old: Candidate, judge: Judge, task: Task) -> Member | None:
+    rows = judge.rows
+    new = judge.priced(rows.fit(rows.layout(old.terms, False), old.noise, 20))
+    if new is None:
+        return None
+    for terms in written(new.terms), new.terms:
+        fit = rounded(rows.fit(rows.layout(terms, False), new.noise, 0), rows)
+        formula = task.formula(fit.layout.terms())
+        if task.is_defined(formula):
+            return Member(formula, replace(new, size=formula.size))
+    return None

@@ -11,6 +11,7 @@ from evofeat.search.evo.equation.candidates import Judge
 from evofeat.search.evo.equation.library import Library, Pieces, Shelf, joined
 from evofeat.search.evo.equation.openings import power_of
 from evofeat.search.evo.equation.prices import HAS_UNIT
+from evofeat.search.evo.equation.rows import Rows
 from evofeat.search.evo.equation.screening import Remainder
 from evofeat.search.evo.equation.shapes import BINOMIALS, OTHERS, THROUGH_ZERO, Shape
 from evofeat.search.evo.equation.terms import (
@@ -26,6 +27,7 @@ from evofeat.search.evo.equation.terms import (
     call,
     factors_in,
     of_input,
+    places,
     raised,
     substituted,
     with_free_powers,
@@ -35,6 +37,19 @@ from evofeat.search.evo.equation.tidy import tidy
 _SHAPES_TRIED = 18
 # Nats by which a piece may seem not to pay for itself, and still be tried.
 _SLACK = 3.0
+
+
+def shifts(terms: Sum, rows: Rows) -> Iterator[Sum]:
+    """Each input in turn is measured from a fitted origin."""
+    for term, put in places(terms):
+        for at, factor in enumerate(term.factors):
+            if factor.kind == INPUT and (factor.power != 1 or len(term.factors) > 1):
+                origin = ONE.scaled(0.05 * np.abs(rows.inputs[factor.index]).min() or 1e-9)
+                moved = replace(
+                    factor, kind=BRACKET, index=0, terms=(of_input(factor.index), origin)
+                )
+                factors = (*term.factors[:at], moved, *term.factors[at + 1 :])
+                yield put(replace(term, factors=factors))
 
 
 class Growth:

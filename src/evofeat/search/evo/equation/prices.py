@@ -35,7 +35,9 @@ class Simple(NamedTuple):
 
     @property
     def price(self) -> float:
-        return 2 * math.log(self.top * self.bottom) + (2 + abs(self.pis)) * bool(self.pis)
+        return 2 * math.log(self.top * self.bottom) + (
+            2 + abs(self.pis) + 3 * (self.pis % 1)
+        ) * bool(self.pis)
 
 
 def _fractions(tops: int, bottoms: int) -> list[tuple[int, int]]:

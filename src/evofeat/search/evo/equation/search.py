@@ -8,8 +8,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from evofeat.search.evo.equation.candidates import SHORT, Candidate, Judge
+from evofeat.search.evo.equation.curves import curves
 from evofeat.search.evo.equation.library import Library
-from evofeat.search.evo.equation.moves import Growth
+from evofeat.search.evo.equation.moves import Growth, shifts
 from evofeat.search.evo.equation.openings import Logarithms, sums
 from evofeat.search.evo.equation.patterns import by_relevance, has_pattern
 from evofeat.search.evo.equation.shortening import removals, rewritings
@@ -36,7 +37,7 @@ _ROWS = (150, 1000)
 _MOST_WORK = (400_000_000, 250_000_000)
 _WORK_OF_SCREENING_A_ROW = 60_000
 _PATIENCE_WITH_FEW_ROWS = 6
-_OPENINGS = 3
+_OPENINGS = 4
 _POOL = 120
 _LARGEST = 40
 # A close fit is often a pile of corrections, so parents are held to these lengths in turn.
@@ -106,7 +107,12 @@ class EquationSearch:
         stage = state.stage if len(self._task.rows) > _ROWS[0] else EXPLORING
         judge, library = self._judges[stage], self._libraries[stage]
         judge.rows.work += _WORK_OF_SCREENING_A_ROW * max(len(judge.rows), _ROWS[0])
-        if state.stage == EXPLORING and (state.steps < _OPENINGS or state.steps % 6 == 2):
+        if self._is_time_for_curves(state):
+            best, noises = state.pool[0], [state.pool[0].noise]
+            source = _parent(state.pool, 4) if state.steps > _OPENINGS else best
+            proposals = curves(source.terms, judge.rows, judge.prices, best.noise, self._ranked)
+            return state.pool, judge.best_of(_checked(proposals, run), noises, 8, are_lean=True)
+        if state.stage == EXPLORING and (state.steps < _OPENINGS - 1 or state.steps % 6 == 2):
             proposals = _checked(self._openings(state, rng), run)
             return state.pool, judge.best_of(proposals, range(len(judge.rows.noises)), 6)
         turn = state.steps - _OPENINGS
@@ -123,6 +129,14 @@ class EquationSearch:
         terms = judge.freed(best.terms)
         shorter = [*removals(terms, judge.adjustable), *rewritings(terms)]
         return pool, found + judge.best_of(_checked(shorter, run), [best.noise], 2)
+
+    def _is_time_for_curves(self, state: State) -> bool:
+        """They are for laws with measured constants, which an equation without any has not."""
+        best = state.pool[0]
+        if state.stage == CONFIRMING:
+            return state.steps == 0 and best.n_fitted > 2
+        is_open = best.n_fitted > 1 or self.leaves_pattern(best)
+        return state.steps % 8 == _OPENINGS - 1 and is_open
 
     def _openings(self, state: State, rng: np.random.Generator) -> Iterator[Sum]:
         judge, library, best = self._judges[0], self._libraries[0], state.pool[0]
@@ -160,6 +174,7 @@ class EquationSearch:
         if parent.visits and (cores := _cores(terms, parent.noise, judge)):
             # On later visits each part in turn is replaced, the least useful first.
             terms = [terms, *cores][parent.visits % (len(cores) + 1)]
+        yield from shifts(terms, judge.rows)
         sites = list(places((as_term(terms),)))
         evidence = len(judge.rows) / (
             4 if rng.random() < 0.3 and self.leaves_pattern(parent) else 1
@@ -190,15 +205,15 @@ class EquationSearch:
             return True
         if best.is_exact:
             # A long exact equation may be a short one in disguise.
-            return best.size < SHORT or state.idle > 0
+            return (best.size < SHORT and best.n_fitted < 4) or state.idle > 0
         # The more involved an equation is, the likelier that a simpler one fits as well.
         doubts = len(list(places(best.terms))) + sum(f.free for f in factors_in(best.terms))
         if state.stage == CONFIRMING:
-            patience = min(doubts, 5)
+            patience = min(doubts, best.n_fitted + 1, 5)
         elif len(self._task.rows) < _ROWS[0]:
             patience = _PATIENCE_WITH_FEW_ROWS
         else:
-            patience = min(doubts, 6) if doubts > 1 or best.error > 0.5 else 0
+            patience = min(doubts, best.n_fitted + 3, 6) if doubts > 1 or best.error > 0.5 else 0
             if patience and state.steps < _OPENINGS:
                 return False
         return state.idle >= patience and not self.leaves_pattern(best)
@@ -211,8 +226,9 @@ class EquationSearch:
         return not candidate.is_exact and has_pattern(inputs, np.nan_to_num(residuals))
 
     def _shortened(self, best: Candidate, run: Run) -> list[Candidate]:
-        """Ever smaller equations for the front, each the best that loses a part of the last."""
-        judge, found = self._judges[1], []
+        """Its other forms, then ever smaller equations: each the best that loses a part of the last."""
+        judge = self._judges[1]
+        found = judge.best_of(_checked(rewritings(judge.freed(best.terms)), run), [best.noise], 3)
         while True:
             options = judge.best_of(
                 _checked(removals(judge.freed(best.terms), []), run), [best.noise], 1

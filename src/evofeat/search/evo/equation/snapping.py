@@ -14,8 +14,10 @@ _POWER_PRICES = np.array([0.0, *POWERS.values()])
 _COEFFICIENTS = np.array(list(COEFFICIENTS))
 _COEFFICIENT_PRICES = np.array([simple.price for simple in COEFFICIENTS.values()])
 _TRIES = 10
+_DIGITS = range(3, 17)
 _MOST_FAILURES = 5
 _PRICE_OF_A_DIGIT = 0.7
+_COINCIDENCE = 1.0
 
 
 def snapped(fit: Fit, rows: Rows, prices: Prices, coefficients: bool) -> Fit:
@@ -50,12 +52,17 @@ def rounded(fit: Fit, rows: Rows) -> Fit:
             continue
         at, value = int(fit.layout.free[:node].sum()), fit.layout.numbers[node]
         covariance, units = _covariance(fit, len(rows))
-        options = np.array([significant(value, digits) for digits in range(3, 17)])
+        options = np.array([significant(value, digits) for digits in _DIGITS])
+        prices = _PRICE_OF_A_DIGIT * np.arange(len(options))
+        if fit.layout.nodes[0, node] == TERM and value:
+            # 1 / 98 is shorter than its decimals.
+            options = np.append(options, [1 / significant(1 / value, n) for n in _DIGITS])
+            prices = np.append(prices, prices + 3.5 * _PRICE_OF_A_DIGIT)
         losses = ((options - value) / units[at]) ** 2 / (2 * covariance[at, at])
-        short = options[np.argmin(losses + _PRICE_OF_A_DIGIT * np.arange(len(options)))]
+        short = options[np.argmin(losses + prices)]
         step = covariance[at] / covariance[at, at] * (short - value) / units[at] * units
         tried = _with_fixed(fit, rows, {int(node): short}, step)
-        if len(rows) / 2 * np.log(tried.error / fit.error) < len(options) * _PRICE_OF_A_DIGIT:
+        if len(rows) / 2 * np.log(tried.error / fit.error) < len(_DIGITS) * _PRICE_OF_A_DIGIT:
             fit = tried
     return fit._replace(layout=fit.layout._replace(free=free))
 
@@ -142,6 +149,6 @@ def _options(
             near = np.argpartition(losses + _COEFFICIENT_PRICES, len(_POWERS))[: len(_POWERS) - 1]
             values[at, 1:] = np.copysign(_COEFFICIENTS[near], number)
             # Some simple value lies near any rough number, so only 1 gets the benefit of the doubt.
-            unearned = max(fitted - np.log(abs(number) / deviations[at]), 0.0)
+            unearned = max(fitted + _COINCIDENCE - np.log(abs(number) / deviations[at]), 0.0)
             savings[at, 1:] = -_COEFFICIENT_PRICES[near] - unearned * (_COEFFICIENTS[near] != 1)
     return values, savings + fitted

@@ -40,6 +40,15 @@ def tidy(terms: Sum) -> Sum:
     return merged
 
 
+def product_of(term: Term, other: Term) -> Term:
+    """The term times the other's factors, with like factors joined and nothing else changed."""
+    joined: dict[Factor, Factor] = {}
+    for factor in (*term.factors, *other.factors):
+        held = joined.get(factor.base)
+        joined[factor.base] = factor if held is None else _shifted(held, factor.power)
+    return replace(term, factors=tuple(sorted(f for f in joined.values() if f.power)))
+
+
 def _merged(terms: Sum) -> Sum:
     like: dict[tuple[Factor, ...], Term] = {}
     for term in (_Product(term).term() for term in terms if term.coefficient):
@@ -163,7 +172,11 @@ class _Product:
         terms = bracket.terms
         if not terms[0].factors and all(map(_is_plain_power, terms[1:])):
             terms = (*terms[1:], terms[0])
-        size = abs(terms[0].coefficient)
+        # Where several terms share a coefficient, that is the one to take out.
+        sizes = [abs(term.coefficient) for term in terms]
+        shared = [sum(math.isclose(a, b, rel_tol=1e-6) for b in sizes) for a in sizes]
+        at = shared.index(max(shared))
+        terms, size = (terms[at], *terms[:at], *terms[at + 1 :]), sizes[at]
         signs = {term.coefficient > 0 for term in terms}
         turns = signs == {False} or (len(signs) == 2 and self._number.coefficient < 0)
         if turns and bracket.power % 2 == 1:
