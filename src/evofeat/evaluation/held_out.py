@@ -147,7 +147,8 @@ class HeldOut:
     def _notes(
         self, fitted: Any, paired: PairedScores, results: dict[str, Sequence[Result]]
     ) -> list[str]:
-        notes = self._validation.target.notes(model_of(fitted), fitted)
+        class_weight = getattr(fitted, "class_weight", None)
+        notes = self._validation.target.notes(model_of(fitted), class_weight)
         notes += undefined_notes(Answers.joined([r.answers for r in results[self._name]]))
         notes += [] if self._split is None else self._split.notes
         tested = [fold.test for fold in self._validation.folds]

@@ -11,7 +11,7 @@ from evofeat.evaluation.estimate import HeldOutRows
 from evofeat.evaluation.rows import Part, Rows
 from evofeat.evaluation.scores.tables import interval_text, metrics_in, table_text, wrapped
 from evofeat.evaluation.scores.wording import metric_title, score_text
-from evofeat.evaluation.tasks.base import MetricSet
+from evofeat.evaluation.tasks.base import MetricSet, undefined_notes
 from evofeat.evaluation.tasks.classes.cautions import few_found
 from evofeat.evaluation.validation import findings
 from evofeat.evaluation.validation.drift import Drift, drift_of, prediction_shift
@@ -113,6 +113,7 @@ def assess(
         for grouping in groupings
     }
     notes = [*target.notes(model, class_weight), *few_found(new, metric_set), *_few_events(rows)]
+    notes += undefined_notes(answers)
     if (
         drift
         and training

@@ -226,7 +226,7 @@ class EquationSearch:
         return not candidate.is_exact and has_pattern(inputs, np.nan_to_num(residuals))
 
     def _shortened(self, best: Candidate, run: Run) -> list[Candidate]:
-        """Its other forms, then ever smaller equations: each the best that loses a part of the last."""
+        """Its other forms, then ever smaller ones: each the best that loses a part of the last."""
         judge = self._judges[1]
         found = judge.best_of(_checked(rewritings(judge.freed(best.terms)), run), [best.noise], 3)
         while True:

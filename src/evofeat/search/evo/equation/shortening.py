@@ -29,7 +29,7 @@ _LIKE_THEIR_ARGUMENT = (SIN, TANH, ASIN, ATAN)
 
 
 def removals(terms: Sum, inputs: Sequence[int]) -> Iterator[Sum]:
-    """Each way to lose a term, factor or function. The powers of `inputs` may make up for a factor."""
+    """Each way to lose a term, factor or function. Powers of `inputs` may make up for a factor."""
     for term, put in places(terms):
         yield put()
         for at, factor in enumerate(term.factors):
