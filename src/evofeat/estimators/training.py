@@ -67,8 +67,8 @@ class Training:
         if self.target in self.schema.names:
             values = self.problem.data[:, self.schema.names.index(self.target)]
             is_event = self.problem.values is None or self.problem.n_classes == 2
-            outcome = self.problem.labels if is_event else self.problem.values
-            if (pd.factorize(values)[0] == pd.factorize(outcome)[0]).all():
+            is_alike = pd.factorize(values)[0] == pd.factorize(self.problem.labels)[0]
+            if (is_alike if is_event else values == self.problem.values).all():
                 warn(f"Column {self.target!r} is a copy of the target y. Leave it out of X.")
         if self.problem.offset is None and self.beside in self.schema.names:
             times = self.problem.data[:, self.schema.names.index(self.beside)]

@@ -25,7 +25,11 @@ def section(estimator: ModelEstimator, rows: Rows) -> dict[str, Any]:
     model, front = model_of(estimator), getattr(estimator, "_equations", None)
     pairs = zip(front.entries, front.models, strict=True) if front else ()
     members = [
-        {**entry, "typeset": formula_html(member, 0, _ROOM), "is_chosen": member is model}
+        {
+            **entry,
+            "typeset": formula_html(member, 0, _ROOM),
+            "is_chosen": member.features == model.features,
+        }
         for entry, member in pairs
     ]
     shown = rows.take(np.sort(np.random.default_rng(0).permutation(len(rows))[:MOST_POINTS]))
