@@ -26,7 +26,9 @@ OF_EVO = (
 )
 SIGNATURES = {
     "EvoClassifier": f"(*, learner='additive', {OF_EVO}, max_points=5, scaling=None)",
-    "EvoRegressor": f"(*, learner='additive', loss='auto', {OF_EVO})",
+    "EvoRegressor": f"(*, learner='additive', loss='auto', {OF_EVO})".replace(
+        "units=None", "units=None, target_unit=None"
+    ),
     "EvoSurvival": f"(*, learner='additive', horizons=None, {OF_EVO})",
     "GAPClassifier": (
         "(learner='c45', *, stages='combined', init='p-leaf', reorder=True, population_size=101, "
@@ -79,6 +81,7 @@ REGRESSOR = ANY_OUTCOME | {
     "predict_interval": "(X, coverage=0.9, exposure=None)",
     "explain": "(X, *, reasons=0, exposure=None)",
     "loss_": None,
+    "to_sympy": "()",
 }
 SURVIVAL = ANY_OUTCOME | {"predict_survival": "(X, times)"}
 MEMBERS = {

@@ -10,6 +10,7 @@ import sympy
 from evofeat.export.documents.html import model_html
 from evofeat.export.documents.text import describe
 from evofeat.export.targets import export
+from evofeat.formula.calendar import DATE_OPERATORS
 from evofeat.formula.formula import apply, column
 from evofeat.formula.operators import OPERATORS
 from evofeat.formula.parsing import parse
@@ -67,7 +68,7 @@ def test_in_sql(database):
         assert_agrees(in_sql(database, model, rows), model, rows)
 
 
-@pytest.mark.parametrize("op", ARITHMETIC)
+@pytest.mark.parametrize("op", [op for op in ARITHMETIC if op not in DATE_OPERATORS])
 def test_in_sympy(op):
     model, row = equation(of_operator(op)), {"a": 0.3, "b": -0.2, "site": "north"}
     expression = to_sympy(model.features[0], model.vocabulary)

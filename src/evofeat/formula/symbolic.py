@@ -7,6 +7,7 @@ from typing import Any
 
 import sympy
 
+from evofeat.formula.calendar import DATE_OPERATORS
 from evofeat.formula.formula import Formula
 from evofeat.formula.printing import Vocabulary, number_text, tested_level, to_text
 
@@ -38,12 +39,12 @@ _MEANINGS: dict[str, Callable[..., Any]] = {
 
 
 def to_sympy(formula: Formula, vocabulary: Vocabulary) -> Any:
-    """A column is a plain symbol, and so is a test of a level or for a missing value."""
+    """A column is a plain symbol, and so is a part of a date, or a test of a level or a gap."""
     if formula.is_column:
         return sympy.Symbol(vocabulary.names[formula.index])
     if formula.is_constant:
         return _number(formula.value)
-    if formula.op == "missing" or tested_level(formula, vocabulary) is not None:
+    if formula.op in ("missing", *DATE_OPERATORS) or tested_level(formula, vocabulary) is not None:
         return sympy.Symbol(to_text(formula, vocabulary))
     operands = [to_sympy(arg, vocabulary) for arg in formula.args]
     if formula.op == "pow" and formula.args[1].is_constant and not formula.args[1].value * 4 % 1:
