@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from evofeat.formula.printing import number_text
 from evofeat.outcomes.links import Hazards, Identity, Link, Log
+from evofeat.rounding import significant
 
 _EXAMPLE_TOTAL = 0.5
 
@@ -107,4 +108,4 @@ def _share_text(share: float) -> str:
 
 def _decimals(share: float, digits: int, least: int) -> int:
     from_end = max(min(share, 1 - share), 1e-4) if 0 < share < 1 else 0.5
-    return max(least, digits - 1 - math.floor(math.log10(from_end)))
+    return max(least, digits - 1 - math.floor(math.log10(significant(from_end, digits))))

@@ -7,12 +7,12 @@ from typing import ClassVar, Self
 
 import msgspec
 import numpy as np
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from evofeat.arrays import Floats, Ints
 from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import Formula, column
-from evofeat.model.scorers.additive_wording import effects_view
+from evofeat.model.scorers.additive_wording import Card, effects_view
 from evofeat.model.scorers.base import Columns, Context, Scorer, contributions, require
 from evofeat.model.scorers.effect import Code, Effect, Operand
 from evofeat.model.scorers.shapes import LARGEST_AMOUNT, Curve, Entry, Levels, Steps
@@ -49,12 +49,14 @@ class Points(msgspec.Struct, frozen=True, omit_defaults=True):
 
     Its score is intercepts[0] + log_odds * (total - base). More points mean more risk of the class
     that it is `about`, from a base of 0; or, on a credit card with its `scaling`, less.
+    `seen` holds the fewest and the most points that a training row added to the base.
     """
 
     log_odds: float
     base: int = 0
     scaling: Scaling | None = None
     about: int = 1
+    seen: tuple[int, int] | None = None
 
 
 class Additive(Scorer, frozen=True, tag="additive", omit_defaults=True):
@@ -135,7 +137,10 @@ class Additive(Scorer, frozen=True, tag="additive", omit_defaults=True):
         return None
 
     def view(self, model: Context) -> Effects:
-        card = (self.points.log_odds, self.points.base, self.centres()) if self.points else None
+        card = None
+        if points := self.points:
+            scaling = points.scaling and astuple(points.scaling)
+            card = Card(points.log_odds, points.base, self.centres(), points.seen, scaling)
         return effects_view(model, self.intercepts, self.effects, self.rows, self.special, card)
 
     def speaking_of(self, label: int) -> Self:
@@ -149,7 +154,8 @@ class Additive(Scorer, frozen=True, tag="additive", omit_defaults=True):
         base = (
             card.scaling.total_at(intercept if label else -intercept) if card.scaling else card.base
         )
-        points = Points(-card.log_odds, base, card.scaling, label)
+        seen = card.seen and (sum(tops) - card.seen[1], sum(tops) - card.seen[0])
+        points = Points(-card.log_odds, base, card.scaling, label, seen)
         return replace(self, intercepts=(intercept,), effects=effects, points=points)
 
     def used_features(self) -> list[int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import groupby, pairwise
+from typing import NamedTuple
 
 from evofeat.formula.formula import Formula
 from evofeat.formula.printing import is_yes_or_no, number_text, tested_level, to_text
@@ -12,8 +13,15 @@ from evofeat.model.scorers.effect import Effect, Operand
 from evofeat.model.scorers.shapes import Curve, Entry, Levels
 from evofeat.model.view import Case, Effects, Listing
 
-Card = tuple[float, int, list[float]]
-"""A scorecard's log odds of a point, its base, and each effect's mean points."""
+
+class Card(NamedTuple):
+    """A scorecard, as in `Points`, with each effect's mean points in `centres`."""
+
+    log_odds: float
+    base: int
+    centres: list[float]
+    seen: tuple[int, int] | None
+    scaling: tuple[float, ...] | None
 
 
 def effects_view(
@@ -31,12 +39,13 @@ def effects_view(
     rule = scale.equation("the product") if scale.as_factors else scale.rule("total")
     per_point = risks = None
     if card:
-        per_point, base, start = writer.sign * card[0], card[1], (str(card[1]),)
+        per_point, base, start = writer.sign * card.log_odds, card.base, (str(card.base),)
         way = "higher" if per_point > 0 else "lower"
         rule = f"More points mean a {way} p{scale.subject[1:]}."
         reach = [[case.points or 0 for case in each.cases + each.others] for each in listings]
         totals = range(base + sum(map(min, reach)), base + sum(map(max, reach)) + 1)
         risks = risk_grid(scale.subject, writer.sign * intercepts[0], per_point, base, totals)
+        risks = risks._replace(after=" ".join([risks.after, *_about_totals(card, totals)]))
     if scale.names:
         instruction = ""
     elif effects:
@@ -61,6 +70,20 @@ def effects_view(
     return Effects(rule, instruction, start, listings, notes, groups, per_point, risks)
 
 
+def _about_totals(card: Card, totals: range) -> list[str]:
+    sentences = []
+    if card.scaling:
+        score, odds, double = map(number_text, card.scaling)
+        sentences.append(
+            f"At {score} the odds against it are {odds} to 1, and {double} more points double them."
+        )
+    if card.seen:
+        least, most = (card.base + each for each in card.seen)
+        if (least, most) != (totals[0], totals[-1]):
+            sentences.append(f"The training rows had totals from {least} to {most}.")
+    return sentences
+
+
 class _Writer:
     def __init__(
         self, model: Context, effects: Sequence[Effect], rows: float, card: Card | None
@@ -75,7 +98,9 @@ class _Writer:
         shape, levels = effect.shape, self._model.levels(effect.feature)
         if isinstance(shape, Levels):
             rows = max(self._rows - sum(entry.rows for entry in effect.entries), 0.0)
-            rest = Entry((0.0,) * len(shape.entries[0].adds), rows, points=self._card and 0)
+            rest = Entry(
+                (0.0,) * len(shape.entries[0].adds), rows, points=0 if self._card else None
+            )
             kind, named = "levels", named_groups(shape, levels or (), rest)
         else:
             named = named_places(shape, is_yes_or_no(operand.formula))
@@ -118,7 +143,7 @@ class _Writer:
 
     def _case(self, effect: Effect, named: Named) -> Case:
         entry = named.entry
-        centre = self._card[0] * self._card[2][effect.feature] if self._card else 0.0
+        centre = self._card.log_odds * self._card.centres[effect.feature] if self._card else 0.0
         adds = tuple(self.sign * (amount - centre) + 0.0 for amount in entry.adds)
         texts = (str(entry.points),) if self._card else tuple(map(self.amounts.text, adds))
         low, high = (tuple(self.sign * end for end in ends) for ends in (entry.low, entry.high))
@@ -168,7 +193,7 @@ def _notes(
         rest = ["0 for the others"] * (len(usual) + n_listed < len(listings))
         start = "Unless listed, a" if n_listed else "A"
         missing.append(
-            f"{start} missing value adds as the usual row: {'; '.join([*usual, *rest])}."
+            f"{start} missing value gets the average points: {'; '.join([*usual, *rest])}."
         )
     elif not all(any(case.at == "missing" for case in each.others) for each in listings):
         missing.append(

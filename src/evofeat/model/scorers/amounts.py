@@ -13,7 +13,7 @@ from evofeat.rounding import significant
 
 _MOST_DIGITS = 5
 _MOST_DECIMALS = 7
-_MOST_TOTALS_IN_FULL = 26
+_MOST_TOTALS_IN_FULL = 51
 _TOTALS_OF_A_LONG_CARD = 12
 
 

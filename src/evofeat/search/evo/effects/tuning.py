@@ -85,4 +85,6 @@ LINEAR = Tuning(
     most_uses=6,
     turn_price=0.0,
 )
-TUNINGS = {"additive": ADDITIVE, "linear": LINEAR, "scorecard": ADDITIVE}
+# A card is added up by hand, and each of its lines may be given as a reason.
+SCORECARD = Tuning(most_columns=2, node_matter=2.0)
+TUNINGS = {"additive": ADDITIVE, "linear": LINEAR, "scorecard": SCORECARD}

@@ -7,9 +7,9 @@ import numpy as np
 
 from evofeat.arrays import Bools, Floats, Ints
 from evofeat.formula.formula import Formula
-from evofeat.search.evo.effects.features import FIRST_CODE, Feature
+from evofeat.search.evo.effects.features import FIRST_CODE, Feature, Sample
 from evofeat.search.evo.effects.shortening import Short
-from evofeat.search.evo.scorecard.thresholds import lengths, round_thresholds
+from evofeat.search.evo.scorecard.thresholds import lengths, off_edges, round_thresholds, single
 
 _LEVEL_PRIOR_ROWS = 10.0
 
@@ -55,9 +55,9 @@ class Bands:
         )
 
 
-def along_curve(short: Short, heights: Floats, feature: Feature, way: int, count: int) -> Bands:
+def along_curve(short: Short, heights: Floats, sample: Sample, way: int, count: int) -> Bands:
     """Bands that go the way of an effect of the search, whose cells have those `heights`."""
-    cells = short.basis.cells
+    cells, feature = short.basis.cells, sample.feature(short.formula)
     own = short.basis.table[cells.n_shape :, short.basis.n_shape :]
     apart = tuple(sorted(own.argmax(axis=0).tolist()))
     if feature.n_levels:
@@ -65,15 +65,16 @@ def along_curve(short: Short, heights: Floats, feature: Feature, way: int, count
     points = [group[0] for group in short.groups]
     knots, rises = cells.knots[points], np.diff(heights[points])
     moves = np.flatnonzero(abs(rises) > 1e-9)
-    bands = _of_numbers(feature, way or 1, count, apart)
+    bands = _of_numbers(feature, sample, way or 1, count, apart)
     if way or not len(moves):
         return bands
     stretches = np.searchsorted(knots[moves[1:]], bands.cuts)
     return replace(bands, signs=np.sign(rises[moves])[stretches])
 
 
-def along_trend(feature: Feature, scores: Floats, way: int, count: int) -> Bands:
+def along_trend(formula: Formula, sample: Sample, scores: Floats, way: int, count: int) -> Bands:
     """Bands of a column that the search left out. They go one way, as the rows' `scores` do."""
+    feature = sample.feature(formula)
     values, weights = feature.values[feature.is_known], feature.weights[feature.is_known]
     scores = scores[feature.is_known]
     excess = weights * (scores - weights @ scores / max(weights.sum(), 1e-300))
@@ -83,7 +84,7 @@ def along_trend(feature: Feature, scores: Floats, way: int, count: int) -> Bands
         )
         return _of_levels(feature, sums / (rows + _LEVEL_PRIOR_ROWS), ())
     trend = excess @ np.searchsorted(feature.distinct[0], values)
-    return _of_numbers(feature, way or (-1 if trend < 0 else 1), count, ())
+    return _of_numbers(feature, sample, way or (-1 if trend < 0 else 1), count, ())
 
 
 def _of_levels(feature: Feature, heights: Floats, apart: tuple[int, ...]) -> Bands:
@@ -92,11 +93,20 @@ def _of_levels(feature: Feature, heights: Floats, apart: tuple[int, ...]) -> Ban
     return Bands(feature.formula, cuts, np.ones(len(cuts)), np.zeros(len(cuts)), apart, ranks)
 
 
-def _of_numbers(feature: Feature, way: int, count: int, apart: tuple[int, ...]) -> Bands:
+def _of_numbers(
+    feature: Feature, sample: Sample, way: int, count: int, apart: tuple[int, ...]
+) -> Bands:
     values, weights = feature.distinct
     if len(values) <= 2:
         cuts, costs = values[:-1] / 2 + values[1:] / 2, np.zeros(len(values[1:]))
     else:
         cuts = round_thresholds(values, weights, count)
+        cuts = off_edges(cuts, values, _is_exact(feature.formula, sample))
         costs = lengths(cuts, values, weights)
     return Bands(feature.formula, cuts, np.full(len(cuts), float(way)), costs, apart)
+
+
+def _is_exact(formula: Formula, sample: Sample) -> bool:
+    """Whether single precision changes a value only by rounding it, and not its operands too."""
+    operands = sample.raw[:, list(formula.columns())]
+    return formula.is_column or np.array_equal(single(operands), operands, equal_nan=True)

@@ -91,12 +91,11 @@ class Finishing:
     def _finest(self, smooth: Member, others: Sequence[Formula], scores: Floats) -> list[Bands]:
         fitter, count, found = self._task.screening_fitter, self._tuning.thresholds, {}
         for short, steps in zip(smooth.shorts, smooth.regression.coefficients[1:], strict=True):
-            feature, way = fitter.sample.feature(short.formula), fitter.admitted(short.formula)[1]
-            heights = short.basis.table @ steps[0]
-            found[short.formula] = along_curve(short, heights, feature, way, count)
+            heights, way = short.basis.table @ steps[0], fitter.admitted(short.formula).direction
+            found[short.formula] = along_curve(short, heights, fitter.sample, way, count)
         for formula in (formula for formula in others if formula not in found):
-            feature, way = fitter.sample.feature(formula), fitter.admitted(formula).direction
-            found[formula] = along_trend(feature, scores, way, count // 2)
+            way = fitter.admitted(formula).direction
+            found[formula] = along_trend(formula, fitter.sample, scores, way, count // 2)
         return list(found.values())
 
 

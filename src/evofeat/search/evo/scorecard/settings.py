@@ -29,7 +29,7 @@ class CardTuning:
     """A further price, as a share of all that the search's model explains."""
     node_price: float = 0.3
     """Of each node of a feature, as a share of a condition's price."""
-    threshold_price: float = 0.3
+    threshold_price: float = 1.0
     """Of each nat that it takes to state a threshold, likewise."""
     point_price: float = 0.1
     """In nats, of an effect that spans `max_points`: of two cards alike, smaller points win."""

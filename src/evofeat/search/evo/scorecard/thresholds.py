@@ -10,6 +10,7 @@ from evofeat.rounding import roundest
 
 _ROUND_ENOUGH = 0.15
 """A threshold is as round as need be if the next one so round is this share of the rows away."""
+_SINGLE_PRECISION = 1e-6
 
 
 def round_thresholds(values: Floats, weights: Floats, count: int) -> Floats:
@@ -21,6 +22,32 @@ def round_thresholds(values: Floats, weights: Floats, count: int) -> Floats:
         common = np.flatnonzero(weights[:-1] > weights.sum() / count)
         edges = values[np.unique([*at, *common, *common + 1, len(values) - 1])]
     return np.array([_roundest_above(low, high) for low, high in pairwise(edges.tolist())])
+
+
+def off_edges(thresholds: Floats, values: Floats, allows_ties: bool) -> Floats:
+    """The thresholds, but no value changes sides by being stored in single precision.
+
+    There 0.7 is 0.69999999, so where 0.7 is a value, a threshold of 0.7 moves into the gap below.
+    One that single precision holds, or rounds up, may equal a value if the caller `allows_ties`.
+    """
+    found = []
+    for threshold in thresholds.tolist():
+        reach = _SINGLE_PRECISION * abs(threshold) or _SINGLE_PRECISION**2 * abs(values).max()
+        first, last = np.searchsorted(values, [threshold - reach, threshold + reach])
+        is_tie = (values[first:last] == threshold).all() and single(threshold) >= threshold
+        if first == last or (allows_ties and is_tie):
+            found.append(threshold)
+        elif first:
+            below, above = values[first - 1 : first + 1].tolist()
+            margin = above / 8 - below / 8
+            found.append(_roundest_above(below + margin, above - margin))
+    return np.unique(found)
+
+
+def single(values: Floats | float) -> Floats:
+    """As they come back from single precision."""
+    with np.errstate(over="ignore"):
+        return np.asarray(values, np.float32).astype(np.float64)
 
 
 def lengths(thresholds: Floats, values: Floats, weights: Floats) -> Floats:

@@ -31,19 +31,24 @@ def scorecard_solution(
     """Under a `scaling` the points are turned round, so that more of them mean less risk."""
     points, items = weighed.points, card.items
     means = [item.rows @ each / item.rows.sum() for item, each in zip(items, points, strict=True)]
+    shown = points if scaling is None else [each.max() - each for each in points]
+    totals = np.zeros(len(card.family.weights), np.int64)
+    for item, each in zip(items, shown, strict=True):
+        totals += each[item.cells]
+    seen = (int(totals.min()), int(totals.max()))
     if scaling is None:
         slope = significant(max(weighed.slope, _LEAST_SLOPE), 3)
         intercept = round(weighed.intercept + (weighed.slope - slope) * float(sum(means)), 2) + 0.0
-        worth = Points(slope)
+        worth = Points(slope, seen=seen)
     else:
         worst = weighed.intercept + weighed.slope * sum(int(each.max()) for each in points)
-        worth = Points(-weighed.slope, scaling.total_at(worst), scaling)
+        worth = Points(-weighed.slope, scaling.total_at(worst), scaling, seen=seen)
         intercept = scaling.log_odds_at(worth.base)
     spreads = [item.rows @ (p - m) ** 2 for item, p, m in zip(items, points, means, strict=True)]
     order = np.argsort(-np.array(spreads), kind="stable").tolist()
     refit, effects = loosened(card.design, card.family, card.prior, card.posterior), []
     for feature, at in enumerate(order):
-        own = points[at] if scaling is None else points[at].max() - points[at]
+        own = shown[at]
         reference = int(items[at].rows[: items[at].bands.count].argmax())
         bounds = _bounds(items[at], refit, card.spans[at], reference, own * worth.log_odds)
         entries = _entries(items[at], own, worth.log_odds, bounds, task.evidence)
