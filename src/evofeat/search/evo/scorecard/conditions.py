@@ -24,8 +24,12 @@ class Conditions:
         self, features: Sequence[Bands], fitter: Fitter, labels: Binomial, tuning: CardTuning
     ) -> None:
         self.features = features
-        self.sizes = np.array([fitter.admitted(each.formula).written.size for each in features])
-        self.is_kept = np.array([each.formula in fitter.constraints.kept for each in features])
+        self.sizes = np.array(
+            [fitter.admitted(each.formula).written.size for each in features], int
+        )
+        self.is_kept = np.array(
+            [each.formula in fitter.constraints.kept for each in features], bool
+        )
         self._cells, runs, n_cells = [], [], 0
         for number, bands in enumerate(features):
             feature, end = fitter.sample.feature(bands.formula), n_cells + bands.count
@@ -38,10 +42,10 @@ class Conditions:
         )
         self.is_cut = self._start < self._end
         self.signs, self.lengths = np.zeros((2, len(runs)))
-        self.signs[self.is_cut] = np.concatenate([each.signs for each in features])
-        self.lengths[self.is_cut] = np.concatenate([each.lengths for each in features])
-        places = np.column_stack(self._cells).ravel()
-        starts = np.arange(0, len(places) + 1, len(features))
+        self.signs[self.is_cut] = [sign for each in features for sign in each.signs]
+        self.lengths[self.is_cut] = [length for each in features for length in each.lengths]
+        places = np.array(self._cells, np.int64).T.ravel()
+        starts = np.arange(len(labels.weights) + 1) * len(features)
         self._members = csc_array(
             (np.ones(len(places)), places, starts), (n_cells, len(starts) - 1)
         )
