@@ -52,9 +52,14 @@ def symbol(name):
     return sympy.Symbol(name, positive=True)
 
 
+def with_positive_symbols(expression):
+    return expression.xreplace({s: symbol(s.name) for s in expression.free_symbols})
+
+
 def values(expression, X):
+    symbols = {s.name: s for s in expression.free_symbols}
     with np.errstate(all="ignore"):
-        function = sympy.lambdify([symbol(name) for name in X], expression, "numpy")
+        function = sympy.lambdify([symbols.get(n, symbol(n)) for n in X], expression, "numpy")
         return function(*X.to_numpy().T) * np.ones(len(X))
 
 
@@ -75,7 +80,7 @@ def _unit(exponents):
 
 def is_found(law, expression, noise):
     """It must predict rows from ranges half as wide again, and be the law but for its constants."""
-    expression = expression.subs({s: symbol(s.name) for s in expression.free_symbols})
+    expression = with_positive_symbols(expression)
     if expression.free_symbols != law.expression().free_symbols:
         return False
     X, y = law.rows(widening=1.5)
