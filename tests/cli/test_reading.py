@@ -119,12 +119,12 @@ def test_a_code_for_gaps_is_named_until_it_is_declared(table, code, is_far):
     assert not training(table, ReadOptions(missing=(str(code),))).account.warnings
 
 
-def test_a_code_that_is_a_value_elsewhere_is_not_to_be_declared(table):
+def test_a_code_that_is_a_value_elsewhere_is_declared_for_its_column(table):
     table.insert(0, "children", [99, *np.arange(ROWS - 1) % 3])
     table.loc[1, "age"] = 99
     (warning,) = training(table).account.warnings
     assert "'children' holds 99" in warning
-    assert "--missing 99 would also make gaps in 'age'" in warning
+    assert "pass --missing children=99." in warning
 
 
 def test_a_level_of_unlabelled_rows_alone_is_no_level(table):

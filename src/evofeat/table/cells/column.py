@@ -150,9 +150,11 @@ def _note_thousands(cells: Cells, notes: Notes) -> None:
 
 
 def _check_one_unit(cells: Cells, numbers: dict[str, Number], grid: Grid, remedy: str) -> None:
-    """Zero needs no unit, and amounts of money often leave out their sign."""
+    """Zero and a bound need no unit, and amounts of money often leave out their sign."""
     example_of = {
-        unit_key(n.symbol): cell for cell, n in reversed(numbers.items()) if n.value or n.symbol
+        unit_key(n.symbol): cell
+        for cell, n in reversed(numbers.items())
+        if n.symbol or (n.value and not n.is_bound)
     }
     if any(is_currency(numbers[cell].symbol) for cell in example_of.values()):
         example_of.pop("", None)

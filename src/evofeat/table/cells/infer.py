@@ -34,6 +34,7 @@ from evofeat.table.levels import folded
 _LEVELS_LIKE_MISSING = {"na", "n/a", "nan", "null", "-", "--", "–", "—", "."}
 _SHORT_FORMS = {"y": "yes", "n": "no", "m": "male", "f": "female"}
 _SHORT_FORMS |= {"pos": "positive", "neg": "negative"}
+_FEW_AMOUNTS = 4
 _GENOTYPE = re.compile(r"([a-z])\1")
 
 
@@ -113,7 +114,10 @@ def _is_numeric(parsed: Mapping[str, Number | None], counts: Mapping[str, int]) 
     if not others and all(is_currency(number.symbol) for number in dressed):
         return True
     # A few whole numbers with words, units or bounds, such as 2, 4, >4 or 36 months, are levels.
-    is_varied = len(values) > FEW_LEVELS or (not others and len(values) > max(4, rows / 2))
+    units = {unit_key(number.symbol) for number in dressed} - {""}
+    is_uniform = not others and len(units) < 2 and "th" not in units
+    is_uniform &= not units or not any(plain.values())
+    is_varied = len(values) > (_FEW_AMOUNTS if is_uniform else FEW_LEVELS)
     return is_varied or not all(value.is_integer() for value in values)
 
 

@@ -39,7 +39,7 @@ _INFINITY = re.compile(r"[+-]?(inf|infinity|∞)", re.IGNORECASE)
 _CURRENCY = r"[A-Z]{0,3}[$€£¥₹₩₽₺₪₫₱₦฿]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|Rs\.?|Rp|kr\.?"
 _QUANTITY = re.compile(
     rf"(?P<bound>[<>≤≥]=? ?)?(?P<sign>[-(](?={_CURRENCY}))?(?P<currency>{_CURRENCY})? *"
-    r"(?P<digits>[-+]?[.,]?\d(?:[\d.,' ]*\d)?(?:[eE][-+]?\d+)?|-+) *"
+    r"(?P<digits>[-+]?[.,]?\d(?:[\d.,' ]*\d)?(?:[eE][-+]?\d+)?|-+|(?(currency)\([\d.,]+\)|(?!))) *"
     r"(?P<unit>(?:[^\W\d]|[°%‰/$€£])[\w/°%.·^* $€£]{0,19})?(?(sign)\)?)"
 )
 _POWERS = {"k": 3, "m": 6, "mm": 6, "mn": 6, "million": 6, "b": 9, "bn": 9, "billion": 9, "t": 12}
@@ -120,7 +120,7 @@ def parse_quantity(cell: str, decimal: str) -> Number | None:
     value = -number.value if sign else number.value
     if currency and unit.lower() in _POWERS and math.isfinite(value):
         value, unit = float(Decimal(repr(value)).scaleb(_POWERS[unit.lower()])), ""
-    return Number(value, f"{currency} {unit}".strip(), sign == "(", bool(bound))
+    return Number(value, f"{currency} {unit}".strip(), "(" in sign + digits, bool(bound))
 
 
 def _match_quantity(cell: str) -> re.Match[str] | None:
@@ -160,8 +160,9 @@ def are_codes(distinct: Collection[str]) -> bool:
     words = [cell for cell in distinct if any_number(cell) is None and not is_bound(cell)]
     units = [number.symbol for number in map(any_quantity, words) if number]
     lettered = sum(any(map(str.isdigit, word)) and any(map(str.isalpha, word)) for word in words)
-    codes = lettered - (len(units) if len(set(map(unit_key, units))) <= 3 else 0)
-    return codes >= max(3, 0.05 * len(distinct))
+    kinds = len(set(map(unit_key, units)))
+    are_units = kinds < 2 or (kinds <= 3 and not all(map(str.isalnum, words)))  # unlike 12A and 7B
+    return lettered - len(units) * are_units >= max(3, 0.05 * len(distinct))
 
 
 def is_missing(cell: str) -> bool:

@@ -31,6 +31,7 @@ def column_warnings(
     """`special` holds the codes that the user has named."""
     outcome = y.to_numpy() if is_amount else pd.factorize(y)[0]
     gives_away = _ranks_alike if is_amount else _predicts_alone
+    codes: dict[str, int] = {}
     for name, values in features.items():
         is_numeric = values.dtype.kind in "if"
         numbers = values.to_numpy(np.float64) if is_numeric else pd.factorize(values)[0]
@@ -45,12 +46,21 @@ def column_warnings(
         if suspicion:
             yield f"Column {column} {suspicion}. If so, leave it out with --drop {pasted(name)}."
         elif is_numeric and (code := _missing_code(numbers)) and code not in special.get(name, ()):
-            own = shlex.quote(f"{name}={code}")
-            yield (
-                f"Column {column} holds {code}, far from its other values. If that stands for "
-                f"a gap, pass --missing {own}. If it is a code with a meaning, pass "
-                f"--special {own}."
-            )
+            codes[name] = code
+    is_ordinary_elsewhere = {
+        code: any(
+            codes.get(name) != code and values.dtype.kind in "if" and code in values.to_numpy()
+            for name, values in features.items()
+        )
+        for code in set(codes.values())
+    }
+    for name, code in codes.items():
+        own = shlex.quote(f"{name}={code}")
+        yield (
+            f"Column {shown(name)} holds {code}, far from its other values. If that stands for a "
+            f"gap, pass --missing {own if is_ordinary_elsewhere[code] else code}. If it is a code "
+            f"with a meaning, pass --special {own}."
+        )
 
 
 def date_warnings(

@@ -88,9 +88,16 @@ def find_layout(
                 f"The header is read as {len(header)} rows, from line {header[0][0]}; "
                 "--header-rows sets how many."
             )
-        if options.header is None and len(below) > 1 and _is_units(below[0][1], body, purpose):
-            notes.skip(below[0][0], "units under the header (--header reads it as data)")
-            first_line = below.pop(0)[0] + 1
+        if options.header is None and len(below) > 1:
+            line, cells = below[0]
+            if _is_units(cells, body, purpose):
+                notes.skip(line, "units under the header (--header reads it as data)")
+                first_line = below.pop(0)[0] + 1
+            elif sum(body.header_signs(cells, header[0][1])) >= 2:
+                notes.add(
+                    f"Line {line} is unlike the other rows, but is read as data; if it belongs to "
+                    f"the header, pass --header-rows {len(header) + 1}."
+                )
         layout = _with_header(header, below, first_line, body, notes)
     for line, _ in rows[:start]:
         notes.skip(line, "above the table")

@@ -15,6 +15,7 @@ from evofeat.table.levels import name_key
 _BRACKETED = re.compile(r"[(\[].*[)\]]|-+")
 _SAMPLED_COLUMNS = 300
 _FEW_ROWS = 10
+_FEWEST_FOR_LEVELS = 6  # among fewer rows, a level may well occur once
 
 
 def usual_length(rows: Sequence[Record]) -> int:
@@ -39,7 +40,7 @@ class RowComparison:
     values: list[str]  # numbers and dates, in columns of such
     labels: int  # text in those columns
     recurring: int  # text that its column holds again
-    unique: int  # text that a column of a few levels never holds again
+    unique: list[str]  # text that a column of a few levels never holds again
 
 
 class Body:
@@ -56,7 +57,8 @@ class Body:
         textual = []
         for j in {*self.used[:half], *self.used[-half:]}:
             filled = [cells[j] for cells in later[-30:] if self._is_informative(cells[j])]
-            if 2 * sum(map(is_value, filled)) > len(filled):
+            is_ticked = len(set(filled)) == 1 and 3 < len(filled) + 2 < len(later[-30:])
+            if 2 * sum(map(is_value, filled)) > len(filled) and not is_ticked:
                 self._numeric.add(j)
             elif filled:
                 textual.append(j)
@@ -90,7 +92,7 @@ class Body:
         itself = int(self._may_be_data(cells))
         recurring = sum(seen[cell] > itself for seen, cell in texts if not _is_tick_box(seen))
         few = [(seen, cell) for seen, cell in texts if 2 * len(seen) <= seen.total() + 2]
-        unique = sum(seen[cell] <= itself for seen, cell in few)
+        unique = [cell for seen, cell in few if seen[cell] <= itself]
         return RowComparison(values, labels, recurring, unique)
 
     def is_data(self, cells: Sequence[str]) -> bool:
@@ -107,22 +109,33 @@ class Body:
         return found.labels >= (1 if self._texts else 2)
 
     def is_more_header(self, cells: Sequence[str], header: Sequence[str]) -> bool:
-        """Whether a row under the header is unlike the data in every cell, with two clear signs.
+        """Whether a row under the header has two signs of being part of it, one of them clear."""
+        clear, faint = self.header_signs(cells, header)
+        return clear > 0 and clear + faint >= 2
 
-        The signs are a word above numbers, a word above a few levels that is none of them, a name
-        repeated from the header, and no value where all other rows have one.
+    def header_signs(self, cells: Sequence[str], header: Sequence[str]) -> tuple[int, int]:
+        """How many clear and faint ones a row has. It has none if any cell is like the data.
+
+        Clear: a word above numbers, a name that repeats or completes the header's, and, above a few
+        levels, a question or one word above several columns. Faint: any other word above a few
+        levels, and no value where all other rows have one.
         """
         found = self.compare(cells)
         if len(cells) != self.length or found.values or found.recurring or cells == header:
-            return False
-        signs = found.labels + any(a and a == b for a, b in zip(cells, header, strict=False))
-        if len(self._data) >= _FEW_ROWS:  # among fewer, a level may well occur once
-            others = [row for row in self._data if row is not cells]
-            signs += any(not cells[j] and all(row[j] for row in others) for j in self.used)
-            # In a table of text alone, a first row may be odd: ask that a word is repeated too.
-            if self._numeric or len(set(cells)) < len(cells):
-                signs += found.unique
-        return signs >= 2
+            return 0, 0
+        pairs = [(cells[j], header[j]) for j in self.used if j < len(header) and cells[j]]
+        clear = found.labels + any(a == b for a, b in pairs) + sum(not b for _, b in pairs[1:])
+        others = [row for row in self._data if row is not cells]
+        if len(others) < _FEWEST_FOR_LEVELS:
+            return clear, 0
+        last_words = Counter(cell.split()[-1] for cell in cells if cell)
+        wordy = sum(
+            cell.endswith("?") or len(cell.split()) > 3 or last_words[cell.split()[-1]] > 1
+            for cell in found.unique
+            if not is_missing(cell) and not any(cell in row for row in others if row != header)
+        )
+        is_blank = any(not cells[j] and all(row[j] for row in others) for j in self.used)
+        return clear + wordy, len(found.unique) - wordy + is_blank
 
     def is_all_names(self, cells: Sequence[str]) -> bool:
         """Whether the row has a different word for each column, and is no row of units."""
@@ -133,7 +146,8 @@ class Body:
 
 def _is_tick_box(seen: Counter[str]) -> bool:
     """A survey's column that holds its own option or nothing, as its header does."""
-    return seen[""] > 1 and sum(bool(cell) and count > 1 for cell, count in seen.items()) == 1
+    repeated = sum(bool(cell) and count > 1 for cell, count in seen.items())
+    return repeated == 1 and seen[""] >= len(seen) - 1
 
 
 def adjoins(upper: Record, lower: Record) -> bool:
@@ -210,7 +224,7 @@ def _is_header(row: Record, body: Body, rows_from_here: int) -> bool:
     if not found.labels and any(cell and is_missing(cell) for cell in cells if not cell.isalpha()):
         return False
     if not found.values:
-        return found.recurring <= found.unique
+        return found.recurring <= len(found.unique)
     if found.recurring and not found.labels:
         return False
     steps = _steps(found.values)

@@ -53,7 +53,11 @@ def joined_names(rows: Sequence[Sequence[str]]) -> tuple[list[str], list[str]]:
         return list(rows[0]), [""] * len(rows[0])
     width = max(map(len, rows))
     columns = [[row[j] if j < len(row) else "" for row in rows] for j in range(width)]
+    last = Counter(cells[-1] for cells in columns if any(cells))
     for left, cells in pairwise(columns):
+        # Under a full row of names, a group of repeated ones ends at one that stands by itself.
+        if "" not in last and last[left[-1]] > last[cells[-1]] == 1:
+            continue
         for depth in range(len(rows)):
             if cells[depth] and cells[depth] != left[depth]:
                 break
