@@ -147,7 +147,7 @@ class Body:
 def _is_tick_box(seen: Counter[str]) -> bool:
     """A survey's column that holds its own option or nothing, as its header does."""
     repeated = sum(bool(cell) and count > 1 for cell, count in seen.items())
-    return repeated == 1 and seen[""] >= len(seen) - 1
+    return repeated == 1 and seen[""] >= max(1, len(seen) - 1)
 
 
 def adjoins(upper: Record, lower: Record) -> bool:
