@@ -131,7 +131,9 @@ def test_other_learners_leave_dates_out(model):
 
 def test_baselines_get_the_same_features():
     with warnings.catch_warnings(action="error", category=EvofeatWarning):
-        result = compare([EvoClassifier(random_state=0)], *stays(200), cv=2, n_jobs=1)
+        result = compare(
+            [EvoClassifier(random_state=0)], *stays(200), cv=2, n_jobs=1, baselines=True
+        )
     assert result.scores.loc["logistic regression", "accuracy"] > 0.75
 
 

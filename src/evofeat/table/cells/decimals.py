@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from evofeat.table.cells.numbers import NumberStyle, ambiguous_mark, decimal_votes
+from evofeat.table.cells.numbers import NumberStyle, ambiguous_mark, decimal_votes, digits_of
 from evofeat.table.grid import Notes, shown
 
 _ENOUGH_VOTES = 400
@@ -31,7 +31,8 @@ def settle_style(
             if votes.total() >= _ENOUGH_VOTES:
                 break
             if separator == "," and len(with_comma) < _ENOUGH_THOUSANDS:
-                with_comma.update(c for c in distinct if "," in c and ambiguous_mark(c.strip()))
+                digits = (digits_of(cell.strip()) for cell in distinct if "," in cell)
+                with_comma.update(filter(ambiguous_mark, digits))
             if not found and like_thousands is None:
                 marked = (cell.strip() for cell in distinct if "." in cell)
                 like_thousands = next(filter(ambiguous_mark, marked), None)

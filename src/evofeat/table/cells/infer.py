@@ -35,6 +35,7 @@ _LEVELS_LIKE_MISSING = {"na", "n/a", "nan", "null", "-", "--", "–", "—", "."
 _SHORT_FORMS = {"y": "yes", "n": "no", "m": "male", "f": "female"}
 _SHORT_FORMS |= {"pos": "positive", "neg": "negative"}
 _FEW_AMOUNTS = 4
+_RANK = re.compile(r"\d+(th|[A-Za-z])")  # 4th, 30s or 5G
 _GENOTYPE = re.compile(r"([a-z])\1")
 
 
@@ -115,7 +116,7 @@ def _is_numeric(parsed: Mapping[str, Number | None], counts: Mapping[str, int]) 
         return True
     # A few whole numbers with words, units or bounds, such as 2, 4, >4 or 36 months, are levels.
     units = {unit_key(number.symbol) for number in dressed} - {""}
-    is_uniform = not others and len(units) < 2 and "th" not in units
+    is_uniform = not others and len(units) < 2 and not any(map(_RANK.fullmatch, words))
     is_uniform &= not units or not any(plain.values())
     is_varied = len(values) > (_FEW_AMOUNTS if is_uniform else FEW_LEVELS)
     return is_varied or not all(value.is_integer() for value in values)

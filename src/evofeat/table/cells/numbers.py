@@ -36,11 +36,14 @@ _TO_ASCII |= str.maketrans("−–\u00a0\u202f\u2009’", "--   '")
 _LONGEST = 400
 _AMBIGUOUS = re.compile(r"[^\d.,]*[1-9]\d{0,2}([.,])\d{3}[^\d.,]*")
 _INFINITY = re.compile(r"[+-]?(inf|infinity|∞)", re.IGNORECASE)
-_CURRENCY = r"[A-Z]{0,3}[$€£¥₹₩₽₺₪₫₱₦฿]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|Rs\.?|Rp|kr\.?"
+_CURRENCY = (
+    r"[A-Z]{0,3}[$€£¥₹₩₽₺₪₫₱₦฿]|Rs\.?|Rp|RM|kr\.?|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|SEK|NOK|DKK"
+    r"|PLN|CZK|HUF|RUB|TRY|MXN|ZAR|NGN|KES|AED|SAR|NZD|SGD|HKD|KRW|IDR|MYR|PHP|THB"
+)
 _QUANTITY = re.compile(
     rf"(?P<bound>[<>≤≥]=? ?)?(?P<sign>[-(](?={_CURRENCY}))?(?P<currency>{_CURRENCY})? *"
     r"(?P<digits>[-+]?[.,]?\d(?:[\d.,' ]*\d)?(?:[eE][-+]?\d+)?|-+|(?(currency)\([\d.,]+\)|(?!))) *"
-    r"(?P<unit>(?:[^\W\d]|[°%‰/$€£])[\w/°%.·^* $€£]{0,19})?(?(sign)\)?)"
+    r"(?P<unit>(?:[^\W\d]|[°%‰/$€£×]|(?<= )10[*^])[\w/°%.·^* $€£]{0,19})?(?(sign)\)?)"
 )
 _POWERS = {"k": 3, "m": 6, "mm": 6, "mn": 6, "million": 6, "b": 9, "bn": 9, "billion": 9, "t": 12}
 
@@ -144,10 +147,11 @@ def is_currency(symbol: str) -> bool:
 
 
 def unit_key(unit: str) -> str:
-    """What the spellings of one unit share: mg/dL and mg/dl, day and days. Mg is not mg."""
-    unit = unicodedata.normalize("NFKC", unit).replace(" ", "").rstrip(".").replace("L", "l")
-    is_word = len(unit) > 2 and unit.isalpha() and unit[1:].islower()
-    return unit.lower().removesuffix("s") if is_word else unit
+    """What one unit's spellings share: µg/dL and ug/dl, day and days. Mg is not mg."""
+    unit = unicodedata.normalize("NFKC", unit).replace(" ", "").rstrip(".").replace("μ", "u")
+    if len(unit) > 2 and unit.isalpha() and unit[1:].islower():
+        return unit.lower().removesuffix("s")
+    return "M".join(part.lower() for part in unit.split("M"))
 
 
 def is_bound(cell: str) -> bool:

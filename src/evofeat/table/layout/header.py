@@ -12,6 +12,8 @@ from evofeat.table.cells.numbers import any_number, is_bound, is_missing
 from evofeat.table.grid import Record
 from evofeat.table.levels import name_key
 
+MOST_HEADER_ROWS = 4
+
 _BRACKETED = re.compile(r"[(\[].*[)\]]|-+")
 _SAMPLED_COLUMNS = 300
 _FEW_ROWS = 10
@@ -40,7 +42,7 @@ class RowComparison:
     values: list[str]  # numbers and dates, in columns of such
     labels: int  # text in those columns
     recurring: int  # text that its column holds again
-    unique: list[str]  # text that a column of a few levels never holds again
+    unique: dict[int, str]  # text that a column of a few levels never holds again
 
 
 class Body:
@@ -88,11 +90,14 @@ class Body:
         among_values = [cell for j, cell in filled.items() if j in self._numeric]
         values = [cell for cell in among_values if is_value(cell)]
         labels = sum(self._is_informative(cell) and not is_value(cell) for cell in among_values)
-        texts = [(self._texts[j], cell) for j, cell in filled.items() if j in self._texts]
+        texts = [(j, self._texts[j], cell) for j, cell in filled.items() if j in self._texts]
         itself = int(self._may_be_data(cells))
-        recurring = sum(seen[cell] > itself for seen, cell in texts if not _is_tick_box(seen))
-        few = [(seen, cell) for seen, cell in texts if 2 * len(seen) <= seen.total() + 2]
-        unique = [cell for seen, cell in few if seen[cell] <= itself]
+        recurring = sum(seen[cell] > itself for _, seen, cell in texts if not _is_tick_box(seen))
+        unique = {
+            j: cell
+            for j, seen, cell in texts
+            if seen[cell] <= itself and 2 * len(seen) <= seen.total() + 2
+        }
         return RowComparison(values, labels, recurring, unique)
 
     def is_data(self, cells: Sequence[str]) -> bool:
@@ -117,25 +122,35 @@ class Body:
         """How many clear and faint ones a row has. It has none if any cell is like the data.
 
         Clear: a word above numbers, a name that repeats or completes the header's, and, above a few
-        levels, a question or one word above several columns. Faint: any other word above a few
-        levels, and no value where all other rows have one.
+        levels, a question, one word above several columns, or any word where no level is rare.
+        Faint: any other word above a few levels, and no value where all other rows have one.
         """
-        found = self.compare(cells)
-        if len(cells) != self.length or found.values or found.recurring or cells == header:
+        if len(cells) != self.length or cells == header:
             return 0, 0
+        found, others = self.compare(cells), [row for row in self._data if row is not cells]
+        blanks = [j for j in self.used if not cells[j] and all(row[j] for row in others)]
         pairs = [(cells[j], header[j]) for j in self.used if j < len(header) and cells[j]]
-        clear = found.labels + any(a == b for a, b in pairs) + sum(not b for _, b in pairs[1:])
-        others = [row for row in self._data if row is not cells]
+        completed = sum(not name for _, name in pairs[1:])
+        # Years or scores may stand under a name that spans their columns.
+        if found.recurring or (found.values and not (completed and 0 in blanks)):
+            return 0, 0
+        clear = found.labels + any(a == b for a, b in pairs) + completed
         if len(others) < _FEWEST_FOR_LEVELS:
             return clear, 0
         last_words = Counter(cell.split()[-1] for cell in cells if cell)
-        wordy = sum(
-            cell.endswith("?") or len(cell.split()) > 3 or last_words[cell.split()[-1]] > 1
-            for cell in found.unique
+        odd = sum(
+            self._has_no_rare_level(j)
+            or cell.endswith("?")
+            or len(cell.split()) > 3
+            or last_words[cell.split()[-1]] > 1
+            for j, cell in found.unique.items()
             if not is_missing(cell) and not any(cell in row for row in others if row != header)
         )
-        is_blank = any(not cells[j] and all(row[j] for row in others) for j in self.used)
-        return clear + wordy, len(found.unique) - wordy + is_blank
+        return clear + odd, len(found.unique) - odd + bool(blanks)
+
+    def _has_no_rare_level(self, position: int) -> bool:
+        later = Counter(cells[position] for cells in self._data[MOST_HEADER_ROWS:])
+        return later.total() >= 2 * _FEW_ROWS and min(later.values()) > 1
 
     def is_all_names(self, cells: Sequence[str]) -> bool:
         """Whether the row has a different word for each column, and is no row of units."""

@@ -5,16 +5,14 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 from evofeat.table.grid import Record
-from evofeat.table.layout.header import Body, adjoins, is_remark, is_value
-
-_MOST_ROWS = 4
+from evofeat.table.layout.header import MOST_HEADER_ROWS, Body, adjoins, is_remark, is_value
 
 
 def header_span(rows: Sequence[Record], position: int, body: Body, known: Collection[str]) -> range:
     """The positions of the header's rows, given one of them. ``known`` are a model's names."""
     start, stop = position, position + 1
     while (
-        stop < min(position + _MOST_ROWS, len(rows) - 1)
+        stop < min(position + MOST_HEADER_ROWS, len(rows) - 1)
         and adjoins(rows[stop - 1], rows[stop])
         and body.is_more_header(rows[stop][1], rows[position][1])
     ):
@@ -24,7 +22,9 @@ def header_span(rows: Sequence[Record], position: int, body: Body, known: Collec
         return joined_names([cells for _, cells in rows[first:stop]])[0]
 
     # Rows above count only while names are blank or repeated, and only if they mend that.
-    while start and stop - start < _MOST_ROWS and _may_name_groups(rows[start - 1], rows[start]):
+    while start > max(0, stop - MOST_HEADER_ROWS) and _may_name_groups(
+        *rows[start - 1 : start + 1]
+    ):
         own, joined = ({*names(first)} - {""} for first in (start, start - 1))
         if len(joined) <= len(own) or len(joined & {*known}) < len(own & {*known}):
             break
