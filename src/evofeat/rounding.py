@@ -8,6 +8,8 @@ import numpy as np
 _MOST_DIGITS = 17
 _MOST_TYPED_DIGITS = 9
 _FIRST_WHOLE_SINGLE = 2.0**23
+_SINGLE_DIGITS = (6, 7, 8, 9)
+_TENS = np.array([float(f"1e{power}") for power in range(60)])
 
 
 def significant(value: float, digits: int) -> float:
@@ -51,6 +53,27 @@ def in_other_precision(value: float) -> float:
     if significant(float(single), _MOST_TYPED_DIGITS) == float(single):
         return value
     return float(str(single)) if float(single) == value else float(single)
+
+
+def in_both_precisions(values: Iterable[float]) -> tuple[float, ...]:
+    return tuple(dict.fromkeys(each for v in values for each in (v, in_other_precision(v))))
+
+
+def as_doubles(values: np.ndarray) -> np.ndarray:
+    """Singles as the decimals that they print as: 1.1, where a cast gives 1.100000023841858."""
+    if values.dtype != np.float32:
+        return values
+    doubles = values.astype(np.float64)
+    left = np.flatnonzero(np.isfinite(doubles) & (doubles != 0))
+    for digits in _SINGLE_DIGITS:
+        exact = doubles[left]
+        places = digits - 1 - np.floor(np.log10(np.abs(exact))).astype(np.int64)
+        up, down = _TENS[np.maximum(places, 0)], _TENS[np.maximum(-places, 0)]
+        short = np.rint(exact * up / down) * down / up
+        with np.errstate(over="ignore"):
+            fits = short.astype(np.float32) == values[left]
+        doubles[left[fits]], left = short[fits], left[~fits]
+    return doubles
 
 
 def rounded_down(value: float) -> float:

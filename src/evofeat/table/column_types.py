@@ -9,7 +9,7 @@ from pandas.api.types import infer_dtype
 from evofeat.table.cells.dates import are_dates
 from evofeat.table.cells.numbers import any_number, are_codes, is_bound
 from evofeat.table.levels import level_text
-from evofeat.table.values import as_number, factorized
+from evofeat.table.values import as_number, factorized, listed_values
 
 # Text with more distinct values than this can be numbers or identifiers rather than levels.
 FEW_LEVELS = 20
@@ -54,7 +54,7 @@ def are_ids(distinct: Collection[str], filled: int) -> bool:
 
 def levels_of(values: pd.Series) -> tuple[str, ...] | None:
     if isinstance(values.dtype, pd.CategoricalDtype):
-        return tuple(dict.fromkeys(map(level_text, values.cat.categories))) or None
+        return tuple(dict.fromkeys(map(level_text, listed_values(values.cat.categories)))) or None
     if values.dtype.kind in "iufc":
         return None
     present = values.dropna()

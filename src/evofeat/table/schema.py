@@ -11,6 +11,7 @@ from msgspec import structs
 
 from evofeat.arrays import Floats, Ints
 from evofeat.errors import EvofeatError, suggestion, warn
+from evofeat.rounding import as_doubles
 from evofeat.table.cells.date_columns import UNKNOWN, date_orders, date_texts, holds_moments
 from evofeat.table.cells.numbers import marker_values
 from evofeat.table.column_types import doubts_about, levels_of, why_unusable
@@ -114,7 +115,7 @@ class Schema(msgspec.Struct, frozen=True):
         for start in range(0, len(frame), _BLOCK_ROWS):
             rows = slice(start, start + _BLOCK_ROWS)
             for j, source in sources.items():
-                encoded[rows, j] = source[rows]
+                encoded[rows, j] = as_doubles(source[rows])
         for j in positions:
             _refuse_infinity(encoded[:, j], self.columns[j].name)
         return encoded

@@ -28,10 +28,9 @@ def as_floats(values: pd.Series, unit: str | None, markers: Collection[str]) -> 
     elif isinstance(values.dtype, np.dtype):
         numbers = values.to_numpy()
     else:
-        numbers = values.to_numpy(dtype=np.float64, na_value=np.nan)
+        numbers = values.to_numpy(np.float32 if _is_single(values) else float, na_value=np.nan)
     if markers and (gaps := marker_values(markers)):
-        # One by one, so that each is rounded as a column of float32 has it.
-        return np.where(np.any([numbers == gap for gap in gaps], axis=0), np.nan, numbers)
+        return np.where(np.isin(numbers, gaps), np.nan, numbers)
     return numbers
 
 
@@ -60,7 +59,7 @@ def as_number(value: Any) -> float | None:
     if isinstance(value, str) and "_" in value:
         return None
     try:
-        return float(value)
+        return float(str(value) if isinstance(value, np.float32) else value)
     except (TypeError, ValueError, OverflowError):
         return None
 
@@ -74,7 +73,16 @@ def factorized(values: pd.Series) -> tuple[Ints, list[Any]]:
             f"Column {values.name!r} holds lists or other objects, but each cell of the "
             "argument must be a string or a number. Spread them over columns, or drop it."
         ) from None
-    return codes, list(distinct)
+    return codes, listed_values(distinct)
+
+
+def listed_values(index: pd.Index) -> list[Any]:
+    values = np.asarray(index) if isinstance(index, pd.CategoricalIndex) else index
+    return list(np.asarray(values, np.float32) if _is_single(values) else index)
+
+
+def _is_single(values: Any) -> bool:
+    return values.dtype.kind == "f" and values.dtype.itemsize == 4
 
 
 def _number_in(name: str, value: Any, unit: str | None, markers: Collection[str]) -> float:

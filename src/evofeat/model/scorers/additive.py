@@ -96,7 +96,7 @@ class Additive(Scorer, frozen=True, tag="additive", omit_defaults=True):
 
     def applied(self) -> Sequence[Effect]:
         """The effects as they are added up: a scorecard's in points."""
-        return [effect.in_points() for effect in self.effects] if self.points else self.effects
+        return [(e.in_points() if self.points else e).in_either_precision() for e in self.effects]
 
     def centres(self) -> list[float]:
         """What to take from each applied effect to centre it: on a scorecard, its mean points."""

@@ -13,6 +13,7 @@ from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import Formula
 from evofeat.model.scorers.base import require
 from evofeat.model.scorers.shapes import Curve, Entry, Levels, Steps
+from evofeat.rounding import in_both_precisions
 
 OTHERWISE = np.inf
 """Stands for the value of a feature whose flag does not hold. No formula can give it."""
@@ -76,7 +77,7 @@ class Effect(msgspec.Struct, frozen=True, omit_defaults=True):
         formula, flag = formula.args if self.otherwise else (formula, None)
         listed = {code.value for code in self.codes}
         columns = {
-            column: tuple(code for code in special.get(column, ()) if code not in listed)
+            column: in_both_precisions(c for c in special.get(column, ()) if c not in listed)
             for column in sorted(_quantities(formula))
         }
         return Operand(formula, flag, columns)
@@ -108,6 +109,15 @@ class Effect(msgspec.Struct, frozen=True, omit_defaults=True):
         if isinstance(shape, Curve):
             shape = Steps(tuple(a / 2 + b / 2 for a, b in pairwise(shape.at)), shape.entries)
         return replace(self, shape=shape).changed(lambda e: replace(e, adds=(e.points or 0,)))
+
+    def in_either_precision(self) -> "Effect":
+        """With each cut and code also as single precision has it."""
+        shape = self.shape
+        if isinstance(shape, Steps):
+            cuts = tuple(min(in_both_precisions([cut])) for cut in shape.cuts)
+            shape = replace(shape, cuts=cuts)
+        codes = (Code(v, code.entry) for code in self.codes for v in in_both_precisions([code.value]))
+        return replace(self, shape=shape, codes=tuple(codes))
 
     def check(self, n_levels: int, n_scores: int) -> None:
         for entry in self.entries:

@@ -10,6 +10,8 @@ from decimal import Decimal
 from itertools import islice
 from typing import NamedTuple
 
+from evofeat.rounding import in_both_precisions
+
 SHEET_ERRORS = frozenset(
     {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
     | {"#NV", "#WERT!", "#ZAHL!", "#BEZUG!", "#VALEUR!", "#N/D", "#¡DIV/0!", "#¡VALOR!", "#ERROR!"}
@@ -180,7 +182,7 @@ def marker_values(markers: Iterable[str], decimal: str = ".") -> list[float]:
         (parse_number(cell, decimal) or parse_number(cell, ".") or parse_number(cell, ","))
         for cell in markers
     )
-    return sorted({number.value for number in numbers if number and math.isfinite(number.value)})
+    return sorted(in_both_precisions(n.value for n in numbers if n and math.isfinite(n.value)))
 
 
 def ambiguous_mark(cell: str) -> str | None:

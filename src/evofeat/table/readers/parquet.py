@@ -11,6 +11,7 @@ import pandas as pd
 
 from evofeat import limits
 from evofeat.errors import EvofeatError
+from evofeat.rounding import as_doubles
 from evofeat.table.cells.dates import duration_text
 from evofeat.table.cells.numbers import NumberStyle
 from evofeat.table.grid import Block, Declared, Grid, Notes, Parsed, check_cells, check_width, shown
@@ -139,7 +140,7 @@ class _Batch:
     ) -> Parsed:
         with _damage_reported():
             tried = {
-                j: column.to_numpy(zero_copy_only=False).astype(np.float64)
+                j: as_doubles(column.to_numpy(zero_copy_only=False)).astype(np.float64)
                 for j in numeric
                 if _is_number((column := self.batch.column(j)).type)
             }

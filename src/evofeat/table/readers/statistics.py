@@ -9,6 +9,7 @@ import pandas as pd
 
 from evofeat import limits
 from evofeat.errors import EvofeatError
+from evofeat.rounding import as_doubles
 from evofeat.table.cells.date_columns import holds_moments
 from evofeat.table.cells.numbers import NumberStyle
 from evofeat.table.column_types import FEW_LEVELS
@@ -42,6 +43,8 @@ def read_statistics(source: Source, options: ReadOptions) -> Grid:
     names = distinct_names(about.column_names, notes)
     columns, declared = [], {}
     for j, (name, (stored, values)) in enumerate(zip(names, frame.items(), strict=True)):
+        if about.readstat_variable_types[stored] == "float" and values.dtype.kind == "f":
+            values = pd.Series(as_doubles(values.to_numpy(np.float32)))
         labels = about.variable_value_labels.get(stored, {})
         if levels := _levels(name, values, labels, notes):
             values, declared[j] = values.map(levels), Declared("levels", tuple(levels.values()))

@@ -33,7 +33,8 @@ def read_number(row, column):
     if value is None or (isinstance(value, str) and not value.strip()):
         return None
     try:
-        number = float(value)
+        # As text, single precision gives 1.1 and not 1.100000023841858.
+        number = float(str(value) if type(value).__name__ == "float32" else value)
     except (TypeError, ValueError, OverflowError):
         raise ValueError(f"Column {column!r} is numeric but holds {value!r}.") from None
     if math.isinf(number):

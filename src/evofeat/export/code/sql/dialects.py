@@ -32,6 +32,7 @@ class Dialect:
     least = "LEAST"
     ignores_case = True
     collation = '"binary"'
+    type_of_single = "TYPEOF", "FLOAT"
 
     def keep_apart(self, step: exp.Select) -> None:
         """Stop the engine from merging a step with the next, repeating each value at each use."""
@@ -46,8 +47,14 @@ class Dialect:
         return value
 
     def read_number(self, cell: Sql) -> Sql:
+        """As text, single precision gives 1.1, where a cast gives 1.100000023841858."""
+        function, single = self.type_of_single
+        is_single = sql.eq(sql.cast(fn(function, cell), "TEXT"), single)
+        decimal = sql.cast(sql.cast(cell, "TEXT"), self.double)
+        value = sql.cast(cell, self.double)
         # NaN sorts above every number, so this takes it for a gap too.
-        return self.finite(sql.cast(cell, self.double))
+        is_finite = sql.le(fn("ABS", value), LARGEST)
+        return case((is_finite, case((is_single, decimal), otherwise=value)))
 
     def read_date(self, cell: Sql) -> Sql:
         """Days since 1970, to the whole second."""
@@ -120,7 +127,7 @@ class Sqlite(Dialect):
     def read_number(self, cell: Sql) -> Sql:
         # Any column can hold text, and CAST alone would read '' or 'NA' as 0.
         is_number = sql.eq(sql.cast(cell, "NUMERIC"), cell)
-        return case((is_number, super().read_number(cell)))
+        return case((is_number, self.finite(sql.cast(cell, self.double))))
 
     def read_date(self, cell: Sql) -> Sql:
         # A number would be taken for a Julian day.
@@ -155,6 +162,7 @@ class Postgres(Dialect):
     name, title, double = "postgres", "PostgreSQL", "DOUBLE PRECISION"
     ignores_case = False
     collation = '"default"'  # It never merges texts, and unlike "C" it can lower any letter.
+    type_of_single = "PG_TYPEOF", "real"
 
     def typed(self, value: Sql) -> Sql:
         return sql.cast(value, self.double)

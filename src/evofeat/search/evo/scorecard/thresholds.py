@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from evofeat.arrays import Floats
-from evofeat.rounding import roundest
+from evofeat.rounding import in_other_precision, roundest
 
 _ROUND_ENOUGH = 0.15
 """A threshold is as round as need be if the next one so round is this share of the rows away."""
@@ -60,6 +60,7 @@ def lengths(thresholds: Floats, values: Floats, weights: Floats) -> Floats:
 
 
 def _roundest_above(low: float, high: float) -> float:
+    low = max(low, min(in_other_precision(low), high))
     threshold = roundest(low + (high - low) * 1e-6, high, low / 2 + high / 2)
     return threshold if low < threshold <= high else high
 
