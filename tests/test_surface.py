@@ -32,18 +32,19 @@ SIGNATURES = {
     "EvoSurvival": f"(*, learner='additive', horizons=None, {OF_EVO})",
     "GAPClassifier": (
         "(learner='c45', *, stages='combined', init='p-leaf', reorder=True, population_size=101, "
-        "cv=10, scoring=None)"
+        "cv=10, scoring=None, smoothing=0.0)"
     ),
     "KaizenClassifier": (
         "(*, n_experts=10, ideas_per_expert=5, cycles=2000, stagnation=0.025, expansion=0.0, "
-        "rescore=False, features='new', max_depth=5, min_leaf=10, prune=True, cv=10, scoring=None)"
+        "rescore=False, features='new', max_depth=5, min_leaf=10, prune=True, smoothing=0.0, "
+        "cv=10, scoring=None)"
     ),
     "GeneticTreeClassifier": (
         "(schedule='steady', *, population_size=None, generations=None, max_depth=12, "
         "max_conditions=3, size_penalty=1.0, second_chance=0.1, stop_at=10, "
-        "validation_fraction=None)"
+        "validation_fraction=None, smoothing=0.0)"
     ),
-    "C45Classifier": "(*, confidence=0.25, min_leaf=2, prune=True)",
+    "C45Classifier": "(*, confidence=0.25, min_leaf=2, prune=True, smoothing=0.0)",
     "compare": (
         "(estimators, X, y=None, *, cv=5, groups=None, sample_weight=None, exposure=None, "
         "scoring=None, n_jobs=None, checkpoint=None, random_state=0)"

@@ -82,3 +82,13 @@ def test_j48_alone_sends_a_value_just_above_a_threshold_left(oracle):
     (theirs,) = oracle.fits("c45", problem, [(range(6), [6])])
     ours = fit_c45(*arguments(problem.take(np.arange(6)))).predict_proba(values[6:])
     assert (theirs.predictions[0], ours.argmax()) == (0, 1)
+
+
+def test_smoothing_of_1_gives_the_probabilities_of_j48_with_laplaces_rule(oracle):
+    for seed in range(10):
+        problem = random_problem(seed, n_rows=200)
+        problem = replace(problem, weights=np.ones(problem.n_rows))
+        train, test = halves(problem, n_test=50)
+        (theirs,) = oracle.fits("c45", problem, [(train, test)], "-A")
+        tree = fit_c45(*arguments(problem.take(train))).smoothed(1)
+        np.testing.assert_allclose(tree.predict_proba(problem.data[test]), theirs.proba, atol=1e-9)

@@ -9,7 +9,7 @@ from evofeat.formula.operators import OPERATORS
 from evofeat.formula.parsing import parse
 from evofeat.formula.printing import Vocabulary, to_text
 from evofeat.formula.simplify import simplify
-from evofeat.search.variation import Primitives, replace_subtree, subtree, swap_subtrees
+from evofeat.search.variation import Primitives, replace_subtree, subtree
 from tests.naive.formula import MEANINGS, operate
 
 AWKWARD = [0.0, 1.0, -1.0, 2.5, -7.0, 1e-12, -1e-12, 1e-300, 1e300, -1e300, np.nan]
@@ -85,13 +85,3 @@ def test_positions_name_each_subformula_once():
     parts = [to_text(subtree(formula, position), ABC) for position in range(formula.size)]
     assert parts == ["max(a, 3) / (b - c)", "max(a, 3)", "a", "b - c", "b", "c"]
     assert to_text(replace_subtree(formula, 3, column(0)), ABC) == "max(a, 3) / a"
-
-
-def test_crossover_keeps_the_parents_nodes():
-    rng = np.random.default_rng(0)
-    primitives = Primitives(["add", "div", "log", "mean3"], [column(0), column(1)])
-    for _ in range(200):
-        parents = [primitives.ramped([2, 3], rng) for _ in range(2)]
-        children = swap_subtrees(*parents, rng)
-        before, after = ([p.op for f in pair for p in f.walk()] for pair in (parents, children))
-        assert sorted(before) == sorted(after)

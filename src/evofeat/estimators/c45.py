@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from evofeat.errors import warn
 from evofeat.estimators.base import ModelClassifier
-from evofeat.estimators.parameters import check_count, check_flag, check_number
+from evofeat.estimators.parameters import check_count, check_flag, check_number, check_smoothing
 from evofeat.estimators.training import Training, prepare
 from evofeat.formula.formula import column
 from evofeat.model.model import Solution
@@ -28,6 +28,9 @@ class C45Classifier(ModelClassifier):
         A test must send at least this many rows, by weight, down two of its branches.
     prune : bool, default=True
         Whether to prune. Subtrees that correct no training error are removed in any case.
+    smoothing : float, default=0.0
+        Imagined rows of each class that every leaf of the final tree gets, so that none is
+        certain. 1 is Laplace's rule.
 
     Attributes
     ----------
@@ -53,16 +56,18 @@ class C45Classifier(ModelClassifier):
 
     _method = "c45"
 
-    def __init__(self, *, confidence: float = 0.25, min_leaf: int = 2, prune: bool = True) -> None:
+    def __init__(self, *, confidence: float = 0.25, min_leaf: int = 2, prune: bool = True, smoothing: float = 0.0) -> None:
         self.confidence = confidence
         self.min_leaf = min_leaf
         self.prune = prune
+        self.smoothing = smoothing
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grow and prune the tree. `sample_weight` holds frequencies: 2 is a row given twice."""
         check_number("confidence", self.confidence, 1e-12, 0.5)
         check_count("min_leaf", self.min_leaf, 1)
         check_flag("prune", self.prune)
+        check_smoothing(self.smoothing)
         training = prepare(as_frame(X), y, sample_weight, None, None)
         training.warn_of_mistakes()
         warn_of_hidden_columns(training)
@@ -77,7 +82,7 @@ class C45Classifier(ModelClassifier):
         tree = fit_c45(
             rows.data, rows.n_levels, rows.labels, rows.n_classes, rows.weights, settings
         )
-        return Solution(tuple(map(column, range(rows.n_columns))), tree)
+        return Solution(tuple(map(column, range(rows.n_columns))), tree.smoothed(self.smoothing))
 
 
 def warn_of_hidden_columns(training: Training) -> None:

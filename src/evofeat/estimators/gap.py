@@ -12,17 +12,15 @@ from evofeat.estimators.parameters import (
     check_choice,
     check_count,
     check_flag,
+    check_smoothing,
     is_classifier_instance,
 )
 from evofeat.estimators.searching import Fit, SearchClassifier
 from evofeat.formula.formula import column
 from evofeat.model.model import Solution
-from evofeat.model.scorers.bayes import Bayes
-from evofeat.model.scorers.knn import Knn
-from evofeat.model.scorers.tree import Tree
 from evofeat.search.problem import Problem
 
-_AUTO = {Tree: "c45", Knn: "knn", Bayes: "bayes"}
+_AUTO = ("c45", "knn", "bayes")
 
 _SAMPLE_SIZE = 5000
 """Lower than the other searches', since every candidate costs ten trees."""
@@ -54,6 +52,9 @@ class GAPClassifier(FeatureTransformer, SearchClassifier):
         Other folds are never drawn anew.
     scoring : str or callable, default=None
         A scikit-learn scorer, applied to the pooled held-out predictions. None is accuracy.
+    smoothing : float, default=0.0
+        Imagined rows of each class that every leaf of the final tree gets, so that none is
+        certain. 1 is Laplace's rule. Only for "c45" and "cart".
     sample_size : int or None, default=5000
         With more rows than this, each generation is screened on a new sample of this size and
         its best are confirmed on more. None always uses all rows, as the final fit does.
@@ -109,6 +110,7 @@ class GAPClassifier(FeatureTransformer, SearchClassifier):
         population_size: int = 101,
         cv: Any = 10,
         scoring: Any = None,
+        smoothing: float = 0.0,
         sample_size: int | None = _SAMPLE_SIZE,
         class_weight: Any = None,
         max_time: float | None = None,
@@ -124,6 +126,7 @@ class GAPClassifier(FeatureTransformer, SearchClassifier):
         self.population_size = population_size
         self.cv = cv
         self.scoring = scoring
+        self.smoothing = smoothing
         self.sample_size = sample_size
         self.class_weight = class_weight
         self.max_time = max_time
@@ -148,6 +151,13 @@ class GAPClassifier(FeatureTransformer, SearchClassifier):
         check_choice("init", self.init, ["p-leaf", "ramped"])
         check_flag("reorder", self.reorder)
         check_count("population_size", self.population_size, len(_AUTO))
+        check_smoothing(self.smoothing)
+        trees = [name for name, kind in LEARNERS.items() if kind.grows_trees]
+        if self.smoothing and self.learner not in trees:
+            raise EvofeatError(
+                f"smoothing is for a tree's leaves, so the learner {self.learner!r} cannot honour "
+                f"it. Use {' or '.join(map(repr, trees))}, or leave it out."
+            )
 
     def _solve(self, fit: Fit) -> Solution:
         from evofeat.classic.gap.fitness.sampling import Fitness
@@ -159,7 +169,9 @@ class GAPClassifier(FeatureTransformer, SearchClassifier):
         settings = GapSettings(self.stages, self.init, self.reorder, self.population_size)
         fitness = Fitness(problem, plan, fitness_settings, self.sample_size)
         search = GapSearch(problem, settings, fitness)
-        return solution_of(fit.drive(search).state.champion, problem, fitness_settings)
+        champion = fit.drive(search).state.champion
+        self._chosen_learner = champion.learner
+        return solution_of(champion, problem, fitness_settings, self.smoothing)
 
     def _solve_plainly(self, problem: Problem, rng: np.random.Generator) -> Solution:
         """The fitted model's kind of learner, on the plain columns and with no search."""
@@ -171,8 +183,8 @@ class GAPClassifier(FeatureTransformer, SearchClassifier):
         if not isinstance(self.learner, str):
             kind = ForeignKind(self.learner, int(rng.integers(2**32)))
             return fit_features(columns, kind, problem, kind.fills(problem))
-        name = _AUTO[type(self._model.scorer)] if self.learner == "auto" else self.learner
-        return fit_features(columns, LEARNERS[name], problem, {})
+        name = _AUTO[self._chosen_learner] if self.learner == "auto" else self.learner
+        return fit_features(columns, LEARNERS[name], problem, {}, self.smoothing)
 
     def _fitness_settings(self, fit: Fit) -> Any:
         from evofeat.classic.gap.fitness.validation import FitnessSettings
@@ -185,7 +197,7 @@ class GAPClassifier(FeatureTransformer, SearchClassifier):
             kind = ForeignKind(self.learner, fit.seed)
             kind.check_weights(rows)
             return FitnessSettings([kind], scoring, kind.fills(rows))
-        names = [*_AUTO.values()] if self.learner == "auto" else [self.learner]
+        names = _AUTO if self.learner == "auto" else (self.learner,)
         if "c45" in names:
             warn_of_hidden_columns(fit.training)
         return FitnessSettings([LEARNERS[name] for name in names], scoring)

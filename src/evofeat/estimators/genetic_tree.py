@@ -6,7 +6,7 @@ from evofeat.classic.genetic_tree.resizing import ResizingSearch
 from evofeat.classic.genetic_tree.search import GeneticTreeSearch, GeneticTreeSettings
 from evofeat.classic.genetic_tree.steady import SteadySearch
 from evofeat.errors import warn
-from evofeat.estimators.parameters import check_choice, check_count, check_number
+from evofeat.estimators.parameters import check_choice, check_count, check_number, check_smoothing
 from evofeat.estimators.searching import SAMPLE_SIZE, Fit, SearchClassifier
 from evofeat.formula.formula import column
 from evofeat.model.model import Solution
@@ -49,6 +49,9 @@ class GeneticTreeClassifier(SearchClassifier):
     validation_fraction : float, optional
         The share of the rows that is kept out of the search, for the final choice. By default
         0 for "steady" and 0.3 for the others. The leaves are then fitted on all rows.
+    smoothing : float, default=0.0
+        Imagined rows of each class that every leaf of the final tree gets, so that none is
+        certain. 1 is Laplace's rule.
     class_weight : dict or "balanced", optional
         A weight for each class, rescaled to a mean of 1 over the rows.
     sample_size : int or None, default=10000
@@ -105,6 +108,7 @@ class GeneticTreeClassifier(SearchClassifier):
         second_chance: float = 0.1,
         stop_at: int = 10,
         validation_fraction: float | None = None,
+        smoothing: float = 0.0,
         class_weight: Any = None,
         sample_size: int | None = SAMPLE_SIZE,
         max_time: float | None = None,
@@ -122,6 +126,7 @@ class GeneticTreeClassifier(SearchClassifier):
         self.second_chance = second_chance
         self.stop_at = stop_at
         self.validation_fraction = validation_fraction
+        self.smoothing = smoothing
         self.class_weight = class_weight
         self.sample_size = sample_size
         self.max_time = max_time
@@ -140,6 +145,7 @@ class GeneticTreeClassifier(SearchClassifier):
         check_count("max_conditions", self.max_conditions, 1, _MOST_CONDITIONS)
         check_number("size_penalty", self.size_penalty, 0, _MOST_PENALTY)
         check_number("second_chance", self.second_chance, 0, 1)
+        check_smoothing(self.smoothing)
         check_count("stop_at", self.stop_at, 1)
         if self.validation_fraction is not None:
             check_number("validation_fraction", self.validation_fraction, 0, 0.95)
@@ -150,7 +156,7 @@ class GeneticTreeClassifier(SearchClassifier):
         outcome = fit.drive(search)
         if outcome.ending == "out of time" and not outcome.state.pool:
             warn("Time ran out before the first tree, so the model is one leaf. Allow more time.")
-        tree = search.final_tree(outcome.state)
+        tree = search.final_tree(outcome.state).smoothed(self.smoothing)
         return Solution(tuple(map(column, range(problem.n_columns))), tree)
 
     def _search(self, problem: Problem) -> GeneticTreeSearch:

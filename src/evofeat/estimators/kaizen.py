@@ -7,7 +7,7 @@ import numpy as np
 
 from evofeat.errors import EvofeatError, warn
 from evofeat.estimators.base import FeatureTransformer
-from evofeat.estimators.parameters import check_choice, check_count, check_flag, check_number
+from evofeat.estimators.parameters import check_choice, check_count, check_flag, check_number, check_smoothing
 from evofeat.estimators.searching import SAMPLE_SIZE, Fit, SearchClassifier
 from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import Formula, column
@@ -52,6 +52,9 @@ class KaizenClassifier(FeatureTransformer, SearchClassifier):
     prune : bool or "one-se", default=True
         Whether the final tree is pruned, by cost complexity, to the subtree that does best on the
         folds of `cv`. "one-se" takes the smallest within one standard error of that.
+    smoothing : float, default=0.0
+        Imagined rows of each class that every leaf of the final tree gets, so that none is
+        certain. 1 is Laplace's rule.
     cv : int, splitter or iterable of (train, test), default=10
         The folds that rank ideas and score teams. A number gives stratified folds that respect
         `groups` and are drawn anew in each cycle. Other folds are never drawn anew.
@@ -114,6 +117,7 @@ class KaizenClassifier(FeatureTransformer, SearchClassifier):
         max_depth: int | None = 5,
         min_leaf: int = 10,
         prune: bool | str = True,
+        smoothing: float = 0.0,
         cv: Any = _FOLDS,
         scoring: Any = None,
         sample_size: int | None = SAMPLE_SIZE,
@@ -134,6 +138,7 @@ class KaizenClassifier(FeatureTransformer, SearchClassifier):
         self.max_depth = max_depth
         self.min_leaf = min_leaf
         self.prune = prune
+        self.smoothing = smoothing
         self.cv = cv
         self.scoring = scoring
         self.sample_size = sample_size
@@ -151,6 +156,7 @@ class KaizenClassifier(FeatureTransformer, SearchClassifier):
             check_count("max_depth", self.max_depth, 1)
         check_number("stagnation", self.stagnation, 0, 1)
         check_number("expansion", self.expansion, 0, 10)
+        check_smoothing(self.smoothing)
         check_flag("rescore", self.rescore)
         check_choice("features", self.features, ["new", "both"])
         if not isinstance(self.prune, bool | np.bool_) and self.prune != "one-se":
@@ -200,7 +206,7 @@ class KaizenClassifier(FeatureTransformer, SearchClassifier):
         n_levels = feature_levels(rows, features)
         how = CartSettings(self.max_depth, self.min_leaf), self._pruning(rows, plan, rng)
         tree = fit_cart(values, n_levels, rows.labels, rows.n_classes, rows.weights, *how)
-        return Solution(features, tree)
+        return Solution(features, tree.smoothed(self.smoothing))
 
     def _pruning(self, problem: Problem, plan: FoldPlan, rng: np.random.Generator) -> Any:
         from evofeat.classic.cart.fit import CostComplexityPruning

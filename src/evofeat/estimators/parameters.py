@@ -10,12 +10,18 @@ from sklearn.base import is_classifier
 
 from evofeat.errors import EvofeatError, suggestion
 
+_MOST_SMOOTHING = 1e6
+
 
 def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         listed = ", ".join(map(repr, choices))
         hint = suggestion(str(value), choices)
         raise EvofeatError(f"{name} must be one of {listed}, not {value!r}.{hint}")
+
+
+def check_smoothing(value: Any) -> None:
+    check_number("smoothing", value, 0, _MOST_SMOOTHING)
 
 
 def check_flag(name: str, value: Any) -> None:

@@ -69,14 +69,3 @@ def _operand_holding(formula: Formula, position: int) -> tuple[int, int]:
 
 def random_position(formula: Formula, rng: np.random.Generator) -> int:
     return int(rng.random() * formula.size)
-
-
-def swap_subtrees(
-    first: Formula, second: Formula, rng: np.random.Generator
-) -> tuple[Formula, Formula]:
-    """Subtree crossover. The caller holds the children to its limits of depth and size."""
-    here, there = random_position(first, rng), random_position(second, rng)
-    return (
-        replace_subtree(first, here, subtree(second, there)),
-        replace_subtree(second, there, subtree(first, here)),
-    )

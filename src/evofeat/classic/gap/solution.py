@@ -22,9 +22,10 @@ from evofeat.rounding import short_between
 from evofeat.search.problem import Problem
 
 
-def solution_of(champion: Champion, problem: Problem, settings: FitnessSettings) -> Solution:
+def solution_of(champion: Champion, problem: Problem, settings: FitnessSettings, smoothing: float) -> Solution:
     features = tuple(map(simplify, informative(problem, settings.fills, champion.features)))
-    return fit_features(features, settings.learners[champion.learner], problem, settings.fills)
+    kind = settings.learners[champion.learner]
+    return fit_features(features, kind, problem, settings.fills, smoothing)
 
 
 def fit_features(
@@ -32,12 +33,13 @@ def fit_features(
     kind: LearnerKind | ForeignKind,
     problem: Problem,
     fills: Mapping[int, float],
+    smoothing: float = 0.0,
 ) -> Solution:
     values = Evaluator(problem.data, fills).matrix(features)
     n_levels = feature_levels(problem, features)
     scorer = kind.fit(values, n_levels, problem.labels, problem.n_classes, problem.weights)
     if kind.grows_trees:
-        scorer = _with_short_thresholds(cast(Tree, scorer), features, values)
+        scorer = _with_short_thresholds(cast(Tree, scorer), features, values).smoothed(smoothing)
     needed = {c for formula in features for c in formula.columns()}
     return Solution(features, scorer, {c: v for c, v in fills.items() if c in needed})
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from evofeat.arrays import Floats, Ints
 from evofeat.formula.formula import Formula
@@ -44,6 +45,18 @@ class Tree(Scorer, frozen=True, tag="tree"):
                 if len(going):
                     child_shares = shares[going] * part[going]
                     pending.append((node.children[branch], rows[going], child_shares))
+
+    def smoothed(self, imagined: float) -> "Tree":
+        """With that many more rows of each class at each leaf. An empty one takes its parent's."""
+        if not imagined:
+            return self
+        parents = {child: node for node in self.nodes for child in node.children}
+
+        def leaf(index: int, node: Node) -> Node:
+            counts = np.add((node if any(node.counts) else parents[index]).counts, imagined)
+            return replace(node, proba=tuple((counts / counts.sum()).tolist()))
+
+        return Tree(tuple(n if n.children else leaf(i, n) for i, n in enumerate(self.nodes)))
 
     def explain(self, model: Context, values: Floats, decided: Ints | None) -> Columns:
         return {"path": paths(model, self.nodes, self.route(values), len(values))}
