@@ -56,7 +56,14 @@ class C45Classifier(ModelClassifier):
 
     _method = "c45"
 
-    def __init__(self, *, confidence: float = 0.25, min_leaf: int = 2, prune: bool = True, smoothing: float = 0.0) -> None:
+    def __init__(
+        self,
+        *,
+        confidence: float = 0.25,
+        min_leaf: int = 2,
+        prune: bool = True,
+        smoothing: float = 0.0,
+    ) -> None:
         self.confidence = confidence
         self.min_leaf = min_leaf
         self.prune = prune

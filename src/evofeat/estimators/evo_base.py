@@ -124,7 +124,7 @@ class EvoSearch(SearchEstimator):
         self._set_front([(model, point.score) for model, point in zip(models, found, strict=True)])
         self._chosen_family = found[-1].family
         if not found[-1].solution.scorer.used_features() and self._is_whole(fit):
-            warn(_why_empty(training))
+            warn(_why_empty(training, self.learner, self.max_size))
         return found[-1].solution
 
     # The search is imported where it is used, so that loading a model to predict stays quick.
@@ -193,9 +193,12 @@ def _sampling_evidence(problem: Problem) -> float:
     return float(1 / (shares @ problem.weights))
 
 
-def _why_empty(training: Training) -> str:
+def _why_empty(training: Training, learner: str, max_size: int) -> str:
     problem = training.problem
     start = "The model is empty, and predicts the same for every row: "
+    if learner == "tree" and max_size < 3:
+        return f"{start}a tree with one split has 3 nodes, and max_size is {max_size}."
+    keeping = "`formulas`" if learner == "tree" else "`required` (--require)"
     counts = np.bincount(problem.labels)
     if problem.values is not None:
         rare, what = counts[-1], "rows have the event" if len(counts) > 1 else "rows were given"
@@ -207,8 +210,7 @@ def _why_empty(training: Training) -> str:
     if rare < _FEW_EVENTS:
         return (
             f"{start}only {rare} {what}, too few to tell an effect from luck among "
-            f"{problem.n_columns} columns. Give more rows, or keep known factors in with "
-            "`required` (--require)."
+            f"{problem.n_columns} columns. Give more rows, or keep known factors in with {keeping}."
         )
     return f"{start}no column or formula predicts the outcome better than luck would."
 

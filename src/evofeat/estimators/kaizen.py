@@ -7,7 +7,13 @@ import numpy as np
 
 from evofeat.errors import EvofeatError, warn
 from evofeat.estimators.base import FeatureTransformer
-from evofeat.estimators.parameters import check_choice, check_count, check_flag, check_number, check_smoothing
+from evofeat.estimators.parameters import (
+    check_choice,
+    check_count,
+    check_flag,
+    check_number,
+    check_smoothing,
+)
 from evofeat.estimators.searching import SAMPLE_SIZE, Fit, SearchClassifier
 from evofeat.formula.evaluate import Evaluator
 from evofeat.formula.formula import Formula, column

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import load_wine
-from sklearn.metrics import log_loss, recall_score
+from sklearn.metrics import log_loss, recall_score, roc_auc_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from benchmarks.accuracy import planted
-from evofeat import EvoClassifier, EvofeatWarning, load
+from evofeat import EvoClassifier, EvofeatError, EvofeatWarning, load
 from evofeat.search.evo.tree import tuning
 from evofeat.search.progress import watching
 
@@ -55,8 +55,82 @@ def test_a_planted_rule_is_found_on_the_labels(rule):
     assert "teacher" not in stages(model)
 
 
-def test_random_labels_give_a_single_leaf():
-    assert [planted.try_random_labels(seed, learner="tree").size_ for seed in range(3)] == [1, 1, 1]
+@pytest.mark.parametrize("shape", [(1000, 12), (100, 500)])
+def test_random_labels_give_a_single_leaf_and_say_so(shape):
+    rng = np.random.default_rng(0)
+    with pytest.warns(EvofeatWarning, match="empty.*better than luck"):
+        assert evo().fit(rng.normal(size=shape), rng.integers(2, size=shape[0])).size_ == 1
+
+
+def test_an_empty_tree_names_too_few_rows_or_too_little_room():
+    X, y = patients(600)
+    with pytest.warns(EvofeatWarning, match="only 6 rows are of the class 'True'.*`formulas`"):
+        evo().fit(X, X.index < 6)
+    with pytest.warns(EvofeatWarning, match="3 nodes, and max_size is 2"):
+        evo(max_size=2).fit(X, y)
+
+
+def test_repeated_rows_in_any_order_act_as_their_weight():
+    X, y = patients(150)
+    counts = np.arange(150) % 3 + 1
+    rows = np.random.default_rng(0).permutation(np.repeat(np.arange(150), counts))
+    weighted, repeated = evo().fit(X, y, counts), evo().fit(X.iloc[rows, ::-1], y[rows])
+    assert weighted.size_ == repeated.size_ > 1
+    np.testing.assert_allclose(weighted.predict_proba(X), repeated.predict_proba(X))
+
+
+def test_sampling_weights_are_no_evidence():
+    X, y = patients(200)
+    plain, survey = evo().fit(X, y), evo(weights="sampling").fit(X, y, np.full(200, 128))
+    np.testing.assert_allclose(survey.predict_proba(X), plain.predict_proba(X))
+    with pytest.warns(EvofeatWarning, match="--weight-kind sampling"):
+        evo(max_time=0).fit(X, y, np.full(200, 128))
+
+
+def test_levels_beyond_the_commonest_are_used():
+    rng = np.random.default_rng(0)
+    codes, effects = rng.integers(200, size=12000), rng.normal(0, 1.5, 200)
+    X, y = pd.DataFrame({"shop": pd.Categorical(codes)}), effects[codes] > rng.logistic(size=12000)
+    proba = evo().fit(X[:6000], y[:6000]).predict_proba(X[6000:])[:, 1]
+    assert roc_auc_score(y[6000:], proba) > roc_auc_score(y[6000:], effects[codes[6000:]]) - 0.04
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"max_effects": 2},
+        {"monotonic_cst": {"age": 1}},
+        {"required": ["age"]},
+        {"special_values": [-9]},
+        {"missing_effects": False},
+        {"max_points": 3},
+    ],
+    ids=str,
+)
+def test_what_a_tree_cannot_honour_is_refused(setting):
+    with pytest.raises(EvofeatError, match=next(iter(setting))):
+        evo(**setting).fit(*patients(50))
+
+
+@pytest.mark.parametrize("odd", "abc")
+def test_only_like_units_are_added(odd):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 3)), columns=[*"abc"])
+    units = {name: "kg" if name == odd else "m" for name in X}
+    model = evo(units=units, operators=["-"], max_size=9).fit(X, X.a > X.b)
+    assert any(" - " in formula for formula in model.formulas_) == (odd == "c")
+
+
+def test_the_users_functions_are_searched():
+    X, _ = patients(500)
+    y = X.weight / X.height**2 * X.age > 1300
+    model = evo(functions={"burden(w, h, t)": "w / h^2 * t"}, operators=[]).fit(X, y)
+    assert model.formulas_ == ["weight / height^2 * age"]
+
+
+def test_the_smallest_tree_on_the_front_is_the_best_single_split(wine):
+    X, y, model = wine
+    capped = evo(max_size=3).fit(X, y)
+    assert model.at_size(3).front_[-1]["score"] > capped.front_[-1]["score"] - 0.02
 
 
 def test_a_rule_of_thresholds_is_found_with_short_numbers():
@@ -166,7 +240,7 @@ def test_a_gap_can_be_the_signal(known):
 def test_weights_decide_what_is_found():
     X = np.random.default_rng(0).normal(size=(400, 2))
     first_half = np.arange(400) < 200
-    y = np.where(first_half, X[:, 0], X[:, 1]) > 0
+    y = np.where(first_half, X[:, 0], X[:, 1]) > 0.5
     for heavy, name in ((first_half, "x0"), (~first_half, "x1")):
         assert evo().fit(X, y, np.where(heavy, 1, 1e-3)).formulas_ == [name]
 

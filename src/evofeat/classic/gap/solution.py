@@ -22,7 +22,9 @@ from evofeat.rounding import short_between
 from evofeat.search.problem import Problem
 
 
-def solution_of(champion: Champion, problem: Problem, settings: FitnessSettings, smoothing: float) -> Solution:
+def solution_of(
+    champion: Champion, problem: Problem, settings: FitnessSettings, smoothing: float
+) -> Solution:
     features = tuple(map(simplify, informative(problem, settings.fills, champion.features)))
     kind = settings.learners[champion.learner]
     return fit_features(features, kind, problem, settings.fills, smoothing)

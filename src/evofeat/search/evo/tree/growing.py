@@ -88,10 +88,13 @@ def smaller_trees(table: TreeRows, tree: Subtree, settings: SplitSettings) -> It
     parts = [part for formula in tree.uses() for part in parts_of(formula) if part.size > 2]
     known = tuple(dict.fromkeys([*parts, *settings.known]))
     settings = dataclasses.replace(settings, effort=tuning.NO_EVOLUTION, known=known)
-    size = tree.size
+    size, first_prices = tree.size, settings.prices
     while (size := int(min(size, tree.size) * tuning.SHRINKAGE)) > 1 + NODES_A_SPLIT:
         node_price = max(settings.prices.node, pruned_to(tree, size).rate)
         prices = dataclasses.replace(settings.prices, node=node_price)
         settings = dataclasses.replace(settings, prices=prices, max_size=size)
         tree = Pass(table, tree.unsearched(), settings).grown()
         yield from spaced_prunings(tree)
+    # A root that suits its subtrees is seldom the best single split.
+    settings = dataclasses.replace(settings, prices=first_prices, max_size=1 + NODES_A_SPLIT)
+    yield Pass(table, table.leaf_of(table.rows), settings).grown()

@@ -53,6 +53,16 @@ class Variation:
                 if 1 < formula.size <= largest:
                     yield formula
 
+    def calls(self, appeal: Mapping[Formula, float], count: int) -> Iterator[Formula]:
+        """Up to `count` calls of each of the user's functions, on operands drawn likewise."""
+        operands = list(appeal)
+        for function in self._space.functions:
+            drawn = self._drawn(list(appeal.values()), function.arity * count)
+            for start in range(count):
+                args = [operands[index] for index in drawn[start::count]]
+                if len(set(args)) == len(args) and not any(map(self._is_flag, args)):
+                    yield function.of(*args)
+
     def mutant(self, formula: Formula) -> Formula:
         """With a constant moved, or an atom or an operator exchanged."""
         rng = self._rng

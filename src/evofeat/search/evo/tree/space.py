@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from evofeat.formula.formula import Formula, apply, column
+from evofeat.formula.units import Units
 from evofeat.search.evo.atoms import find_atoms, is_atom
 from evofeat.search.evo.effects.canonical import canonical
 from evofeat.search.evo.effects.gate import Constraints, Gate
@@ -36,8 +37,10 @@ class Space:
         self.from_user = {user: own for own, user in self.to_user.items()}
         self.kept = tuple(renumbered(formula, self.from_user) for formula in constraints.kept)
         self.operators, self.max_size = constraints.operators, constraints.max_size
+        self.functions = constraints.functions
         names = tuple(constraints.names[index] for index in order)
-        own = replace(constraints, names=names, kept=self.kept)
+        units = constraints.units and Units(names, [constraints.units.texts[at] for at in order])
+        own = replace(constraints, names=names, kept=self.kept, units=units)
         self.gate = Gate(own, self.problem.data, self.problem.n_levels)
         self.atoms = find_atoms(self.problem)
         self._atom_length = math.log(max(len(self.atoms.formulas), 2))
@@ -68,7 +71,9 @@ class Space:
             return tuning.CONSTANT_LENGTH
         if is_atom(formula) or formula in self.kept:
             return self._atom_length
-        return tuning.OPERATOR_LENGTH + sum(map(self.length, formula.args))
+        calls = (function.arguments(formula) for function in self.functions)
+        operands = next(filter(None, calls), formula.args)
+        return tuning.OPERATOR_LENGTH + sum(map(self.length, operands))
 
 
 def parts_of(formula: Formula) -> list[Formula]:

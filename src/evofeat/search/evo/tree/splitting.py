@@ -113,6 +113,7 @@ class SplitSearch:
             for formula in group:
                 appeal[formula] = appeal.get(formula, 0) + 0.5 / len(group)
         proposals = list(self._variation.from_templates(appeal, count))
+        proposals += self._variation.calls(appeal, int(count * tuning.CALLS_A_PROPOSAL))
         # The weights of a plain sum have just been fitted.
         built = [formula for formula in _numeric(best) if not all(map(is_atom, summands(formula)))]
         for _ in range(int(count * tuning.MUTANTS_A_PROPOSAL) if built else 0):

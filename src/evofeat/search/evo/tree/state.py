@@ -16,8 +16,8 @@ Stage = Literal["columns", "labels", "teacher"]
 
 class TreeState(msgspec.Struct, frozen=True):
     """`tree` is growing, `grown` is the best tree of the earlier stages, and `plain` that of the
-    first. `terms` are formulas to try at every node, `seed` is the teacher's, and `node_price` is
-    what `max_size` has driven the price of a node up to.
+    first. `terms` are a version 1 checkpoint's formulas, to try at every node. `seed` is the
+    teacher's, and `node_price` is what `max_size` has driven the price of a node up to.
     """
 
     stage: Stage
