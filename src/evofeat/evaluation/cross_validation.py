@@ -19,6 +19,7 @@ from evofeat.evaluation.tasks.base import Answers, MetricSet, Target
 
 _WARM_UP_ROWS = 100
 _WARM_UP_SECONDS = 0.1
+_LIMITS = ("max_effects", "monotonic_cst")
 
 
 @dataclass(frozen=True)
@@ -91,4 +92,10 @@ def verdict_on(
     """The verdict on a search and its sentence."""
     difference = paired.differences(model, reference).get(metric)
     learner = "the same learner" if estimator._has_plain_form() else "C4.5"
-    return judge(metric, paired.scores(model), paired.scores(reference), difference, learner)
+    verdict, sentence = judge(
+        metric, paired.scores(model), paired.scores(reference), difference, learner
+    )
+    limits = [name for name in _LIMITS if getattr(estimator, name, None)]
+    if verdict == "worse" and limits:
+        sentence += f" That learner was not held to your {' or '.join(limits)}, which may be why."
+    return verdict, sentence

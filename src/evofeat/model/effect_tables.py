@@ -37,7 +37,7 @@ class Contrast(NamedTuple):
         decimals = 1 - math.floor(math.log10(size * (2 if is_ratio else 1)))
         write = _ratio_text if is_ratio else _difference_text
         estimate, low, high = (write(v, decimals) for v in (self.estimate, self.low, self.high))
-        return estimate, f"{low} to {high}" if width >= 0 else ""
+        return estimate, f"{low} to {high}" if width >= 0 else "not estimated"
 
 
 def _ratio_text(ratio: float, decimals: int) -> str:
@@ -118,7 +118,10 @@ def summary_table(view: View) -> list[list[str]]:
         found = list(group)
         listing, rows = found[0].listing, []
         for each in found:
-            at = f"{each.at} vs {each.reference}" if listing.unit and each.reference else each.at
+            at = each.at
+            if listing.unit:  # Beyond its ends, a line is level.
+                ends = f", from {listing.cases[0].label} to {listing.cases[-1].label}"
+                at += f" vs {each.reference}" if each.reference else ends
             rows.append(["", at, *names[each.score : each.score + 1], *each.texts(is_ratio)])
         if not listing.unit:
             earlier = {case.label for case in listing.cases[: listing.reference]}
@@ -143,7 +146,8 @@ def summary_note(view: View) -> str:
     return (
         f"Each estimate is the {scale.measure} with the other effects held fixed, and has a 95% "
         f"interval.{about} The effects were chosen on the same rows, so a weak one may be "
-        "overstated, and its interval too narrow."
+        "overstated, and its interval too narrow. An estimate is the model's own, shrunk towards "
+        "no effect, so it need not lie in the middle of its interval."
     )
 
 

@@ -46,7 +46,9 @@ class Multinomial(Family):
         roots[roots < _NEGLIGIBLE] = 0
         total = np.zeros((n_classes * width, n_classes * width))
         for rows in row_blocks(design.shape[1], len(total)):
-            flat = (roots[:, None, rows] * design[:, rows].astype(np.float32)).reshape(len(total), -1)
+            flat = (roots[:, None, rows] * design[:, rows].astype(np.float32)).reshape(
+                len(total), -1
+            )
             total -= flat @ flat.T
         # The blocks of each class add up to 0, which gives the diagonal ones.
         by_class, labels = total.reshape(n_classes, width, n_classes, width), np.arange(n_classes)

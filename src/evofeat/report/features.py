@@ -46,7 +46,7 @@ class Boxes:
 
 @dataclass(frozen=True)
 class Profile:
-    """`cuts` are the first thresholds that a tree sets on the feature."""
+    """`cuts` are the first thresholds that the model sets on the feature."""
 
     feature: int
     is_column: bool
@@ -154,8 +154,10 @@ def _percentiles(values: Floats, weights: Floats, which: tuple[int, ...] = PERCE
 
 def typical_span(rows: Sample, feature: int) -> tuple[float, float]:
     """The 10th and 90th percentiles, or the extremes if nearly all rows have one value."""
-    values = rows.values[:, feature]
-    low, high = _percentiles(values, rows.weights, (10, 90))
+    known = ~np.isnan(rows.values[:, feature])
+    if not len(values := rows.values[known, feature]):
+        return 0.0, 0.0
+    low, high = _percentiles(values, rows.weights[known], (10, 90))
     return (float(low), float(high)) if low < high else (float(values.min()), float(values.max()))
 
 

@@ -115,7 +115,7 @@ def _distribution_chart(profile: Profile, classes: dict[int, str]) -> Markup | N
 
 def _charts(summary: Summary, classes: dict[int, str]) -> dict[str, Markup]:
     charts, estimate = {}, summary.estimate
-    if estimate and score_charts.compared(estimate):
+    if estimate and score_charts.compared(estimate, estimate.metric):
         charts["differences"] = score_charts.difference_chart(estimate)
     if isinstance((view := view_of(summary.model)).body, Effects) and view.body.listings:
         charts["effects"] = chart("What each effect adds")(effects_figure)(view)

@@ -50,7 +50,7 @@ def sample_of(model: Model, rows: Rows) -> Sample:
     labels, names = rows.target.bands()
     chosen = sample_by_band(labels, MOST_ROWS)
     whole, sampled = (np.bincount(labels[r], weights[r]) for r in (slice(None), chosen))
-    values = model.feature_values(model.encode(frame.iloc[chosen]))
+    values = _values(model, model.encode(frame.iloc[chosen]))
     return Sample(
         values.clip(-_LARGEST_PLOTTED, _LARGEST_PLOTTED),
         labels[chosen],
@@ -61,6 +61,18 @@ def sample_of(model: Model, rows: Rows) -> Sample:
     )
 
 
+def _values(model: Model, data: Floats) -> Floats:
+    """As the model reads them: one that fills nothing must not get a spike at the fill."""
+    if model.scorer.uses_fills:
+        return model.feature_values(data)
+    values, codes = model.solution.read(data), model.scorer.codes()
+    for feature in model.scorer.used_features():
+        if (formula := model.features[feature]).is_column:
+            is_code = np.isin(values[:, feature], codes.get(formula.columns()[0], ()))
+            values[is_code, feature] = np.nan
+    return np.where(np.isinf(values), 0.0, values)  # A factor of its formula is false.
+
+
 def _count_troubles(model: Model, frame: pd.DataFrame) -> tuple[dict[int, int], dict[int, int]]:
     """By feature: the rows where it fell back to 0, and those that lack one of its columns."""
     used = model.scorer.used_features()
@@ -68,9 +80,10 @@ def _count_troubles(model: Model, frame: pd.DataFrame) -> tuple[dict[int, int], 
     for start in range(0, len(frame), _BLOCK_ROWS):
         data = model.encode(frame.iloc[start : start + _BLOCK_ROWS])
         evaluator = Evaluator(data, model.fills)
+        is_read = np.isfinite(model.solution.read(data))
         for feature in used:
             formula = model.features[feature]
-            fell_back[feature] += int(evaluator.fell_back(formula).sum())
+            fell_back[feature] += int((evaluator.fell_back(formula) & is_read[:, feature]).sum())
             n_missing[feature] += int(np.isnan(data[:, formula.columns()]).any(axis=1).sum())
     return fell_back, n_missing
 

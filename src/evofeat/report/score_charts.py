@@ -19,18 +19,20 @@ _MOST_STEPS = 300
 _MOST_STAGES_NAMED = 6
 
 
-def compared(estimate: Estimate) -> dict[str, Difference]:
+def compared(estimate: Estimate, metric: str) -> dict[str, Difference]:
     """The differences worth a chart. The mere guess lies so far off as to hide the rest."""
     return {
-        other: by_metric[estimate.metric]
+        other: by_metric[metric]
         for other, by_metric in estimate.differences.items()
-        if estimate.metric in by_metric and other != estimate.held_out.target.guess
+        if metric in by_metric and other != estimate.held_out.target.guess
     }
 
 
 @chart("How much better or worse the model is than each of the others")
 def difference_chart(estimate: Estimate) -> Figure:
-    metric, differences = estimate.metric, compared(estimate)
+    """In the headline's metric, so that the two cannot seem to disagree."""
+    metric = estimate.headline.metric or estimate.metric
+    differences = compared(estimate, metric)
     factor = -1 if is_loss(metric) else 100 if is_share(metric) else 1
     figure = Figure((FULL_WIDTH, 0.85 + 0.27 * len(differences)))
     axes, reach = figure.subplots(), 1e-3

@@ -20,12 +20,17 @@ class Headline(NamedTuple):
     tone: Literal["better", "worse", "inconclusive", "plain"]
     title: str
     text: str
+    metric: str | None = None
+    """That in which the text compares the models."""
 
 
 def headline_of(
     own: Mapping[str, Interval], rivals: Scores, differences: Differences, metrics: Sequence[str]
 ) -> Headline:
-    """The first of the `metrics` that the rows define leads. A rival may win in any of them."""
+    """The first of the `metrics` that the rows define leads. A rival may win in any of them.
+
+    The first of the `rivals` is the one that an expert could also read, so it is always named.
+    """
     defined = [metric for metric in dict.fromkeys(metrics) if metric in own]
     if not defined:
         text = f"The held-out rows give no {metric_title(metrics[0])}."
@@ -43,7 +48,9 @@ def headline_of(
             )
             facts = _facts(metric, winners[0], own, rivals, differences)
             text = f"{opening}. {title}: {winners[0]} has {facts}."
-            return Headline("worse", title + f" in {metric_title(metric)}" * (metric != lead), text)
+            text += _readable(metric, winners[0], rivals, differences)
+            title += f" in {metric_title(metric)}" * (metric != lead)
+            return Headline("worse", title, text, metric)
     if not beats_guessing(own) and any(about(metric).chance is not None for metric in own):
         text = f"{opening}, which may be no better than guessing."
         return Headline("inconclusive", "Not clearly better than guessing", text)
@@ -52,11 +59,23 @@ def headline_of(
     sides = [side_of(lead, differences[rival][lead]) for rival in ranked]
     best = f"{ranked[0]}, has {_facts(lead, ranked[0], own, rivals, differences)}"
     best = f"the {'best of them' if len(ranked) > 1 else 'one tried'}, {best}"
+    best += f".{_readable(lead, ranked[0], rivals, differences)}"
     if set(sides) == {"better"}:
-        text = f"{opening}. It beats the usual alternatives: {best}."
-        return Headline("better", "Better than the usual alternatives", text)
+        text = f"{opening}. It beats the usual alternatives: {best}"
+        return Headline("better", "Better than the usual alternatives", text, lead)
     title = "None of the usual alternatives is clearly better"
-    return Headline("plain", title, f"{opening}. {title}: {best}.")
+    return Headline("plain", title, f"{opening}. {title}: {best}", lead)
+
+
+def _readable(metric: str, named: str, rivals: Scores, differences: Differences) -> str:
+    """A sentence on the first rival, unless it is the one already `named`."""
+    first = next(iter(rivals))
+    if first == named or first not in _best_first(metric, rivals, differences):
+        return ""
+    side = side_of(metric, differences[first][metric])
+    how = {"better": "worse than", "worse": "better than"}.get(side, "not clearly different from")
+    score = score_text(metric, rivals[first][metric].value)
+    return f" {first[0].upper()}{first[1:]} has {score}, which is {how} this model."
 
 
 def _best_first(metric: str, rivals: Scores, differences: Differences) -> list[str]:

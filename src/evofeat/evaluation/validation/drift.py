@@ -51,7 +51,7 @@ class Shift:
     @property
     def largest_change(self) -> str:
         band = int(np.abs(self.after - self.before).argmax())
-        return f"{self.bands[band]}: {self.before[band]:.1%} to {self.after[band]:.1%}"
+        return f"{self.bands[band]}: was {self.before[band]:.1%}, now {self.after[band]:.1%}"
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from evofeat.model.view import Effects, View
 _ROWS_OF_A_TABLE = 36
 _COLUMNS_OF_A_TABLE = 6
 _LONGEST_UNWRAPPED = 28
+_WIDEST_IN_SMALL_TYPE = 80
 _NUMBER = re.compile(r"[-+x]?\d+\.?\d*(e[-+]\d+)?")
 
 
@@ -52,8 +53,19 @@ def summary_blocks(view: View) -> list[str]:
 def characteristics_blocks(rows: characteristics.Table) -> list[str]:
     if not rows:
         return []
-    tables = _tables([list(map(_cell, row)) for row in rows], 2)
-    return [*(rf"{{\footnotesize{table}}}" for table in tables), paragraph(characteristics.NOTE)]
+    cells = [list(map(_cell, row)) for row in rows]
+    if sum(max(map(len, column)) for column in zip(*rows, strict=True)) > _WIDEST_IN_SMALL_TYPE:
+        cells = [row[:2] + list(map(_stacked, row[2:])) for row in cells]
+    tables = [rf"{{\footnotesize\tabcolsep=4pt{table}}}" for table in _tables(cells, 2)]
+    return [*tables, paragraph(characteristics.NOTE)]
+
+
+def _stacked(cell: str) -> str:
+    """Quartiles go beneath their median."""
+    median, bracket, rest = cell.partition(" (")
+    if not bracket or " to " not in rest:
+        return cell
+    return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{median}\\({rest}\end{{tabular}}"
 
 
 def _cell(text: str) -> str:
