@@ -1,6 +1,6 @@
 """How many held-out rows fall within their 90% prediction intervals, on each regression table.
 
-    python -m benchmarks.outcomes.intervals
+python -m benchmarks.outcomes.intervals
 """
 
 import argparse

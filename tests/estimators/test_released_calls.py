@@ -50,7 +50,7 @@ def used(model, X, folder):
         {"formulas": ["a > 0", "(a > 0) * (b < 1)", 'site == "west"', "missing(c)", "mean(a,b,c)"]},
         {"formulas": ["a + b", "b + a", "2 * (a + b)", "a", "b", "a - a", "missing(a)"]},
         {"formulas": "c^2", "max_size": 2},
-        {"formulas": ["a / b", "-a", "c * (site == \"north\")"], "operators": [], "max_size": 10},
+        {"formulas": ["a / b", "-a", 'c * (site == "north")'], "operators": [], "max_size": 10},
     ],
     ids=str,
 )
@@ -71,5 +71,8 @@ def test_a_checkpoint_keeps_its_history_and_formulas(settings, tmp_path):
     model = EvoClassifier(random_state=0, checkpoint=shutil.copy(path, tmp_path), **settings)
     model.fit(rows.drop(columns="class"), rows["class"])
     assert model.history_[: old.steps] == list(map(msgspec.structs.asdict, old.history))
-    print([to_text(f, vocabulary_of(model._model.schema)) for f in old.state.formulas()], model.formulas_)
+    print(
+        [to_text(f, vocabulary_of(model._model.schema)) for f in old.state.formulas()],
+        model.formulas_,
+    )
     assert 0

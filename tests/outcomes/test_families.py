@@ -28,7 +28,10 @@ def unpenalised(design, family):
     coefficients = np.zeros((1, len(design)))
     for _ in range(5):
         posterior = fit(design, family, flat, coefficients, tolerance=1e-13)
-        coefficients, family = posterior.coefficients, family.refitted(posterior.scores, len(design))
+        coefficients, family = (
+            posterior.coefficients,
+            family.refitted(posterior.scores, len(design)),
+        )
     estimates = family.unit * coefficients[0] + family.origin * np.eye(len(design))[0]
     return estimates, family.unit * np.sqrt(posterior.covariances[0].diagonal())
 
@@ -36,7 +39,9 @@ def unpenalised(design, family):
 def assert_as_glm(design, family, y, theirs, scale=None, **more):
     model = sm.GLM(y, design.T, theirs, freq_weights=family.weights, **more)
     expected = model.fit(tol=1e-13, scale=scale)
-    np.testing.assert_allclose(unpenalised(design, family), [expected.params, expected.bse], **CLOSE)
+    np.testing.assert_allclose(
+        unpenalised(design, family), [expected.params, expected.bse], **CLOSE
+    )
 
 
 def test_two_classes(rows):

@@ -116,7 +116,9 @@ class Effect(msgspec.Struct, frozen=True, omit_defaults=True):
         if isinstance(shape, Steps):
             cuts = tuple(min(in_both_precisions([cut])) for cut in shape.cuts)
             shape = replace(shape, cuts=cuts)
-        codes = (Code(v, code.entry) for code in self.codes for v in in_both_precisions([code.value]))
+        codes = (
+            Code(v, code.entry) for code in self.codes for v in in_both_precisions([code.value])
+        )
         return replace(self, shape=shape, codes=tuple(codes))
 
     def check(self, n_levels: int, n_scores: int) -> None:
