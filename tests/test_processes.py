@@ -18,7 +18,7 @@ FIT_ONE = """
 from tests.estimators.quick import quick, table
 from evofeat.jit.compiled import announce_first_compile
 announce_first_compile(lambda: print("compiling"))
-print(quick("evo").fit(*table()).describe())
+print(quick("evo").fit(*table(60)).describe())
 """
 LOAD_AND_FIT_ALL = """
 import sys, numpy as np, pandas as pd, evofeat
@@ -45,7 +45,7 @@ def output(process):
 
 @pytest.fixture(scope="module")
 def description():
-    return quick("evo").fit(*table()).describe() + "\n"
+    return quick("evo").fit(*table(60)).describe() + "\n"
 
 
 @pytest.mark.filterwarnings("ignore::evofeat.EvofeatWarning")

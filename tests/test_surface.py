@@ -25,7 +25,9 @@ OF_EVO = (
     "weights='frequency'"
 )
 SIGNATURES = {
-    "EvoClassifier": f"(*, learner='additive', {OF_EVO}, max_points=5, scaling=None)",
+    "EvoClassifier": f"(*, learner='additive', {OF_EVO})".replace(
+        "max_effects=None", "max_effects=None, max_points=5, scaling=None"
+    ),
     "EvoRegressor": f"(*, learner='additive', loss='auto', {OF_EVO})".replace(
         "units=None", "units=None, target_unit=None"
     ),

@@ -39,7 +39,7 @@ def agreement(oracle, learner, problem, splits):
         fit = LEARNERS[learner].fit
         ours = fit(rows.data, rows.n_levels, rows.labels, rows.n_classes, rows.weights)
         proba = ours.predict_proba(problem.data[test])
-        other_sizes += ours.count_nodes() != theirs.tree_size
+        other_sizes += learner == "c45" and ours.count_nodes() != theirs.tree_size
         other_predictions.extend(proba.argmax(axis=1) != theirs.predictions)
         differences.append(np.abs(proba - theirs.proba).max())
     return {

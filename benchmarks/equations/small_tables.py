@@ -1,4 +1,4 @@
-"""Ten small tables of measurements, and pure noise: `python -m benchmarks.equations.small_tables`."""
+"""Small tables of measurements, and pure noise: `python -m benchmarks.equations.small_tables`."""
 
 import numpy as np
 import pandas as pd

@@ -18,7 +18,8 @@ def test_the_default_fit_prints_a_model_scores_and_a_verdict_and_writes_a_report
     ending = run("fit", written(patients(), tmp_path / "data.csv"), "--out", tmp_path, "--jobs", 1)
     assert ending.status == 0, ending.err
     assert "last column, 'state'" in ending.err
-    assert run("show", tmp_path / "model.json").out.startswith(ending.out.partition("Held-out")[0])
+    shown = run("show", tmp_path / "model.json").out
+    assert shown.split("\n\n")[:4] == ending.out.split("\n\n")[:4]
     assert all(f"\n{name}  " in ending.out for name in ["evo", "without evolution", *BASELINES])
     assert "\nEvolution " in ending.out
     assert "fitness" not in ending.out
@@ -184,7 +185,7 @@ def test_ctrl_c_in_the_estimate_loses_only_the_estimate(fit, monkeypatch):
     monkeypatch.setattr(HeldOut, "estimate", interrupt)
     ending = fit(*QUICK_GAP)
     assert ending.status == 130
-    assert ending.out.startswith(run("show", "run/model.json").out)
+    assert run("show", "run/model.json").out.startswith(ending.out.partition("Saved")[0])
 
 
 def test_the_model_is_saved_before_the_estimate_and_outlives_its_failure(

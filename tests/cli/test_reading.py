@@ -106,7 +106,8 @@ SUSPECTS = {
 def test_a_suspect_column_is_named(table, name, capsys):
     make, cause = SUSPECTS[name]
     training(table.assign(**{name: make(table)}), target="class")
-    (line,) = capsys.readouterr().err.splitlines()
+    line, task = capsys.readouterr().err.splitlines()
+    assert task.startswith("Task: classes")
     assert repr(name) in line
     assert cause in line
 
@@ -134,7 +135,8 @@ def test_a_level_of_unlabelled_rows_alone_is_no_level(table):
 
 
 def read_test(table, test):
-    rows, fitted = rows_and_table(table.assign(n=2, site="a"), weight="n", group="site")
+    sites = np.resize(["a", "b"], ROWS)
+    rows, fitted = rows_and_table(table.assign(n=2, site=sites), weight="n", group="site")
     data = io.StringIO(test.to_csv(index=False))
     return read_test_file(data, ReadOptions(), fitted, rows.target, None)[0]
 

@@ -134,8 +134,7 @@ def changed(table, column, value):
     ("table", "options", "cause"),
     [
         (changed(costs(), "cost", "see notes"), [], "'see notes'"),
-        (changed(costs(), "cost", "see notes"), ["--task", "regression"], "'see notes' in line 7"),
-        (changed(costs(), "cost", 0), ["--set", "loss=gamma"], "is 0 in line 7"),
+        (changed(costs(), "cost", "see notes"), ["--task", "regression"], "Line 7, column 'cost'"),
         (costs().assign(cost=2.5), ["--task", "regression"], "2.5 in every row"),
         (changed(claims(), "claims", -1), ["--exposure", "years"], "is -1 in line 7"),
         (changed(claims(), "years", 0), ["--exposure", "years"], "'years' is 0 in line 7"),
@@ -160,3 +159,7 @@ def test_mistakes_are_refused_before_the_search(fit, table, options, cause):
     ending = fit(*options, table=table)
     assert cause in ending.error
     assert "Searching" not in ending.err
+
+
+def test_a_zero_under_the_gamma_loss_is_named(fit):
+    assert "is 0 in line 7" in fit("--set", "loss=gamma", table=changed(costs(), "cost", 0)).error

@@ -64,7 +64,7 @@ def test_awkward_names_and_scales_survive_saving_and_columns_go_by_name(case, tm
     X = X.assign(dose=X.dose * 1e-6, weight=X.weight * 1e6)
     X.columns = ["dose-mg", "</script>", "dose (mg)", "lambda"]
     saved(model.fit(X, y), tmp_path)
-    assert "`dose-mg`" in model.describe()
+    assert "`dose-mg`" in " ".join(model.formulas_)
     assert "dose (mg)" not in " ".join(model.formulas_)
     loaded = load(tmp_path / "model.json")
     np.testing.assert_array_equal(loaded.predict(X.iloc[:, ::-1].assign(more=1)), model.predict(X))

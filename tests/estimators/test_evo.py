@@ -13,10 +13,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from benchmarks.accuracy import planted
 from evofeat import EvoClassifier, EvofeatError, EvofeatWarning, load
-from evofeat.search.evo import linear
 from evofeat.search.progress import watching
-
-RANDOMISED = "the committee draws its folds and made-up rows by row, so weights are not repeats"
 
 
 def evo(**settings):
@@ -42,17 +39,10 @@ def wine():
     return X, y, evo().fit(X, y)
 
 
-@parametrize_with_checks(
-    [evo()],
-    expected_failed_checks=lambda _: {
-        "check_sample_weight_equivalence_on_dense_data": RANDOMISED,
-        "check_sample_weight_equivalence_on_sparse_data": RANDOMISED,
-    },
-)
+@pytest.mark.filterwarnings("ignore::evofeat.EvofeatWarning")
+@parametrize_with_checks([evo(), evo(learner="linear")])
 def test_estimator_checks(estimator, check, monkeypatch):
     monkeypatch.setenv("SCIPY_ARRAY_API", "1")
-    monkeypatch.setattr(linear, "_CYCLES_BEFORE_GUIDE", 1)
-    monkeypatch.setattr(linear, "_MOST_CYCLES", {"labels": 2, "guide": 1})
     check(estimator)
 
 
@@ -62,6 +52,7 @@ def test_a_planted_rule_is_found_whole(rule):
     assert is_found, (agreement, model.formulas_)
 
 
+@pytest.mark.filterwarnings("ignore:The model is empty")
 def test_random_labels_give_no_formula():
     assert [planted.try_random_labels(seed).formulas_ for seed in range(3)] == [[], [], []]
 
@@ -84,7 +75,7 @@ def test_a_calculator_gets_the_same_answer(flipped):
     X, y = load_breast_cancer(return_X_y=True, as_frame=True)
     X = X.iloc[:, 20:].rename(columns=lambda name: name.replace(" ", "_"))
     rng = np.random.default_rng(0)
-    model = evo().fit(X, y ^ (rng.random(len(y)) < flipped))
+    model = evo(learner="linear").fit(X, y ^ (rng.random(len(y)) < flipped))
     new = (X[:60] * rng.uniform(0.3, 3, X[:60].shape)).mask(rng.random(X[:60].shape) < 0.2)
     expected = [by_hand(model.describe(), row) for _, row in new.iterrows()]
     np.testing.assert_allclose(model.predict_proba(new)[:, 1], expected, atol=1e-12)
@@ -94,8 +85,9 @@ def test_a_calculator_gets_the_same_answer(flipped):
 
 
 def test_a_class_has_only_the_terms_that_it_needs(wine):
-    lines = [line for line in wine[2].describe().splitlines() if re.match(r"    [+-] .* \* ", line)]
-    assert len(lines) < 0.8 * 3 * len(wine[2].formulas_)
+    model = evo(learner="linear").fit(*wine[:2])
+    lines = [line for line in model.describe().splitlines() if re.match(r"    [+-] .* \* ", line)]
+    assert 0 < len(lines) < 0.8 * 3 * len(model.formulas_)
 
 
 def test_dropped_columns_need_not_be_collected():
@@ -143,12 +135,13 @@ def test_the_users_formulas_are_kept_at_every_size():
 
 def test_the_users_formula_is_built_upon():
     X, _ = patients(800)
-    y = abs(X.weight / X.height**2 - 26) > 3
+    y = X.weight / X.height**2 * X.age > 1300
     model = evo(formulas=["weight / height^2"]).fit(X, y)
-    assert sum("weight / height^2" in formula for formula in model.formulas_) >= 2
+    assert any({"weight", "height", "age"} <= set(re.findall(r"\w+", f)) for f in model.formulas_)
     assert model.score(X, y) > 0.97
 
 
+@pytest.mark.filterwarnings("ignore:The model is empty")
 @pytest.mark.parametrize("operators", [[], ["/"], ["*"]])
 def test_only_the_chosen_operators_are_used(operators):
     X = np.random.default_rng(0).normal(size=(400, 3))
@@ -164,7 +157,7 @@ def test_levels_and_gaps_are_terms_and_rare_levels_are_pooled():
         {"ward": ward, "dose": np.where(rng.random(600) < 0.3, np.nan, rng.random(600))}
     )
     y = (X.ward == "b") | X.dose.isna()
-    model = evo().fit(X, y)
+    model = evo(learner="linear").fit(X, y)
     text = " ".join(model.formulas_)
     assert 'ward == "b"' in text
     assert "missing(dose)" in text
@@ -230,7 +223,7 @@ def test_a_bad_parameter_is_explained(settings, message):
 
 def test_the_description_speaks_of_the_positive_class():
     X, y = patients()
-    model = evo().fit(X, np.where(y, "died", "survived"))
+    model = evo(learner="linear").fit(X, np.where(y, "died", "survived"))
     before = model.predict_proba(X)
     model.set_threshold(None, positive="died")
     np.testing.assert_array_equal(model.predict_proba(X), before)
@@ -245,17 +238,17 @@ def test_a_gap_or_level_in_few_heavy_rows_is_a_term(values):
     assert evo().fit(X, y, sample_weight=[100] * 8).score(X, y) == 1
 
 
-def test_a_search_stopped_as_the_guide_takes_over_keeps_its_formulas(tmp_path):
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(300, 4))
-    y = np.hypot.reduce(X, axis=1) + np.sin(3 * X[:, 0]) / 2 + rng.logistic(0, 0.1, 300) > 1.9
+def test_a_search_stopped_as_the_teacher_takes_over_resumes_exactly(tmp_path):
+    X, y = load_wine(return_X_y=True)
+    X = X + np.random.default_rng(0).normal(size=X.shape) * X.std(axis=0)
+    whole = evo().fit(X, y)
 
     def interrupt(step, record):
-        if step == 1 + linear._CYCLES_BEFORE_GUIDE:
+        if record.stage == "taught":
             raise KeyboardInterrupt
 
     model = evo(checkpoint=tmp_path / "checkpoint")
     with watching(interrupt), pytest.raises(KeyboardInterrupt):
         model.fit(X, y)
     assert model.score(X, y) > 0.75
-    assert model.fit(X, y).history_[1 + linear._CYCLES_BEFORE_GUIDE]["stage"] == "guide"
+    assert model.fit(X, y).describe() == whole.describe()

@@ -16,7 +16,7 @@ from evofeat.formula.formula import apply, column, constant
 from evofeat.search.problem import Problem
 from evofeat.search.progress import watching
 from evofeat.search.run import Run
-from tests.estimators.quick import quick, table
+from tests.estimators.quick import SEARCHES, quick, table
 
 every_search = pytest.mark.parametrize(
     "method", ["evo", "evo-tree", "gap", "kaizen", "genetic-tree"]
@@ -86,7 +86,7 @@ def test_ctrl_c_in_the_last_fit_keeps_the_search_and_a_second_gives_up(method, m
     assert not hasattr(fit_with(2), "formulas_")
 
 
-@every_search
+@pytest.mark.parametrize("method", [method for method in SEARCHES if not method.startswith("evo")])
 def test_samples_are_drawn_anew_and_can_be_turned_off(method, monkeypatch):
     samples, sample_rows = set(), Problem.sample_rows
 

@@ -9,8 +9,6 @@ import pandas as pd
 import pytest
 
 from evofeat import EvoClassifier, load
-from evofeat.formula.printing import to_text
-from evofeat.model.model import vocabulary_of
 from evofeat.search.checkpoint import Snapshot, _File, _unpack_array
 from evofeat.search.evo.first_version import FirstState
 from tests.estimators.quick import table
@@ -71,8 +69,12 @@ def test_a_checkpoint_keeps_its_history_and_formulas(settings, tmp_path):
     model = EvoClassifier(random_state=0, checkpoint=shutil.copy(path, tmp_path), **settings)
     model.fit(rows.drop(columns="class"), rows["class"])
     assert model.history_[: old.steps] == list(map(msgspec.structs.asdict, old.history))
-    print(
-        [to_text(f, vocabulary_of(model._model.schema)) for f in old.state.formulas()],
-        model.formulas_,
-    )
-    assert 0
+    assert "site" in " ".join(model.formulas_)
+
+
+@pytest.mark.parametrize("settings", [{}, {"learner": "linear"}], ids=str)
+def test_a_checkpoints_formulas_open_the_search(settings, tmp_path):
+    path, rows = FIRST_VERSION / "evo.checkpoint", pd.read_csv(FIRST_VERSION / "rows.csv")
+    model = EvoClassifier(random_state=0, checkpoint=shutil.copy(path, tmp_path), **settings)
+    model.set_params(max_time=0).fit(rows.drop(columns="class"), rows["class"])
+    assert 'c * (site == "west")' in model.formulas_

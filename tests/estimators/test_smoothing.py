@@ -37,5 +37,5 @@ def test_a_bad_amount_is_refused(method, value):
 
 @pytest.mark.parametrize("learner", ["knn", "bayes", "auto", C45Classifier()])
 def test_gap_refuses_it_where_the_model_may_be_no_tree(learner):
-    with pytest.raises(EvofeatError, match="cannot honour it. Use 'c45' or 'cart'"):
+    with pytest.raises(EvofeatError, match=r"cannot honour it\. Use 'c45' or 'cart'"):
         quick("gap", learner=learner, smoothing=1).fit(*table(40))

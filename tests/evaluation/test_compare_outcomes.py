@@ -53,7 +53,7 @@ def test_the_linear_cox_model_is_that_of_lifelines():
 def test_the_rivals_see_every_level():
     rng = np.random.default_rng(0)
     levels = rng.integers(200, size=3000)
-    X, y = pd.DataFrame({"shop": levels.astype(str)}), levels % 2
+    X, y = pd.DataFrame({"shop": [f"s{level}" for level in levels]}), levels % 2
     *rivals, _ = checked_rows(X, y, None, None)[0].target.baselines(0).values()
     for rival in rivals:
         assert roc_auc_score(y, rival.fit(X, y).predict_proba(X)[:, 1]) > 0.999

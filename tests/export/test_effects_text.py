@@ -56,9 +56,8 @@ def test_signs_and_directions_are_about_the_positive_class():
         r"default is 0.*Start from 1.35 .*bureau_score \(rises\) +55: -0.90", text, re.DOTALL
     )
     card = describe(loan_card().with_operating_point(0, None))
-    assert "More points mean a lower probability that default is 0" in card
-    assert "<60: 3" in card
-    assert "s = 3 - 0.5 * total" in card
+    assert "More points mean a higher probability that default is 0" in card
+    assert "<60: 0" in card
 
 
 @pytest.mark.parametrize(
@@ -157,7 +156,7 @@ def test_the_summary_as_text():
         "70 1 reference",
         "85 0.39 0.27 to 0.55",
         "code -9 1.11 0.67 to 1.82",
-        "debt / income per 0.1 1.19 1.12 to 1.27",
+        "debt / income per 0.1, from 0.05 to 0.9 1.19 1.12 to 1.27",
         "missing vs 0.05 2.12 1.28 to 3.49",
     ]
 

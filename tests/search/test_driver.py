@@ -79,7 +79,7 @@ def test_another_search_is_refused_and_the_file_kept(path):
         (lambda content: content[:-9], "damaged"),
         (lambda content: content[:-1] + bytes([content[-1] ^ 1]), "damaged"),
         (lambda content: b"a,b\n1,2\n", "not an evofeat checkpoint"),
-        (lambda content: content.replace(b"version\x01", b"version\x02"), "newer"),
+        (lambda content: content.replace(b"version\x02", b"version\x03"), "newer"),
     ],
 )
 def test_a_bad_file_is_refused(path, damage, message):

@@ -42,7 +42,9 @@ class Predictions:
         if (exposure := self.model.scale.exposure) is None:
             return schema, needed
         if exposure not in schema.names:
-            schema = structs.replace(schema, columns=(*schema.columns, Column(exposure, None)))
+            columns = (*schema.columns, Column(exposure, None))
+            inputs = tuple(dict.fromkeys([*schema.inputs, exposure]))
+            schema = structs.replace(schema, columns=columns, inputs=inputs)
         return schema, sorted({*needed, schema.names.index(exposure)})
 
     def compute(self, frame: pd.DataFrame) -> Columns:

@@ -56,8 +56,8 @@ class EvoClassifier(EvoSearch, FeatureTransformer, ScorecardEstimator, SearchCla
     weights : {"frequency", "sampling"}, default="frequency"
         Whether `sample_weight` counts rows, or says whom a row stands for, as in a survey.
     sample_size : int or None, default=10000
-        With more rows than this, each cycle screens formulas on a new sample of this size, and
-        confirms the best on more rows. None always uses all rows, as the final fit does.
+        With more rows than this, formulas are screened on a sample of this size, and the best
+        are confirmed on more rows. None always uses all rows, as the final fit does.
     class_weight : dict or "balanced", default=None
         A factor on the weight of each class's rows, rescaled to a mean of 1.
     max_time : float, default=None

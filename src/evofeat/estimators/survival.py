@@ -64,7 +64,7 @@ class EvoSurvival(LinkedEstimator):
     weights : {"frequency", "sampling"}, default="frequency"
         Whether `sample_weight` counts repeats of a row, or says whom the row stands for.
     sample_size : int or None, default=10000
-        With more rows than this, formulas are screened on samples of this size.
+        With more rows than this, formulas are screened on a sample of this size.
     max_time : float, default=None
         Seconds after which the search ends with its best model so far.
     checkpoint : path, default=None

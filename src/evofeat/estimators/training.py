@@ -64,16 +64,18 @@ class Training:
 
     def warn_of_mistakes(self, has_frequencies: bool = True) -> None:
         """The target left among the columns, and weights that are shares of 1."""
-        if self.target in self.schema.names:
-            values = self.problem.data[:, self.schema.names.index(self.target)]
-            is_event = self.problem.values is None or self.problem.n_classes == 2
-            is_alike = pd.factorize(values)[0] == pd.factorize(self.problem.labels)[0]
-            if (is_alike if is_event else values == self.problem.values).all():
+        problem = self.problem
+        if problem.values is not None:
+            what = "the times in y" if problem.labels.any() else "the target y"
+            for at in np.flatnonzero(problem.data[0] == problem.values[0]).tolist():
+                if (problem.data[:, at] == problem.values).all():
+                    warn(
+                        f"Column {self.schema.names[at]!r} is a copy of {what}. Leave it out of X."
+                    )
+        if self.target in self.schema.names and problem.labels.any():
+            values = problem.data[:, self.schema.names.index(self.target)]
+            if (pd.factorize(values)[0] == pd.factorize(problem.labels)[0]).all():
                 warn(f"Column {self.target!r} is a copy of the target y. Leave it out of X.")
-        if self.problem.offset is None and self.beside in self.schema.names:
-            times = self.problem.data[:, self.schema.names.index(self.beside)]
-            if (times == self.problem.values).all():
-                warn(f"Column {self.beside!r} is a copy of the times in y. Leave it out of X.")
         weight, n_rows = self.problem.weights.sum(), self.problem.n_rows
         if has_frequencies and weight < _LEAST_MEAN_WEIGHT * n_rows:
             warn(

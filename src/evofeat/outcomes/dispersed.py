@@ -42,7 +42,9 @@ class Dispersed(Family):
         deviance, gradient, curvature = self.by_row(scores[0])
         trust = self._trust(deviance)
         total = float(self.weights.sum())
-        pearson = float((self.weights * trust) @ (gradient * gradient / curvature))
+        # Under a log link a wild row's Pearson residual outgrows its deviance.
+        squares = np.where(trust < 1, trust * deviance, gradient * gradient / curvature)
+        pearson = float(self.weights @ squares)
         dispersion = pearson / max(total - n_parameters, total / 4)
         return replace(self, dispersion=max(dispersion, self.least_dispersion), trust=trust)
 

@@ -20,7 +20,7 @@ def canonical(problem: Problem, names: Sequence[str]) -> tuple[Problem, Ints]:
     keys = _mixed(problem.labels.astype(np.uint64))
     for part in (problem.values, problem.offset):
         keys = keys if part is None else _mixed(keys ^ _bits(part))
-    counts = np.ceil(np.minimum(problem.weights, _LARGEST_COUNT)).astype(np.uint64)
+    counts = np.rint(problem.weights.clip(1, _LARGEST_COUNT)).astype(np.uint64)
     digests = [int(_mixed(keys ^ _bits(values)) @ counts) for values in problem.data.T]
     order = sorted(range(problem.n_columns), key=lambda index: (digests[index], names[index]))
     for index in order:

@@ -23,6 +23,7 @@ from evofeat.search.evo.effects.tuning import Tuning
 
 _INTERCEPT_PRECISION = 1e-3
 _SOME_ROWS = 2000
+_UNSHRUNK = 10.0
 
 
 @dataclass(frozen=True)
@@ -193,4 +194,6 @@ class Fitter:
 
     def _basis(self, effect: Effect) -> Basis:
         direction = self.admitted(effect.formula).direction
-        return self.shapes(effect.formula, effect.knots).basis(effect.scale, effect.bend, direction)
+        # Were the groups' intercepts shrunk, a feature could earn its place by sharing them.
+        scale = _UNSHRUNK if effect.formula == self.constraints.strata else effect.scale
+        return self.shapes(effect.formula, effect.knots).basis(scale, effect.bend, direction)

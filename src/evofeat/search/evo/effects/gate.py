@@ -27,7 +27,7 @@ class Constraints:
 
     `kept` are the required columns and the user's own formulas. `directions` holds 1 or -1, and
     `codes` the values of a column that are no quantities. Columns that hold `dates` are used only
-    through the `date_features`.
+    through the `date_features`. `strata` is a column of groups that only the search sees.
     """
 
     names: tuple[str, ...]
@@ -43,6 +43,7 @@ class Constraints:
     units: Units | None = None
     dates: tuple[int, ...] = ()
     date_features: tuple[Formula, ...] = ()
+    strata: Formula | None = None
 
 
 class Admitted(NamedTuple):

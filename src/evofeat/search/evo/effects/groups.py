@@ -25,6 +25,7 @@ def with_strata(problem: Problem, constraints: Constraints) -> tuple[Problem, Co
         max_size=constraints.max_size + 1,
         max_effects=constraints.max_effects and constraints.max_effects + 1,
         kept=(*constraints.kept, column(problem.n_columns)),
+        strata=column(problem.n_columns),
     )
 
 

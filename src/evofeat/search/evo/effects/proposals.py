@@ -31,13 +31,12 @@ _LARGEST_CONDITIONED = 3
 
 
 class Proposer:
-    """`ranks` orders the columns, so that formulas do not depend on the table's own order."""
+    """Operands go by their names, so that formulas do not depend on the table's own order."""
 
-    def __init__(self, sample: Sample, ranks: Mapping[int, int], may_bend: bool) -> None:
-        self._sample, self._ranks = sample, ranks
+    def __init__(self, sample: Sample, may_bend: bool) -> None:
+        self._sample, self._names = sample, sample.constraints.names
         operators = sample.constraints.operators
         self._functions = sample.constraints.functions
-        self._has_division = "div" in operators
         # A curve makes a function of one feature needless, unless the user asks for it.
         usual = {"add", "sub", "mul", "div", "max", "min"}
         covered = DEFAULT_OPERATORS if may_bend and operators >= usual else usual
@@ -119,6 +118,8 @@ class Proposer:
         ):
             a, b, first, second = b, a, second, first
         yield self._product(combined(factors(a), factors(b), -1))
+        # Over a denominator that changes sign, a ratio is of use only where a product is barred.
+        yield None if "mul" in self._sample.constraints.operators else apply("div", a, b)
         if not (is_base(a) and is_base(b)):
             return
         yield apply("div", a, apply("square", b)) if self._is_never_zero(b) else None
@@ -208,7 +209,7 @@ class Proposer:
 
     def _order(self, formula: Formula) -> tuple[object, ...]:
         """Larger formulas first, where they need the fewest brackets."""
-        parts = [(p.op, self._ranks[p.index] if p.is_column else p.value) for p in formula.walk()]
+        parts = [(p.op, self._names[p.index] if p.is_column else p.value) for p in formula.walk()]
         return (-formula.size, *parts)
 
 

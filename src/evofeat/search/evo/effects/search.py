@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from evofeat.formula.formula import Formula
+from evofeat.formula.formula import Formula, apply
 from evofeat.outcomes.gamma import Gamma
 from evofeat.outcomes.gaussian import Gaussian
 from evofeat.search.evo.effects.centres import has_centres, recentred
@@ -74,7 +74,7 @@ class EffectSearch:
 
     def migrated(self, state: FirstState) -> EffectsState:
         """The formulas of a version 1 checkpoint open the search."""
-        seeds = tuple(formula for formula in state.formulas() if len(formula.columns()) > 1)
+        seeds = tuple(_condition_last(f) for f in state.formulas() if len(f.columns()) > 1)
         return EffectsState("opening", self._family, near_misses=seeds)
 
     def is_finished(self, state: EffectsState) -> bool:
@@ -154,26 +154,23 @@ class EffectSearch:
         return on([*first, *others])
 
     def _should_add(self, cycle: Cycle) -> bool:
-        """Whether a gamma model's effects clearly add up, though its noise grows with the mean."""
+        """Whether a gamma model's noise turns out to be of one size, or its effects to add up."""
         if not isinstance(cycle.family, Gamma):
             return False
         task, gaussian = self.task, self.task.family(Gaussian.name)
-        lines = [
-            Effect(e.formula, e.knots, task.tuning.typical_scale, e.bend)
-            for e in cycle.model.effects
-        ]
-        added = task.fitter.fit(lines, gaussian)
-        rival = self.cycle(Draft.of(added), Gaussian.name, cycle.run)
-        reshape(rival, added.formulas)
-        added = rival.model
         assert isinstance(gaussian, Gaussian)
-        means = np.exp(cycle.family.origin + cycle.model.regression.posterior.scores)
+        regression = cycle.model.regression
+        means = np.exp(cycle.family.origin + regression.posterior.scores)
         multiplied = (means - gaussian.origin) / gaussian.unit
-        variances = [
-            gaussian.refitted(scores, 0).dispersion
-            for scores in (added.regression.posterior.scores, multiplied)
-        ]
-        return variances[0] < _CLEARLY_CLOSER * variances[1]
+        even = gaussian.refitted(multiplied, regression.n_parameters)
+        if even.weights @ even.log_density(multiplied) > _log_density(cycle):
+            return True
+        scale = task.tuning.typical_scale
+        lines = [Effect(e.formula, e.knots, scale, e.bend) for e in cycle.model.effects]
+        rival = self.cycle(Draft.of(task.fitter.fit(lines, gaussian)), Gaussian.name, cycle.run)
+        reshape(rival, cycle.model.formulas)
+        added = gaussian.refitted(rival.model.regression.posterior.scores, regression.n_parameters)
+        return added.dispersion < _CLEARLY_CLOSER * even.dispersion
 
     def _polished(self, cycle: Cycle, state: EffectsState) -> tuple[Formula, ...]:
         """Moves the constants and reshapes the effects. Returns those that are now settled."""
@@ -216,7 +213,12 @@ class EffectSearch:
     @cached_property
     def _proposer(self) -> Proposer:
         fitter = self.task.screening_fitter
-        return Proposer(fitter.sample, self.task.ranks, fitter.may_bend)
+        return Proposer(fitter.sample, fitter.may_bend)
+
+
+def _condition_last(formula: Formula) -> Formula:
+    is_first = formula.op == "mul" and formula.args[0].op == "eq"
+    return apply("mul", *formula.args[::-1]) if is_first else formula
 
 
 def _log_density(cycle: Cycle) -> float:

@@ -36,14 +36,15 @@ class Task:
         sample_size: int | None,
         evidence: float = 1.0,
     ) -> None:
-        whole, order = canonical(problem, constraints.names)
-        self.strata: Formula | None = None
+        weighted = replace(problem, weights=problem.weights * evidence)
+        whole, order = canonical(weighted, constraints.names)
         if whole.groups is not None and whole.groups.max() < MOST_STRATA:
-            self.strata, order = column(whole.n_columns), np.append(order, whole.n_columns)
+            order = np.append(order, whole.n_columns)
             whole, constraints = with_strata(whole, constraints)
         elif whole.groups is not None:
-            evidence = min(evidence, 1 / design_effect(whole))
-        self.whole = replace(whole, weights=whole.weights * evidence)
+            share = 1 / design_effect(whole)
+            whole, evidence = replace(whole, weights=whole.weights * share), evidence * share
+        self.whole, self.strata = whole, constraints.strata
         self.constraints, self.tuning, self.evidence = constraints, tuning, evidence
         self.ranks = {index: rank for rank, index in enumerate(order.tolist())}
         self.sample_size = sample_size or self.whole.n_rows

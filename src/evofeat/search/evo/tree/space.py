@@ -25,13 +25,9 @@ class Space:
     """
 
     def __init__(self, problem: Problem, constraints: Constraints, evidence: float = 1.0) -> None:
-        rows, order = canonical(problem, constraints.names)
-        self.problem = replace(
-            rows,
-            data=rows.data.T[order].T,
-            n_levels=rows.n_levels[order],
-            weights=rows.weights * evidence,
-        )
+        weighted = replace(problem, weights=problem.weights * evidence)
+        rows, order = canonical(weighted, constraints.names)
+        self.problem = replace(rows, data=rows.data.T[order].T, n_levels=rows.n_levels[order])
         self.evidence = evidence
         self.to_user = dict(enumerate(order.tolist()))
         self.from_user = {user: own for own, user in self.to_user.items()}
