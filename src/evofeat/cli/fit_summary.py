@@ -1,5 +1,6 @@
 """What `fit` prints of its held-out estimate, and its JSON."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from evofeat.evaluation.estimate import Estimate
@@ -10,6 +11,7 @@ from evofeat.evaluation.scores.tables import (
     wrapped,
 )
 from evofeat.evaluation.tasks.base import Target
+from evofeat.evaluation.validation.subgroups import Subgroup, groups_json
 from evofeat.model.model import Model
 
 _FROM_THE_ESTIMATE = ("verdict", "sentence", "metric", "design")
@@ -27,7 +29,13 @@ def estimate_text(estimate: Estimate) -> str:
     return "\n\n".join(sections)
 
 
-def fit_json(model: Model, target: Target, estimate: Estimate | None) -> dict[str, Any]:
+def fit_json(
+    model: Model,
+    target: Target,
+    estimate: Estimate | None,
+    groups: Mapping[str, Mapping[str, Subgroup]],
+) -> dict[str, Any]:
+    metrics = estimate.held_out.metrics(estimate.metric_set) if estimate else []
     return {
         "method": model.method,
         "target": model.target,
@@ -40,7 +48,8 @@ def fit_json(model: Model, target: Target, estimate: Estimate | None) -> dict[st
         **{name: getattr(estimate, name, None) for name in _FROM_THE_ESTIMATE},
         "headline": estimate.headline.text if estimate else None,
         "folds": estimate.n_folds if estimate else 0,
-        **scores_json(estimate.scores if estimate else {}),
+        **scores_json(estimate.scores if estimate else {}, metrics),
+        "groups": groups_json(groups, metrics),
         "differences": estimate.differences if estimate else {},
         "evidence": _evidence_json(estimate) if estimate else [],
         "notes": estimate.notes if estimate else [],

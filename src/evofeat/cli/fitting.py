@@ -27,7 +27,7 @@ from evofeat.evaluation.fits.budget import tighter
 from evofeat.evaluation.held_out import HeldOut
 from evofeat.evaluation.rows import Rows
 from evofeat.evaluation.split import latest_held_out
-from evofeat.evaluation.validation.subgroups import Subgroup, groups_json, largest_groups
+from evofeat.evaluation.validation.subgroups import Subgroup, largest_groups
 from evofeat.table.datasets.training import TrainingTable
 
 
@@ -75,11 +75,8 @@ class Fitting:
         if as_json:
             files = {"model_file": self._out.model_path, "report_file": report_path}
             warnings = [*self._table.account.warnings, *self._cautions]
-            facts: dict[str, Any] = {"warnings": warnings, "interrupted": self._is_interrupted}
-            facts["groups"] = groups_json(
-                self._groups, [*estimate.scores[estimate.model]] if estimate else []
-            )
-            print_json(fit_json(model, self._rows.target, estimate) | facts | files)
+            facts = {"warnings": warnings, "interrupted": self._is_interrupted}
+            print_json(fit_json(model, self._rows.target, estimate, self._groups) | facts | files)
         else:
             sections = [] if is_shown else [model_text(model)]
             sections += [estimate_text(estimate)] if estimate else []

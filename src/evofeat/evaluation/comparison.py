@@ -96,7 +96,7 @@ class Comparison:
             name: {
                 "rows": data_set.n_rows,
                 "folds": data_set.n_folds,
-                **scores_json(data_set.scores),
+                **scores_json(data_set.scores, metrics_in(data_set.scores.values())),
                 "sizes": data_set.sizes,
                 "verdicts": data_set.verdicts,
                 "differences": data_set.differences,

@@ -7,6 +7,7 @@ import msgspec
 from evofeat.arrays import Floats, Ints
 from evofeat.evaluation.scores.headline import Headline, headline_of
 from evofeat.evaluation.scores.statistics import Difference, Interval
+from evofeat.evaluation.scores.tables import metrics_in
 from evofeat.evaluation.scores.verdict import Verdict
 from evofeat.evaluation.tasks.base import Answers, MetricSet, Target
 
@@ -39,6 +40,10 @@ class HeldOutRows:
     def take(self, positions: Ints) -> "HeldOutRows":
         parts = self.target.take(positions), self.answers.take(positions), self.weights[positions]
         return HeldOutRows(*parts, None if self.groups is None else self.groups[positions])
+
+    def metrics(self, metric_set: MetricSet) -> list[str]:
+        """All that are measured, even those that these rows leave undefined."""
+        return metrics_in([metric_set.of(self.target, self.answers)(self.weights)])
 
 
 @dataclass(frozen=True)

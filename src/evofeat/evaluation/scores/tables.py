@@ -74,9 +74,8 @@ def metrics_in(scores: Iterable[Mapping[str, Any]]) -> list[str]:
     return [m for m in dict.fromkeys([*METRICS, *present]) if m in present]
 
 
-def scores_json(scores: Scores) -> dict[str, Any]:
+def scores_json(scores: Scores, metrics: Sequence[str]) -> dict[str, Any]:
     """`scores` and `intervals`, by model and then metric. What is undefined is None."""
-    metrics = metrics_in(scores.values())
     parts = {model: intervals_json(own, metrics) for model, own in scores.items()}
     return {key: {m: part[key] for m, part in parts.items()} for key in ("scores", "intervals")}
 

@@ -55,10 +55,11 @@ class Assessment:
         ]
 
     def to_dict(self) -> dict[str, Any]:
-        groups = groups_json(self.groups, self.metrics)
+        metrics = self.rows.metrics(self.metric_set)
+        groups = groups_json(self.groups, metrics)
         last = next(reversed(groups), None)
         return {
-            **self.overall.to_dict(self.metrics),
+            **self.overall.to_dict(metrics),
             **self.metric_set.facts(),
             "drift": self.drift and self.drift.to_dict(),
             "by": last,
