@@ -95,7 +95,7 @@ def _usable(training: Training, given: tuple[Formula, ...]) -> tuple[list[Formul
                 f"{count:,} rows. Correct it, or leave those rows out."
             )
     varying = (f for index in columns for f in inputs[index] if np.ptp(unprotected(f, data[rows])))
-    return list(varying), rows
+    return list(varying), np.asarray(rows)
 
 
 def _inputs(training: Training, index: int) -> Iterator[Formula]:

@@ -58,7 +58,7 @@ class Training:
         problem = self.problem
         weights = problem.weights if self.given_weights is None else self.given_weights
         if problem.values is None:
-            return Census(problem.data, weights, problem.labels * 1.0)
+            return Census(problem.data, weights, problem.labels.astype(float))
         events = float(weights @ problem.labels) if problem.labels.any() else None
         return Census(problem.data, weights, problem.values, events)
 

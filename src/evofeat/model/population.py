@@ -33,7 +33,7 @@ class Tally(NamedTuple):
             distinct, counts = np.unique(values[is_known], return_counts=True)
             return cls(distinct, counts * weights[0], missing)
         distinct, positions = np.unique(values[is_known], return_inverse=True)
-        return cls(distinct, np.bincount(positions, weights[is_known]) * 1.0, missing)
+        return cls(distinct, np.bincount(positions, weights[is_known]).astype(float), missing)
 
     def without(self, values: Collection[float]) -> "Tally":
         if not values:

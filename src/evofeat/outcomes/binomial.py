@@ -21,7 +21,7 @@ class Binomial(Family):
 
     def start(self) -> Floats:
         events, others = self.weights @ self.shares, self.weights @ (1 - self.shares)
-        return np.log([max(events, 1e-300) / max(others, 1e-300)])
+        return np.log([np.maximum(events, 1e-300) / np.maximum(others, 1e-300)])
 
     def at(self, scores: Floats) -> Likelihood:
         score = scores[0]

@@ -93,7 +93,7 @@ class RiskCalibration:
     """The slope of some rows' risks on the log odds, under many weightings of the rows."""
 
     def __init__(self, happened: Bools, risks: Floats) -> None:
-        self._happened, self._log_odds = happened * 1.0, _log_odds(risks)
+        self._happened, self._log_odds = happened.astype(float), _log_odds(risks)
         self._first = NO_LINE
 
     def slope(self, weights: Floats) -> float:
@@ -115,7 +115,8 @@ def calibration_curve(happened: Bools, risks: Floats, weights: Floats) -> Floats
     is_spread = np.diff(knots).min() > _LEAST_RANGE
     if not is_spread or min(happened.sum(), (~happened).sum()) < _EVENTS_FOR_A_CURVE:
         return None
-    family, design = Binomial(happened * 1.0, shares / (shares @ shares)), _spline(log_odds, knots)
+    family = Binomial(happened.astype(float), shares / (shares @ shares))
+    design = _spline(log_odds, knots)
     point = _newton(family, design, np.append(family.start(), [0, 0, 0]), np.ones(4, np.bool_))
     if np.isnan(point).any():
         return None

@@ -28,7 +28,7 @@ class Poisson(Dispersed):
     def start(self) -> Floats:
         weights = self.weights * self.trust
         exposure = float((weights * np.exp(self.offset)).sum())
-        return np.log([max(weights @ self.values, 1e-100) / exposure])
+        return np.log([np.maximum(weights @ self.values, 1e-100) / exposure])
 
     def by_row(self, score: Floats) -> tuple[Floats, Floats, Floats]:
         logs = np.clip(score + self.offset, -300.0, 300.0)

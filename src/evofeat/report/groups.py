@@ -38,7 +38,9 @@ def group_chart(task: str, groups: Mapping[str, Subgroup]) -> Figure:
     axes.plot(
         places, predicted, "_", color=WARM, markersize=16, markeredgewidth=2, label="predicted"
     )
-    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+    slant: dict[str, Any] = (
+        {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+    )
     axes.set_xticks(places, names, **slant)
     axes.set_xlim(-0.6, len(groups) - 0.4)
     if is_risk:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import iadd
-from typing import Any, Protocol
+from typing import Protocol
 
 import msgspec
 import numpy as np
@@ -171,7 +171,6 @@ class Grid:
     encoding: str | None = None
     separator: str | None = None
     sheet: str | None = None
-    lines: Any = None  # of each row, once the whole file has been read
 
     @property
     def has_lines(self) -> bool:

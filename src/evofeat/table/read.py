@@ -167,7 +167,7 @@ def attach_origin(frame: pd.DataFrame, grid: Grid, options: ReadOptions, origin:
             label=grid.labels.get(name),
             unit=grid.units.get(name),
             missing=own.get(name, ()),
-            date_order=grid.date_orders.get(name),
+            date_order=grid.date_orders.get(name),  # type: ignore[arg-type]
         )
         for name in sorted({*grid.labels, *grid.units, *own, *grid.date_orders})
     ]

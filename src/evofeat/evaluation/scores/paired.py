@@ -87,8 +87,9 @@ class PairedScores:
         spreads = self._spreads(model, None)
         scores = {name: self._interval(model, name, spread) for name, spread in spreads.items()}
         if "gini" in scores:  # So that its interval is that of the AUC.
-            ends = astuple(scores["auc"])
-            scores["gini"] = Interval(*(end if end is None else 2 * end - 1 for end in ends))
+            auc, *ends = astuple(scores["auc"])
+            low, high = (end if end is None else 2 * end - 1 for end in ends)
+            scores["gini"] = Interval(2 * auc - 1, low, high)
         return scores
 
     def differences(self, model: str, other: str) -> dict[str, Difference]:

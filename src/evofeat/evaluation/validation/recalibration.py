@@ -66,7 +66,7 @@ def recalibrated(model: Model, rows: Rows, keeps_slope: bool = False) -> Recalib
     unit = float(np.std(getattr(target, "values", 1))) if model.scale.measure == "difference" else 1
     intercepts = np.array([shortest_near(value, 5e-5 * unit) for value in intercepts.tolist()])
     scorer = model.scorer.rescaled(slope, intercepts.tolist())
-    link, notes = model.link, []
+    link, notes = model.link, list[str]()
     if link is not None:
         link, notes = _link(model, target, intercepts[0] + slope * scores[:, 0], weights)
     before = model.recalibration.slope if model.recalibration else 1.0

@@ -83,7 +83,7 @@ class Risks(NamedTuple):
         weight = float(self.weights[rows].sum())
         shares = self.weights[rows] / weight
         observed = min(float(shares @ self.happened[rows]), 1.0)
-        interval = wilson(observed, 1 / (shares @ shares))
+        interval = wilson(observed, 1 / float(shares @ shares))
         return Band(rows, weight, observed * weight, float(shares @ self.risks[rows]), interval)
 
 

@@ -139,7 +139,7 @@ class Additive(Scorer, frozen=True, tag="additive", omit_defaults=True):
     def view(self, model: Context) -> Effects:
         card = None
         if points := self.points:
-            scaling = points.scaling and astuple(points.scaling)
+            scaling = astuple(points.scaling) if points.scaling else None
             card = Card(points.log_odds, points.base, self.centres(), points.seen, scaling)
         return effects_view(model, self.intercepts, self.effects, self.rows, self.special, card)
 

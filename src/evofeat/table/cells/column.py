@@ -98,7 +98,7 @@ def parse_cells(cells: Cells, style: NumberStyle, missing: Collection[str]) -> P
     ]
     marks = decimal_votes(digits_of(cell) for cell in dressed)
     if len(marks) == 1 and decimal_votes(filled).keys() <= marks.keys():
-        style = NumberStyle(*marks)
+        style = NumberStyle(next(iter(marks)))
     return ParsedCells({cell: parse_quantity(cell, style.decimal) for cell in filled}, style)
 
 

@@ -102,7 +102,8 @@ def _measured(source: Source, size: int) -> dict[str, SheetScan]:
         raise _too_large(filled)
     if done.returncode:
         raise ValueError(done.stderr.decode(errors="replace").strip().rpartition("\n")[2])
-    return {name: SheetScan(*shape, filled) for name, shape in json.loads(done.stdout).items()}
+    shapes = json.loads(done.stdout).items()
+    return {name: SheetScan(height, width, filled) for name, (height, width) in shapes}
 
 
 def _xlsx_parts(archive: zipfile.ZipFile) -> dict[str, str]:

@@ -82,7 +82,9 @@ def _fields(model: Model) -> list[_Field]:
     for c in dict.fromkeys(c for feature in ranked for c in model.features[feature].columns()):
         column, codes = model.schema.columns[c], tuple(model.scorer.codes().get(c, ()))
         known = model.ranges.get(c), codes, model.fills.get(c)
-        markers = (*model.schema.marker_numbers(c), *model.schema.markers(c))
+        markers = tuple[float | str, ...](
+            [*model.schema.marker_numbers(c), *model.schema.markers(c)]
+        )
         unit = column.unit and ("as a fraction of 1" if column.unit == "%" else f"in {column.unit}")
         about = ", ".join(filter(None, [column.label, unit]))
         fields.append(_Field(c, column.name, column.levels, *known, markers, column.is_date, about))

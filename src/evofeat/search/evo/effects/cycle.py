@@ -30,6 +30,8 @@ class Move(NamedTuple):
 class Cycle:
     """`model` is the best so far. Its score is its log evidence less its price."""
 
+    _screen: Screen | None
+
     def __init__(
         self, fitter: Fitter, family: Family, prices: Prices, model: Fitted, run: Run
     ) -> None:
@@ -127,7 +129,7 @@ class Cycle:
     def _adopt(self, model: Fitted) -> None:
         if getattr(self, "model", None) is not model:
             self.model, self.score = model, self.score_of(model)
-            self._screen: Screen | None = None
+            self._screen = None
             self.best_move = lru_cache(None)(self._best_move)
             self._options = lru_cache(None)(self._options_for)
             self._refund = lru_cache(None)(self._refund_of)
@@ -163,7 +165,7 @@ class Cycle:
         values = np.nan_to_num(values - middles)
         values -= values.mean(axis=1, keepdims=True)
         lengths = np.linalg.norm(values, axis=1)
-        unexplained = abs(np.linalg.qr(values.T, mode="r").diagonal())
+        unexplained = abs(np.diagonal(np.linalg.qr(values.T, mode="r")))
         is_new = [formula not in self.model.formulas for formula in numeric]
         return bool((unexplained < np.sqrt(1 - _COPY) * lengths)[is_new].any())
 

@@ -108,12 +108,12 @@ class Sample:
         return self._evaluator.values(condition) != 0
 
     def _feature(self, formula: Formula) -> Feature:
-        values, codes = self.values(formula).clip(-LARGEST, LARGEST), ()
+        values, codes = self.values(formula).clip(-LARGEST, LARGEST), tuple[float, ...]()
         apart = np.full(self.n_rows, MISSING)
         if self.is_conditional(formula):
             apart[~self.holds(formula.args[1])] = OTHERWISE
         elif formula.is_column:
-            codes = self.constraints.codes.get(formula.index, ())  # type: ignore[assignment]
+            codes = self.constraints.codes.get(formula.index, ())
             for number, code in enumerate(codes, FIRST_CODE):
                 apart[self.raw[:, formula.index] == code] = number
         return Feature(formula, values, apart, self.weights, self.levels_of(formula), codes)

@@ -78,7 +78,7 @@ class Task:
             found = [column(index) for index in np.flatnonzero(varies).tolist()]
             found += self.constraints.date_features
         admitted = [formula for formula in found if self.gate.admit(formula)]
-        admitted = [formula for formula in admitted if self.strata not in formula.walk()]
+        admitted = [formula for formula in admitted if self.strata not in set(formula.walk())]
         return sorted(admitted, key=lambda formula: self.ranks[formula.columns()[0]])
 
     def relabelled(self, rows: Problem, family: Family, tuning: Tuning) -> "Task":

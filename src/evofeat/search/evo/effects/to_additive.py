@@ -99,7 +99,8 @@ class _Entries:
         adds, count = tuple(self._heights[:, cell].tolist()), _count(rows / self._evidence)
         if self._bounds is None or cell == self._firsts[self.reference]:
             return Entry(adds, count)
-        return Entry(adds, count, *(tuple(bound[:, cell].tolist()) for bound in self._bounds))
+        low, high = (tuple(bound[:, cell].tolist()) for bound in self._bounds)
+        return Entry(adds, count, low, high)
 
 
 def _effect(short: Short, entries: _Entries, task: Task) -> tuple:

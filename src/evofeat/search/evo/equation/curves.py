@@ -5,7 +5,7 @@ exponential or a square about a centre) of a product of inputs. Least squares tr
 grid points, and the best of each pair of families starts a fit.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -43,7 +43,7 @@ class Family(NamedTuple):
     """A row of `values` for each grid point, and what makes its term. A simple one pairs up."""
 
     values: Floats
-    terms: list[Callable[[], Term]]
+    terms: Sequence[Callable[[], Term]]
     is_simple: bool
 
 

@@ -44,7 +44,7 @@ class Space:
     @cached_property
     def fills(self) -> dict[int, float]:
         """Only for the columns that need them, since the others are read without a copy."""
-        has_missing = np.isnan(self.problem.data).any(axis=0)
+        has_missing = np.isnan(self.problem.data).sum(axis=0)
         return {index: fill for index, fill in self.atoms.fills.items() if has_missing[index]}
 
     @cached_property

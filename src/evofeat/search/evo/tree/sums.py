@@ -45,7 +45,7 @@ def weighted_sums(
     scaling, shares = node.table.scaling(terms), abs(preferences) / abs(preferences).sum()
     values = scaling.applied(node.evaluator.matrix(terms)).T
     values -= (values @ shares)[:, None]
-    sides = _Sides((preferences > 0) * 1.0, shares * node.table.weights[node.rows].sum())
+    sides = _Sides((preferences > 0).astype(float), shares * node.table.weights[node.rows].sum())
     path = _selected(values, sides, np.array([prices.of_formula(term) for term in terms]))
     by_length = {len(chosen): (chosen, slopes) for chosen, slopes in path}
     return [
