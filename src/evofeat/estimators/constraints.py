@@ -123,7 +123,7 @@ def _directions(given: Any, training: Training) -> dict[int, int]:
         if isinstance(way, bool) or not isinstance(way, Real) or way not in (-1, 0, 1):
             raise EvofeatError(f"monotonic_cst[{name!r}] must be 1, 0 or -1, not {way!r}.")
         if way:
-            directions[_numeric("monotonic_cst", name, schema)] = 1 if way > 0 else -1
+            directions[_numeric("monotonic_cst", name, schema)] = 1 if way == 1 else -1
         else:
             _position("monotonic_cst", name, schema)
     if directions and len(training.classes) > 2:
