@@ -13,7 +13,7 @@ from evofeat.arrays import Floats, Ints
 from evofeat.errors import EvofeatError, suggestion, warn
 from evofeat.rounding import as_doubles
 from evofeat.table.cells.date_columns import UNKNOWN, date_orders, date_texts, holds_moments
-from evofeat.table.cells.numbers import marker_values
+from evofeat.table.cells.numbers import marker_values, unit_key
 from evofeat.table.column_types import doubts_about, levels_of, why_unusable
 from evofeat.table.grid import listed
 from evofeat.table.values import as_codes, as_day_numbers, as_floats, unseen_levels
@@ -109,6 +109,8 @@ class Schema(msgspec.Struct, frozen=True):
         an unseen level becomes NaN. Columns that are not ``needed`` are not read, and are 0.
         """
         positions = range(len(self.columns)) if needed is None else sorted(needed)
+        if _ORIGIN in frame.attrs:
+            _refuse_other_units(Origin.of(frame)[1], [self.columns[j] for j in positions])
         sources = {j: self._encoded(values, j) for j, values in self._found(frame, positions)}
         encoded = np.zeros((len(frame), len(self.columns)), order="F")
         # By blocks, so that a row-major source passes through the cache once, not once a column.
@@ -228,6 +230,17 @@ def _without_held_markers(schema: Schema, frame: pd.DataFrame) -> Schema:
     old = schema.origin
     origin = structs.replace(old, missing=(), target_missing=(*old.missing, *old.target_missing))
     return Schema(tuple(columns), schema.inputs, origin)
+
+
+def _refuse_other_units(read: Iterable[Column], trained: Iterable[Column]) -> None:
+    units = {column.name: column.unit for column in read}
+    for column in trained:
+        unit = units.get(column.name)
+        if unit and column.unit and unit_key(unit) != unit_key(column.unit):
+            raise EvofeatError(
+                f"Column {column.name!r} was read in {unit}, but the model takes it in "
+                f"{column.unit}. Convert it, and then call attrs.clear() on the frame."
+            )
 
 
 def _refuse_infinity(values: Floats, name: str) -> None:

@@ -1,5 +1,6 @@
 """Dates, times of day and durations in text."""
 
+import re
 from collections.abc import Collection
 from datetime import datetime, timedelta
 from itertools import islice
@@ -38,6 +39,8 @@ class _Words(parser.parserinfo):
         return year + (2000 if year < 40 else 1900)
 
 
+# dateutil would take GMT+1 for an hour behind, as POSIX does and no export of a table.
+_ZONE_NAME = re.compile(r"(GMT|UTC)(?=[-+]\d)")
 _PARSER = parser.parser(_Words())
 # A field that the text leaves out is taken from a default, so two defaults show which it states.
 _DEFAULTS = datetime(2000, 1, 1), datetime(2004, 3, 3)
@@ -71,6 +74,7 @@ def parse_date(cell: str, order: str | None) -> datetime | None:
 def _parse(cell: str, default: datetime, order: str | None = None) -> datetime | None:
     if cell[9:10] == ":" and cell[2:5].isalpha():  # SAS writes 03JAN2024:10:00:00
         cell = cell.replace(":", " ", 1)
+    cell = _ZONE_NAME.sub(" ", cell)
     is_day_first = order == "day-first" and not cell[:4].isdigit()
     try:
         moment = _PARSER.parse(

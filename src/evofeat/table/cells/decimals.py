@@ -1,9 +1,16 @@
 """Settling which mark a file uses for decimals."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
-from evofeat.table.cells.numbers import NumberStyle, ambiguous_mark, decimal_votes, digits_of
+from evofeat.table.cells.numbers import (
+    NumberStyle,
+    ambiguous_mark,
+    are_codes,
+    decimal_votes,
+    digits_of,
+    most_choices,
+)
 from evofeat.table.grid import Notes, shown
 
 _ENOUGH_VOTES = 400
@@ -25,9 +32,11 @@ def settle_style(
     with_comma: set[str] = set()
     for columns in blocks:
         votes: Counter[str] = Counter()
+        has_pairs = False  # 1,2 may be two ticked boxes, so it counts only if nothing else does
         for cells in columns:
             distinct = dict.fromkeys(cells)
-            votes += (found := decimal_votes(distinct))
+            votes += (found := _votes(distinct))
+            has_pairs |= most_choices(distinct) == 2
             if votes.total() >= _ENOUGH_VOTES:
                 break
             if separator == "," and len(with_comma) < _ENOUGH_THOUSANDS:
@@ -36,7 +45,7 @@ def settle_style(
             if not found and like_thousands is None:
                 marked = (cell.strip() for cell in distinct if "." in cell)
                 like_thousands = next(filter(ambiguous_mark, marked), None)
-        if votes[","] > votes["."]:
+        if votes[","] > votes["."] or (has_pairs and not votes):
             if separator != ";":
                 notes.add("Commas inside numbers are read as decimal marks; see --decimal.")
             return NumberStyle(",")
@@ -56,3 +65,10 @@ def settle_style(
             "if it marks thousands, pass --decimal comma."
         )
     return NumberStyle(".", doubtful=",")
+
+
+def _votes(distinct: Collection[str]) -> Counter[str]:
+    """Lists such as 1,2 and addresses such as 192.168.100.200 only look like numbers."""
+    votes = decimal_votes(distinct)
+    is_lookalike = votes[","] and (most_choices(distinct) or are_codes([*distinct][:200]))
+    return Counter() if is_lookalike else votes

@@ -25,6 +25,7 @@ from evofeat.table.cells.numbers import (
     are_codes,
     is_currency,
     is_missing,
+    most_choices,
     unit_key,
 )
 from evofeat.table.column_types import FEW_LEVELS, STRAY_SHARE, are_ids
@@ -75,8 +76,9 @@ def typed_column(cells: Cells, declared: Declared, grid: Grid, missing: Collecti
         times, is_complete = _times(cells, set(parsed), "ISO8601")
         return times if is_complete else _plain_text(cells, set(parsed))
     numbers = parse_cells(cells, grid.style, missing)
+    are_lists = most_choices(parsed) > (2 if grid.style.decimal == "," else 1)
     if declared.kind == "number" or (
-        declared.kind == "any" and _is_numeric(numbers.numbers, counts)
+        declared.kind == "any" and not are_lists and _is_numeric(numbers.numbers, counts)
     ):
         name = pasted(cells.name)
         remedy = (
@@ -137,7 +139,10 @@ def _note_doubts(cells: Cells, filled: Mapping[str, int], notes: Notes) -> None:
     _note_levels_like_missing(cells, filled, notes)
     words = [cell for cell in filled if any_number(cell) is None]
     word_rows = sum(filled[cell] for cell in words)
-    if 2 * word_rows <= sum(filled.values()) or 2 * len(words) < len(filled):
+    if most_choices(filled) > 1:
+        longest = shown(max(filled, key=len))
+        notes.add(f"{column} is read as categories, since it holds lists such as {longest}.")
+    elif 2 * word_rows <= sum(filled.values()) or 2 * len(words) < len(filled):
         notes.add(f"{column} is read as categories, since it holds {listed(words)}.")
     spelt = {folded(cell): cell for cell in words}
     for short, word in _SHORT_FORMS.items():

@@ -37,6 +37,8 @@ _TO_ASCII = {0xFF01 + offset: 0x21 + offset for offset in range(94)}
 _TO_ASCII |= str.maketrans("−–\u00a0\u202f\u2009’", "--   '")
 _LONGEST = 400
 _AMBIGUOUS = re.compile(r"[^\d.,]*[1-9]\d{0,2}([.,])\d{3}[^\d.,]*")
+_DOTTED = re.compile(r"\d+(\.\d+){3,}")
+_CHOICES = re.compile(r"[1-9]\d?(,[1-9]\d?)*")
 _INFINITY = re.compile(r"[+-]?(inf|infinity|∞)", re.IGNORECASE)
 _CURRENCY = (
     r"[A-Z]{0,3}[$€£¥₹₩₽₺₪₫₱₦฿]|Rs\.?|Rp|RM|kr\.?|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|SEK|NOK|DKK"
@@ -162,13 +164,26 @@ def is_bound(cell: str) -> bool:
 
 
 def are_codes(distinct: Collection[str]) -> bool:
-    """Whether numbers stand among codes such as "PC 17599" or "V45", and so are codes too."""
+    """Whether numbers stand among codes such as "PC 17599" or 10.0.0.1, and so are codes too."""
     words = [cell for cell in distinct if any_number(cell) is None and not is_bound(cell)]
     units = [number.symbol for number in map(any_quantity, words) if number]
     lettered = sum(any(map(str.isdigit, word)) and any(map(str.isalpha, word)) for word in words)
+    lettered += sum(_DOTTED.fullmatch(word) is not None for word in words)
     kinds = len(set(map(unit_key, units)))
     are_units = kinds < 2 or (kinds <= 3 and not all(map(str.isalnum, words)))  # unlike 12A and 7B
     return lettered - len(units) * are_units >= max(3, 0.05 * len(distinct))
+
+
+def most_choices(distinct: Iterable[str]) -> int:
+    """The longest list in a column of a survey's ticked boxes, such as 1,2,4. Else 0."""
+    most = 0
+    for cell in distinct:
+        if not is_missing(cell := cell.strip()):
+            choices = list(map(int, cell.split(","))) if _CHOICES.fullmatch(cell) else None
+            if choices is None or choices != sorted(set(choices)):
+                return 0
+            most = max(most, len(choices))
+    return most
 
 
 def is_missing(cell: str) -> bool:

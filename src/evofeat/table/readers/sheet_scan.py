@@ -98,7 +98,7 @@ def _measured(source: Source, size: int) -> dict[str, SheetScan]:
         capture_output=True,
         env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
     )
-    if b"memory allocation" in done.stderr:
+    if b"memory allocation" in done.stderr or b"Cell limit" in done.stderr:
         raise _too_large(filled)
     if done.returncode:
         raise ValueError(done.stderr.decode(errors="replace").strip().rpartition("\n")[2])
