@@ -130,7 +130,8 @@ def test_other_learners_leave_dates_out(model):
 
 def test_baselines_get_the_same_features():
     X, y = stays(200)
-    assert class_baselines(0)["logistic regression"].fit(X, y).score(X, y) > 0.75
+    model = class_baselines(0)["logistic regression"].fit(X, y)
+    assert np.mean(model.classes_[model.predict_proba(X).argmax(axis=1)] == y) > 0.75
 
 
 def test_where_day_and_month_cannot_be_told_the_option_is_named(fitted, read):
@@ -165,3 +166,9 @@ def test_a_date_that_gives_the_outcome_away_is_warned_of(tmp_path):
     warned = " ".join(run("inspect", data, "--follow-up", "time", "--json").json["warnings"])
     assert "Whether column 'buried' is filled gives the outcome" in warned
     assert "The time from 'admitted' to 'left' gives the follow-up time" in warned
+
+
+@pytest.mark.parametrize("zone", ["GMT+2", "UTC+02:00", "+0200"])
+def test_a_zone_ahead_of_greenwich_is_ahead_however_it_is_written(zone, columns):
+    found = columns(f"sent,n\n2024/03/05 1:30:00 PM {zone},1\n", dates="year-first")
+    assert found["sent"] == [pd.Timestamp("2024-03-05 11:30")]

@@ -9,6 +9,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import duckdb
 import openpyxl
 import pandas as pd
 import pytest
@@ -260,3 +261,43 @@ def test_parquet_without_the_extra_says_how_to_install_it(refusal, monkeypatch):
     monkeypatch.delitem(sys.modules, "evofeat.table.readers.parquet", raising=False)
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     assert "pip install 'evofeat[parquet]'" in refusal(content)
+
+
+def test_a_named_index_in_parquet_comes_first_and_is_not_the_target(columns):
+    table = pd.DataFrame(TABLE, pd.Index([7, 3], name="patient"))
+    assert list(columns(table.to_parquet())) == ["patient", "größe", "city"]
+
+
+def test_the_types_of_pandas_in_parquet(columns):
+    table = pd.DataFrame(
+        {
+            "ward": pd.Categorical([10, 2]),
+            "month": pd.period_range("2024-01", periods=2, freq="M"),
+            "band": pd.arrays.IntervalArray.from_breaks([0, 5, 9]),
+        }
+    )
+    assert columns(table.to_parquet()) == {
+        "ward": ["10", "2"],
+        "month": [pd.Timestamp("2024-01-01"), pd.Timestamp("2024-02-01")],
+        "band": ["(0, 5]", "(5, 9]"],
+    }
+
+
+def test_an_infinite_date_in_parquet_is_a_gap(tmp_path, read):
+    rows = "SELECT * FROM (VALUES (1, DATE '2024-01-05'), (2, DATE 'infinity')) AS t(n, until)"
+    duckdb.sql(rows).write_parquet(str(tmp_path / "t.parquet"))
+    table, notes = read((tmp_path / "t.parquet").read_bytes())
+    assert table["until"].tolist() == [pd.Timestamp("2024-01-05"), pd.NaT]
+    assert "infinite dates" in notes
+
+
+def test_durations_of_a_day_or_more_in_a_sheet_are_no_levels(columns, read):
+    rows = [[datetime.timedelta(hours=hours), "a"] for hours in [26, 50, 3] * 5]
+    content = workbook(Stays=[["stay", "y"], *rows])
+    assert read(content)[0]["stay"].dtype != "category"
+    assert columns(content)["stay"][:3] == ["26:00:00", "50:00:00", "3:00:00"]
+
+
+def test_the_levels_of_arff_are_exact(columns):
+    text = "@relation r\n@attribute x {'', 'a ', a}\n@data\n''\n'a '\na\n?\n"
+    assert columns(text)["x"] == ["", "a ", "a", None]

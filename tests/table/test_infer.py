@@ -190,3 +190,29 @@ def test_na_among_stated_levels_is_noted(read):
 def test_a_short_form_beside_its_word_is_noted(read):
     assert "'Y' and 'yes' are two levels" in read(file_of(["Y", "yes", "no"]))[1]
     assert not read(file_of(["A", "AB", "B"] * 2))[1]
+
+
+def test_a_marker_may_be_for_one_column(columns):
+    found = columns("age,kids\n99,99\n40,2\n", missing=["kids=99"])
+    assert found == {"age": [99, 40], "kids": [None, 2]}
+
+
+@pytest.mark.parametrize("marker", ["77", "kids=40", "kid=2"])
+def test_a_marker_that_matches_nothing_is_noted(marker, read):
+    assert f"'{marker}' matches no cell" in read("age,kids\n99,99\n40,2\n", missing=[marker])[1]
+
+
+@pytest.mark.parametrize("lists", [["1", "1,2", "2,3", "1,2,4"], ["1", "1,2", "2,3", "1,3"]])
+def test_lists_of_ticked_boxes_are_levels_and_set_no_decimal_mark(lists, columns):
+    found = columns("boxes,score\n" + "".join(f'"{cell}",2.5\n' for cell in lists))
+    assert found == {"boxes": lists, "score": [2.5] * 4}
+
+
+def test_a_few_decimal_commas_are_no_lists(columns):
+    assert columns("dose;y\n1,5;a\n2,5;b\n3;a\n")["dose"] == [1.5, 2.5, 3]
+
+
+def test_network_addresses_are_ids_and_set_no_decimal_mark(columns):
+    addresses = [f"192.168.{90 + i}.{200 + i}" for i in range(40)]
+    found = columns("from,score\n" + "".join(f"{cell},1.125\n" for cell in addresses))
+    assert found == {"from": addresses, "score": [1.125] * 40}

@@ -1,5 +1,7 @@
 import gzip
+import struct
 import tracemalloc
+from pathlib import Path
 
 import pytest
 
@@ -56,3 +58,59 @@ def test_repeats_do_not_make_an_ods_sheet_of_billions(refusal):
 def test_sparse_arff(refusal, monkeypatch):
     monkeypatch.setattr(limits, "MAX_CELLS", 100)
     assert "100 cells" in refusal("@attribute a real\n@attribute b real\n@data\n" + "{}\n" * 51)
+
+
+def test_sparse_arff_is_counted_before_it_is_read(refusal):
+    columns = "".join(f"@attribute a{j} real\n" for j in range(10_000))
+    text = columns + "@data\n" + "{0 x}\n" + "{}\n" * 100_000
+    assert "1,000,000,000 cells" in refusal(text)
+
+
+def test_a_stray_cell_is_refused_well_below_the_limit_of_a_full_sheet(refusal):
+    rows = [["a", "b"], [1, 2], *([[]] * 3000), {"XFD": 1}]
+    assert "If a stray cell" in refusal(workbook(Data=rows))
+
+
+def xls_with_a_cell_at(row, column):
+    content = bytearray(Path(__file__).with_name("trial.xls").read_bytes())
+    text_cell = content.rindex(struct.pack("<HH", 0xFD, 10))
+    struct.pack_into("<HH", content, text_cell + 4, row, column)
+    return bytes(content)
+
+
+def xlsb_with_a_cell_at(row, column):
+    def record(kind, body=b""):
+        return (
+            bytes([kind] if kind < 128 else [kind % 128 + 128, kind // 128])
+            + bytes([len(body)])
+            + body
+        )
+
+    def text(letters):
+        return struct.pack("<I", len(letters)) + letters.encode("utf-16-le")
+
+    cells = b"".join(
+        record(0, struct.pack("<I", i) + bytes(13)) + record(5, struct.pack("<IId", j, 0, 1.5))
+        for i, j in [(0, 0), (row, column)]
+    )
+    sheets = record(156, bytes(8) + text("r1") + text("Data")) + record(144) + record(157)
+    link = '<Relationship Id="r1" Target="worksheets/sheet1.bin"/>'
+    parts = {
+        "xl/workbook.bin": sheets,
+        "xl/_rels/workbook.bin.rels": f"<Relationships>{link}</Relationships>",
+        "xl/worksheets/sheet1.bin": record(148, bytes(16)) + record(145) + cells + record(146),
+    }
+    return zipped(parts)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        xls_with_a_cell_at(65_535, 255),
+        xlsb_with_a_cell_at(9000, 255),
+        xlsb_with_a_cell_at(10**6, 16_000),
+    ],
+    ids=["xls", "xlsb", "huge xlsb"],
+)
+def test_binary_workbooks_have_the_limit_too(content, refusal):
+    assert "If a stray cell" in refusal(content)
