@@ -4,28 +4,30 @@ import json
 import shutil
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from evofeat.evaluation.fits.checkpoint_folder import VERSION
 from evofeat.evaluation.fits.job import Job
-from tests.cli.program import run
+from tests.formats.stored import compare
 
 HERE = Path(__file__).parent
-OPTIONS = ["--method", "evo", "--set", "max_size=20", "--folds", 2, "--jobs", 1, "--json"]
+SAMPLES = sorted(HERE.glob("v*/*.folds"))
 
 
-def compare(sample, folder):
-    return run("compare", sample.with_name("rows.csv"), *OPTIONS, "--checkpoint", folder)
+def test_every_version_has_a_sample():
+    plans = [msgspec.msgpack.decode((sample / "plan").read_bytes()) for sample in SAMPLES]
+    assert {plan["version"] for plan in plans} == {*range(1, VERSION + 1)}
 
 
-@pytest.mark.parametrize("version", range(1, VERSION + 1))
-def test_stored_folds_give_their_scores_without_a_fit(version, tmp_path, monkeypatch):
-    sample = HERE / f"v{version}" / "compare.folds"
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_stored_folds_give_their_scores_without_a_fit(sample, tmp_path, monkeypatch):
     monkeypatch.setattr(Job, "run", lambda _: pytest.fail("a stored fold was fitted again"))
     (found,) = compare(sample, shutil.copytree(sample, tmp_path / "kept")).json["data"].values()
-    expected = json.loads(sample.with_name("compare.log_loss.json").read_text())
-    log_loss = {model: scores["log_loss"] for model, scores in found["scores"].items()}
-    assert log_loss == pytest.approx(expected)
+    (expected,) = sample.parent.glob(f"{sample.stem}.*.json")
+    metric = expected.name.split(".")[1]
+    scores = {model: each[metric] for model, each in found["scores"].items()}
+    assert scores == pytest.approx(json.loads(expected.read_text()))
 
 
 @pytest.mark.parametrize(

@@ -16,18 +16,14 @@ from evofeat.formula.operators import OPERATORS
 from evofeat.model import file
 from evofeat.search.checkpoint import VERSION as CHECKPOINT_VERSION
 from evofeat.search.progress import watching
-from tests.estimators.quick import SEARCHES, quick
+from tests.formats.stored import CHECKPOINTS, search_of
 
 HERE = Path(__file__).parent
 
 
 def samples(pattern):
-    return pytest.mark.parametrize("path", sorted(HERE.glob(pattern)), ids=lambda path: path.name)
-
-
-def rows_beside(path):
-    table = pd.read_csv(path.with_name("rows.csv"))
-    return table.drop(columns="class"), table["class"]
+    paths = sorted(HERE.glob(pattern))
+    return pytest.mark.parametrize("path", paths, ids=[f"{p.parent.name}/{p.name}" for p in paths])
 
 
 def words_of_the_format():
@@ -45,7 +41,7 @@ def test_the_samples_hold_every_method_key_kind_and_operator():
     assert words_of_the_format() <= words
     used = [model.features[f] for model in models for f in model.learner.used_features()]
     assert OPERATORS.keys() <= {part.op for formula in used for part in formula.walk()}
-    assert {path.stem for path in HERE.glob(f"v{CHECKPOINT_VERSION}/*.checkpoint")} == {*SEARCHES}
+    assert {path.stem for path in HERE.glob(f"v{CHECKPOINT_VERSION}/*.checkpoint")} == CHECKPOINTS
 
 
 def test_the_manual_names_every_key_and_kind():
@@ -53,6 +49,7 @@ def test_the_manual_names_every_key_and_kind():
     assert words_of_the_format() <= set(re.findall(r"`(\w+)`", manual))
 
 
+@pytest.mark.filterwarnings("ignore::evofeat.EvofeatWarning")
 @samples("v*/*.model.json")
 def test_a_stored_model_predicts_as_it_did(path):
     expected = json.loads(path.with_name("expected.json").read_text())[path.name]
@@ -76,10 +73,10 @@ def test_a_stored_model_is_written_as_it_was(path, tmp_path):
 
 @samples("v*/*.checkpoint")
 def test_a_stored_search_goes_on_from_its_step(path, tmp_path):
-    X, y = rows_beside(path)
+    model, X, y = search_of(path, shutil.copy(path, tmp_path))
     steps = []
     with watching(lambda step, _: steps.append(step)):
-        model = quick(path.stem, checkpoint=shutil.copy(path, tmp_path)).fit(X, y)
+        model.fit(X, y)
     assert steps[0] == 4
     assert model.score(X, y) > 0.7
 
