@@ -9,7 +9,7 @@ import pytest
 from tests.cli.program import run
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 GUIDES = {
     "credit-scorecard.md": {
         "card/report.html": "What each threshold would give",
