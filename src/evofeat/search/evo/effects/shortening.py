@@ -20,6 +20,7 @@ from evofeat.search.evo.effects.fitter import Regression
 from evofeat.search.evo.effects.reshaping import rises_within
 
 _LEVELS_KEPT_APART = 8
+_NARROWINGS = (1, 3, 9, 27)
 
 
 class Short(NamedTuple):
@@ -53,22 +54,43 @@ def shortened(cycle: Cycle) -> list[Short]:
     """The model's effects, without those that turn out flat unless the user keeps them."""
     regression, shorts = cycle.model.regression, []
     for position, formula in enumerate(cycle.model.formulas):
-        basis, span = regression.bases[position], regression.spans[position]
-        belief = _Belief(regression.coefficients[1 + position], cycle.screen.covariances(span))
-        is_kept = formula in cycle.fitter.constraints.kept
-        if basis.cells.feature.n_levels:
-            is_whole = is_kept and basis.n_shape <= _LEVELS_KEPT_APART
-            shape, groups = _grouped(basis, belief, 0.0 if is_whole else cycle.prices.of_row)
-            signs = np.zeros(shape.shape[1])
-        else:
-            shape, groups, signs = _straightened(basis, belief, cycle, is_kept)
-        apart = _apart(basis, belief, cycle.prices.of_row)
-        mapping = np.hstack([np.pad(shape, ((0, len(apart) - len(shape)), (0, 0))), apart])
-        if mapping.shape[1] or is_kept:
-            short = basis.restricted(mapping, shape.shape[1], np.pad(signs, (0, apart.shape[1])))
-            start = belief.means @ mapping / np.square(mapping).sum(axis=0)
-            shorts.append(Short(formula, short, groups, start))
+        basis, means = regression.bases[position], regression.coefficients[1 + position]
+        covariances = cycle.screen.covariances(regression.spans[position])
+        for narrowing in _NARROWINGS:
+            belief = _Belief(means, covariances / narrowing)
+            short = _short(formula, basis, belief, cycle)
+            if _is_as_foreseen((belief.means - means) @ basis.design, cycle):
+                break
+        shorts += [short] if short else []
     return shorts
+
+
+def _short(formula: Formula, basis: Basis, belief: _Belief, cycle: Cycle) -> Short | None:
+    is_kept = formula in cycle.fitter.constraints.kept
+    if basis.cells.feature.n_levels:
+        is_whole = is_kept and basis.n_shape <= _LEVELS_KEPT_APART
+        shape, groups = _grouped(basis, belief, 0.0 if is_whole else cycle.prices.of_row)
+        signs = np.zeros(shape.shape[1])
+    else:
+        shape, groups, signs = _straightened(basis, belief, cycle, is_kept)
+    apart = _apart(basis, belief, cycle.prices.of_row)
+    mapping = np.hstack([np.pad(shape, ((0, len(apart) - len(shape)), (0, 0))), apart])
+    if not mapping.shape[1] and not is_kept:
+        return None
+    short = basis.restricted(mapping, shape.shape[1], np.pad(signs, (0, apart.shape[1])))
+    return Short(formula, short, groups, belief.means @ mapping / np.square(mapping).sum(axis=0))
+
+
+def _is_as_foreseen(change: Floats, cycle: Cycle) -> bool:
+    """Whether a change of the scores costs about what the normal posterior says.
+
+    Where some rows are all of one class, it says far too little (Hauck and Donner's effect).
+    """
+    posterior = cycle.model.regression.posterior
+    before = posterior.likelihood
+    loss = before.log - cycle.family.at(posterior.scores + change).log
+    loss += float(np.vdot(before.gradient, change))
+    return loss < float(np.vdot(before.curvature * change, change)) + cycle.prices.of_row
 
 
 def _apart(basis: Basis, belief: _Belief, price: float) -> Floats:
@@ -123,7 +145,8 @@ def _straightened(
         losses = belief.losses(constraints)
         if signs.any():
             # A level stretch costs nothing more where the signs would hold it level anyway.
-            losses = _signed_losses(belief, constraints, np.pad(signs, (0, len(unit.T) - count)))
+            held = np.pad(signs, (0, len(unit.T) - count))
+            losses = _signed_losses(belief, constraints, held, losses)
         weakest = int(losses.argmin())
         if losses[weakest] >= cycle.prices.of_row:
             break
@@ -135,10 +158,12 @@ def _straightened(
     return shape, [[point] for point in points], np.array(merged)
 
 
-def _signed_losses(belief: _Belief, constraints: Floats, signs: Floats) -> Floats:
+def _signed_losses(belief: _Belief, constraints: Floats, signs: Floats, free: Floats) -> Floats:
+    """At least the losses when `free` of the signs, less what the signs themselves cost."""
     spread = belief.covariances[0] + 1e-9 * np.diag(belief.covariances[0].diagonal() + 1e-12)
     held = with_signs(belief.means[0], spread, signs)
-    return _Belief(held[None], belief.covariances).losses(constraints)
+    paid = np.square(whitener(spread) @ (held - belief.means[0])).sum() / 2
+    return np.maximum(_Belief(held[None], belief.covariances).losses(constraints), free - paid)
 
 
 def _sign(signs: Floats, rises: Floats) -> float:
