@@ -9,7 +9,7 @@ from evofeat.arrays import Floats
 from evofeat.search.checkpoint import Checkpoint
 from evofeat.search.driver import drive
 from evofeat.search.progress import Record
-from evofeat.search.run import Run
+from evofeat.search.run import Run, Stopped
 
 
 class Path(msgspec.Struct):
@@ -56,6 +56,19 @@ def test_an_interrupted_step_is_abandoned_whole():
 def test_no_time_gives_the_first_state():
     outcome = drive(Walk(), 7, Run(max_time=0))
     assert (outcome.ending, len(outcome.state.points)) == ("out of time", 1)
+
+
+@pytest.mark.parametrize(("aside", "last"), [(2, 8), (100, 5)])
+def test_time_is_set_aside_but_never_more_than_half(aside, last, monkeypatch):
+    now = 0.0
+    monkeypatch.setattr("evofeat.search.run.working_seconds", lambda: now)
+    run = Run(max_time=10)
+    run.set_aside(aside)
+    now = last
+    run.check()
+    now += 0.1
+    with pytest.raises(Stopped):
+        run.check()
 
 
 def test_a_resumed_search_keeps_its_first_seed(path):

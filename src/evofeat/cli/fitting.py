@@ -16,7 +16,7 @@ from evofeat.cli.model_text import abridged_model_text, model_text
 from evofeat.cli.options import INTERRUPTED
 from evofeat.cli.output import print_json, tell, tell_notes
 from evofeat.cli.outputs import OutputFolder
-from evofeat.cli.pacing import FitPacing, default_folds
+from evofeat.cli.pacing import FitPacing, default_folds, fit_budget, workers_for
 from evofeat.cli.progress import announce_compiling, showing
 from evofeat.errors import EvofeatError, warn
 from evofeat.escaping import printable
@@ -24,6 +24,7 @@ from evofeat.estimators.base import model_of
 from evofeat.estimators.searching import SearchEstimator, ran_out_of_time
 from evofeat.evaluation.estimate import Estimate
 from evofeat.evaluation.fits.budget import tighter
+from evofeat.evaluation.fits.workers import Workers
 from evofeat.evaluation.held_out import HeldOut
 from evofeat.evaluation.rows import Rows
 from evofeat.evaluation.split import latest_held_out
@@ -39,6 +40,7 @@ class Request:
     folds: int | None
     seed: int
     jobs: int
+    partners: Workers
     seconds: float | None
     checkpoint: Path | None
     out: Path
@@ -97,16 +99,20 @@ class Fitting:
         if folds is None:
             # A checkpoint must keep its folds when the budget changes.
             seconds = None if request.checkpoint else request.seconds
-            folds = default_folds(len(self._rows), len(self._table.X.columns), seconds)
+            folds = default_folds(self._rows, seconds)
         if folds == 0:
             return None
         return HeldOut(self._estimator, self._rows, folds, test, request.seed, folder)
 
     def _fit_on_all_rows(self) -> FitPacing:
         request, held_out = self._request, self._held_out
-        n_searches = None if held_out is None else held_out.n_searches
-        spent = time.monotonic() - request.started
-        pacing = FitPacing(request.jobs, request.seconds, spent, n_searches)
+        budget, spent = None, time.monotonic() - request.started
+        if request.seconds is not None:
+            budget = fit_budget(request.seconds, spent, self._rows, held_out is not None)
+        workers = workers_for(request.jobs, request.seconds, request.partners)
+        pacing = FitPacing(
+            workers, request.partners, budget, held_out.n_searches if held_out else 0
+        )
         if isinstance(self._estimator, SearchEstimator):
             self._search_within(pacing.first_share)
         else:

@@ -26,6 +26,8 @@ SAMPLE_SIZE = 10_000
 """The default number of rows above which searches work on samples."""
 
 _SMALLEST_SAMPLE = 100
+# Roughly, for each class after the first. The last fit, on all rows, cannot be stopped.
+_LAST_FIT_SECONDS_A_CELL = 3e-7
 
 
 @dataclass
@@ -61,6 +63,8 @@ class SearchEstimator(ModelEstimator):
         self._check_parameters()
         run = Run(thread_count(self.n_jobs), self.max_time)
         training = prepare_rows()
+        problem = training.problem
+        run.set_aside(_LAST_FIT_SECONDS_A_CELL * problem.data.size * max(problem.n_classes - 1, 1))
         training.warn_of_mistakes(self._has_frequencies())
         checkpoint = None
         if self.checkpoint is not None:

@@ -6,8 +6,9 @@ formulas were not chosen on its test rows, so a formula's cost is measured on it
 
 import math
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,7 @@ class Removal:
     removed: dict[int, Bools]
     metric_set: MetricSet
     metric: str
-    seconds: float
+    seconds: float = math.inf
 
     def run(self) -> dict[int, float]:
         """The cost under each key of `removed` that there was time for."""
@@ -107,8 +108,8 @@ def gather_evidence(
     ]
     never_found = {f: np.arange(len(used)) == f for f in measured if not found_in[f]}
     plans = [plan for plan in plans + [(fold, final, never_found) for fold in folds] if plan[2]]
-    each = seconds / max(1, math.ceil(len(plans) / workers.count))
-    costs = _costs([Removal(estimator, *plan, metric_set, metric, each) for plan in plans], workers)
+    removals = [Removal(estimator, *plan, metric_set, metric) for plan in plans]
+    costs = _mean_costs(_run_within(removals, workers, seconds))
     return [
         Evidence(
             feature,
@@ -150,12 +151,25 @@ def _most_telling(model: Model) -> list[int]:
     return [used.index(feature) for feature in ranked[:MOST_MEASURED]]
 
 
-def _costs(removals: Sequence[Removal], workers: Workers) -> dict[int, float]:
+def _run_within(
+    removals: Sequence[Removal], workers: Workers, seconds: float
+) -> Iterator[dict[int, float]]:
+    """Their costs, in order. Under a limit they go in rounds, and none starts after it."""
+    end, at_once = working_seconds() + seconds, workers.count
+    if seconds == math.inf:
+        at_once = len(removals)
+    while removals and (left := end - working_seconds()) > 0:
+        each = left / math.ceil(len(removals) / at_once)
+        calls = [replace(removal, seconds=each).run for removal in removals[:at_once]]
+        yield from (costs for _, costs in sorted(workers.run(calls), key=itemgetter(0)))
+        removals = removals[at_once:]
+
+
+def _mean_costs(by_fold: Iterable[dict[int, float]]) -> dict[int, float]:
     """The mean cost of each feature over the folds that define it."""
-    by_removal = dict(workers.run([removal.run for removal in removals]))
     costs: dict[int, list[float]] = {}
-    for position in range(len(removals)):
-        for feature, cost in by_removal[position].items():
+    for own in by_fold:
+        for feature, cost in own.items():
             if math.isfinite(cost):
                 costs.setdefault(feature, []).append(cost)
     return {feature: float(np.mean(values)) + 0.0 for feature, values in costs.items()}

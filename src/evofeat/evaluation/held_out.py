@@ -31,8 +31,6 @@ from evofeat.evaluation.tasks.base import Answers, undefined_notes
 from evofeat.evaluation.tasks.classes.cautions import few_found
 from evofeat.storage import PathLike
 
-_LEAST_SECONDS_FOR_EVIDENCE = 0.5
-
 
 class HeldOut:
     """Made before the search, so that a checkpoint of other data or settings is refused at once.
@@ -87,7 +85,7 @@ class HeldOut:
         metric = metric_set.main_metric(Found.of(model).is_linear)
         verdict, sentence = self._verdict(paired, metric, fitted)
         found = [result.found for result in results[self._name]] if self._test is None else None
-        seconds = max(budget.seconds_left(), _LEAST_SECONDS_FOR_EVIDENCE) if budget else math.inf
+        seconds = budget.seconds_left() if budget else math.inf
         if len(folds) == 1 and workers.are_local:
             # So little is left to do that starting processes would take longer.
             workers = Workers()

@@ -25,6 +25,10 @@ class Run:
         self._cancelled = False
         self._pool: ThreadPoolExecutor | None = None
 
+    def set_aside(self, seconds: float) -> None:
+        """Stop that much sooner, for work that follows the search; at most half the time left."""
+        self._deadline -= min(seconds, max(self._deadline - working_seconds(), 0) / 2)
+
     def check(self) -> None:
         """Call between kernel calls, from any thread."""
         if self._cancelled or working_seconds() > self._deadline:

@@ -78,7 +78,7 @@ def test_a_budget_is_shared_among_the_rounds_of_searches_alone(clock):
 
 @pytest.mark.parametrize(
     ("seconds", "has_baselines", "searches"),
-    [(100, True, 73), (100, False, 98), (14, True, 8), (8, True, 4), (2, True, 1), (0, True, 0)],
+    [(100, True, 73), (100, False, 98), (14, True, 8.5), (4, True, 1.5), (0, True, 0)],
 )
 def test_a_budget_allows_for_other_work_but_leaves_the_searches_some(
     seconds, has_baselines, searches, clock
@@ -86,7 +86,7 @@ def test_a_budget_allows_for_other_work_but_leaves_the_searches_some(
     assert Budget.of(seconds, has_baselines, other_work=2).for_searches() == searches
 
 
-@pytest.mark.parametrize(("taken", "left"), [(10, 65), (25, 50), (27, 40), (70, 50 / 3)])
+@pytest.mark.parametrize(("taken", "left"), [(10, 65), (25, 50), (27, 40), (70, 20 / 3)])
 def test_the_folds_make_up_for_a_slow_last_fit_and_allow_for_their_own(taken, left, clock):
     whole = Budget.of(100, has_baselines=True)
     clock[0] = taken

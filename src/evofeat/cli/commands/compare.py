@@ -103,7 +103,7 @@ def compare(
         from evofeat.evaluation.compare import compare_on
         from evofeat.evaluation.cross_validation import CrossValidation
         from evofeat.evaluation.fits.budget import Budget
-        from evofeat.evaluation.fits.workers import back_end
+        from evofeat.evaluation.fits.workers import Workers, back_end
         from evofeat.evaluation.rows import draw_folds
         from evofeat.table.datasets.training import Roles
 
@@ -140,7 +140,10 @@ def compare(
     scoring = shared_setting(models[data[0]], "scoring")
     announce_compiling()
     with back_end(cluster), showing("Comparing") as display:
-        workers, other_work = workers_for(jobs, time), monotonic() - started + SCORING_SECONDS
+        workers, other_work = (
+            workers_for(jobs, time, Workers()),
+            monotonic() - started + SCORING_SECONDS,
+        )
         budget = None if time is None else Budget.of(time, baselines, other_work)
         if workers.are_local and workers.count > 1:
             next(iter(validations.values())).warm_up()

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from evofeat.cli.importing import importing
 from evofeat.cli.options import ModelPath
 from evofeat.cli.output import write_for_programs
 
@@ -32,8 +33,9 @@ def export(
     ] = 0,
 ) -> None:
     """Print a model as Python, SQL, LaTeX, DOT or a calculator in one HTML page."""
-    from evofeat.export import targets
-    from evofeat.model.file import load_model
+    with importing():
+        from evofeat.export import targets
+        from evofeat.model.file import load_model
 
     text = targets.export(load_model(model)[0], to, dialect, table, keep or (), reasons)
     write_for_programs()

@@ -105,6 +105,11 @@ def fit(
     if len(given := [name for name, value in designs.items() if value is not None]) > 1:
         raise EvofeatError(f"Give either {given[0]} or {given[1]}, not both.")
     with importing():
+        from evofeat.cli.partner import partners
+
+        # Before the slow imports, so that both processes make them at once.
+        pair = context.with_resource(partners(1 if folds == 0 or cluster else jobs))
+
         from evofeat.cli.constraints import Constraints
         from evofeat.cli.decision import Decision
         from evofeat.cli.fitting import Fitting, Request
@@ -140,7 +145,7 @@ def fit(
     if test is not None:
         test_rows, table = read_test_file(test, reading, table, rows.target, positive)
     command = shlex.join(["evofeat", *(context.obj or ())])
-    request = Request(decision, folds, seed, jobs, time, checkpoint, out, command, started)
+    request = Request(decision, folds, seed, jobs, pair, time, checkpoint, out, command, started)
     fitting = Fitting(estimator, rows, table, test_rows, request)
     with back_end(cluster):
         fitting.run(as_json)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from evofeat.cli.importing import importing
 from evofeat.cli.options import ModelPath
 from evofeat.cli.piecewise import Keep, computed_csv, print_whole
 from evofeat.cli.table_options import Data, with_reading_options
@@ -31,8 +32,9 @@ def predict(
     reading: ReadOptions,
 ) -> None:
     """Print a model's prediction for each row, in order, as CSV."""
-    from evofeat.cli.predictions import Predictions
-    from evofeat.model.file import load_model
+    with importing():
+        from evofeat.cli.predictions import Predictions
+        from evofeat.model.file import load_model
 
     columns = Predictions(load_model(model)[0], proba, interval, explain)
     print_whole(computed_csv(data, reading, *columns.inputs(), columns.compute, keep or ()))

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from evofeat.cli.importing import importing
 from evofeat.cli.options import ModelPath
 from evofeat.cli.piecewise import Keep, computed_csv, print_whole
 from evofeat.cli.table_options import Data, with_reading_options
@@ -12,10 +13,11 @@ from evofeat.table.options import ReadOptions
 @with_reading_options
 def transform(model: ModelPath, data: Data, keep: Keep = None, *, reading: ReadOptions) -> None:
     """Print a model's features for each row, in order, as CSV."""
-    import numpy as np
-    import pandas as pd
+    with importing():
+        import numpy as np
+        import pandas as pd
 
-    from evofeat.model.file import load_model
+        from evofeat.model.file import load_model
 
     fitted = load_model(model)[0]
     if not fitted.features:

@@ -7,10 +7,10 @@ from typing import Any
 
 from evofeat.jit.compiled import working_seconds
 
-_LEAST_SECONDS_FOR_SEARCHES = 5.0
+_LEAST_SECONDS_FOR_SEARCHES = 1.5
 _BASELINES_SHARE = 0.25
-# Enough for every baseline in five folds of a small table.
-_LEAST_SECONDS_FOR_BASELINES = 4.0
+# Enough for the linear baseline in five folds of a small table.
+_LEAST_SECONDS_FOR_BASELINES = 1.0
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Budget:
     def of(cls, seconds: float, has_baselines: bool, other_work: float = 0.0) -> "Budget":
         """From now. `other_work` counts the seconds spent before, and those after the last fit."""
         reserve = max(seconds * _BASELINES_SHARE, _LEAST_SECONDS_FOR_BASELINES) * has_baselines
-        least = max(seconds / 4, min(seconds / 2, _LEAST_SECONDS_FOR_SEARCHES))
+        least = max(seconds / 10, min(seconds / 2, _LEAST_SECONDS_FOR_SEARCHES))
         return cls(working_seconds() + seconds - other_work, reserve, least)
 
     def seconds_left(self) -> float:

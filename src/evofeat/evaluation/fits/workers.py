@@ -1,21 +1,21 @@
 """Where jobs run: on joblib's active back end, which may be local processes or a cluster."""
 
 import os
-import signal
-import threading
-import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import joblib
 from joblib.parallel import LokyBackend, SequentialBackend, ThreadingBackend, get_active_backend
 
-from evofeat.errors import EvofeatError
 from evofeat.evaluation.fits.cluster import ClusterBackend, cluster_at
+from evofeat.evaluation.fits.processes import (
+    children_ignoring_interrupts,
+    end_with,
+    explaining_deaths,
+)
 
 Value = TypeVar("Value")
 
@@ -48,16 +48,13 @@ class Workers:
         # Data go inside the function. As arguments, joblib would scatter them to one Dask worker,
         # and lose them with it.
         tasks = (joblib.delayed(_Numbered(number, call))() for number, call in enumerate(calls))
-        with _children_ignoring_interrupts(is_unordered and self.are_local and n_jobs != 1):
+        with children_ignoring_interrupts(is_unordered and self.are_local and n_jobs != 1):
             values = parallel(tasks)
         try:
-            # Not `yield from`, which would close the generator outside the filter below.
-            for value in values:  # noqa: UP028
-                yield value
-        except BrokenExecutor as error:
-            raise EvofeatError(
-                "A worker process ended abruptly, most likely for want of memory. Use fewer jobs."
-            ) from error
+            with explaining_deaths():
+                # Not `yield from`, which would close the generator outside the filter below.
+                for value in values:  # noqa: UP028
+                    yield value
         finally:
             with warnings.catch_warnings():
                 # After an error, joblib warns of the tasks that it cancels.
@@ -79,29 +76,5 @@ def back_end(cluster: str | None) -> AbstractContextManager[Any]:
     if cluster is not None:
         return cluster_at(cluster)
     return joblib.parallel_config(
-        backend="loky", inner_max_num_threads=1, initializer=_end_with, initargs=(os.getpid(),)
+        backend="loky", inner_max_num_threads=1, initializer=end_with, initargs=(os.getpid(),)
     )
-
-
-def _end_with(parent: int) -> None:
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    if os.name == "posix":
-        threading.Thread(target=watch, daemon=True).start()
-
-
-@contextmanager
-def _children_ignoring_interrupts(is_needed: bool) -> Iterator[None]:
-    """Processes started in the block leave Ctrl-C to this one, which ends them quietly."""
-    handler = signal.getsignal(signal.SIGINT)
-    if not is_needed or handler is None or threading.current_thread() != threading.main_thread():
-        yield
-        return
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
