@@ -18,7 +18,8 @@ def coverage(y, ends):
 
 @pytest.mark.filterwarnings("ignore::evofeat.EvofeatWarning")
 @parametrize_with_checks([EvoRegressor(operators=[], random_state=0)])
-def test_scikit_learns_checks(estimator, check):
+def test_scikit_learns_checks(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")
     check(estimator)
 
 

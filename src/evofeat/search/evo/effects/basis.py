@@ -108,7 +108,9 @@ class Shapes:
     def __init__(self, cells: Cells, missing_effects: bool, tuning: Tuning) -> None:
         self.cells, self._tuning = cells, tuning
         rows, is_apart = cells.rows[: cells.n_shape], cells.rows[cells.n_shape :] > 0
-        is_apart[MISSING] &= missing_effects and cells.rows[cells.n_shape] < cells.rows.sum()
+        n_missing, n_rows = cells.rows[cells.n_shape + MISSING], cells.rows.sum()
+        enough = min(tuning.least_missing_rows, tuning.least_missing_share * n_rows)
+        is_apart[MISSING] &= missing_effects and enough <= n_missing < n_rows
         # What a condition does by itself belongs to the effect of its own column.
         is_apart[OTHERWISE] = False
         if cells.feature.n_levels:

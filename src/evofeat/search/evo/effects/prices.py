@@ -43,7 +43,7 @@ class Prices:
     ) -> None:
         self.tuning, self._n_bases, self._kept = tuning, max(n_bases, 1), gate.constraints.kept
         self.typical_scale, self._explained, self._signal = typical_scale, explained, signal
-        self._functions = gate.constraints.functions
+        self._functions, self._directed = gate.constraints.functions, gate.directed
         self.matter = tuning.matter * explained
         bends = np.array(tuning.bend_prices)
         self.of_bends = bends + (bends > 0) * tuning.row_matter * self.matter
@@ -85,7 +85,8 @@ class Prices:
         if is_base(formula) or formula in self._kept:
             return 0.0
         length = self._length(formula) - self._naming
-        reading = self.tuning.node_matter * self.matter * (formula.size - 1)
+        written = admitted.written if (admitted := self._directed(formula)) else formula
+        reading = self.tuning.node_matter * self.matter * (written.size - 1)
         return self.tuning.description * length + reading
 
     def _of_shape(self, effect: Effect) -> float:

@@ -49,20 +49,35 @@ class _Belief:
         self.means = self.means - gains * (self.means @ constraint)[:, None]
         self.covariances = self.covariances - gains[:, :, None] * pulls[:, None]
 
+    def part(self, span: slice, narrowing: float) -> "_Belief":
+        return _Belief(self.means[:, span], self.covariances[:, span, span] / narrowing)
+
+    def follow(self, span: slice, part: "_Belief", narrowing: float) -> None:
+        """Condition all the coefficients on what was imposed on a `part` of them."""
+        before = self.covariances[:, span, span]
+        gains = self.covariances[:, :, span] @ np.array([inverse(each) for each in before])
+        self.means = self.means + (gains @ (part.means - self.means[:, span])[..., None])[..., 0]
+        learnt = before - part.covariances * narrowing
+        self.covariances = self.covariances - gains @ learnt @ gains.mT
+
 
 def shortened(cycle: Cycle) -> list[Short]:
-    """The model's effects, without those that turn out flat unless the user keeps them."""
-    regression, shorts = cycle.model.regression, []
-    for position, formula in enumerate(cycle.model.formulas):
-        basis, means = regression.bases[position], regression.coefficients[1 + position]
-        covariances = cycle.screen.covariances(regression.spans[position])
+    """The model's effects, without those that turn out flat unless the user keeps them.
+
+    The weakest goes first, and the others take up what it loses. Were each simplified alone, two
+    related effects could each leave a bend to the other.
+    """
+    regression, shorts = cycle.model.regression, {}
+    joint = _Belief(regression.posterior.coefficients, cycle.screen.covariances(slice(None)))
+    for position in np.argsort(regression.worths, kind="stable").tolist():
+        basis, span = regression.bases[position], regression.spans[position]
         for narrowing in _NARROWINGS:
-            belief = _Belief(means, covariances / narrowing)
-            short = _short(formula, basis, belief, cycle)
-            if _is_as_foreseen((belief.means - means) @ basis.design, cycle):
+            belief = joint.part(span, narrowing)
+            shorts[position] = _short(cycle.model.formulas[position], basis, belief, cycle)
+            if _is_as_foreseen((belief.means - joint.means[:, span]) @ basis.design, cycle):
                 break
-        shorts += [short] if short else []
-    return shorts
+        joint.follow(span, belief, narrowing)
+    return [short for _, short in sorted(shorts.items()) if short]
 
 
 def _short(formula: Formula, basis: Basis, belief: _Belief, cycle: Cycle) -> Short | None:

@@ -46,6 +46,9 @@ class Tuning:
     """A curve ends within this many 5-95% spreads of those quantiles."""
     knot_price: float = 3.5
     fine_intervals: int = 48
+    least_missing_rows: float = 25.0
+    least_missing_share: float = 0.05
+    """Gaps that are fewer than both get no number of their own: they are accidents of recording."""
 
     # What it takes to stay in the printed model.
     row_price: float = 0.5
