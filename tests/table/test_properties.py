@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 from contextlib import suppress
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -118,3 +119,42 @@ def test_a_damaged_table_raises_only_the_packages_error(kind):
 def test_any_text_is_read_or_refused(text, read):
     with suppress(EvofeatError):
         assert 0 < len(read(text)[0]) <= text.count("\n") + 1
+
+
+ODD_CELLS = [
+    "",
+    " ",
+    "1",
+    "-2",
+    " 3 ",
+    "+4",
+    "1.5",
+    "1,5",
+    "1.234",
+    ".5",
+    "5.",
+    "1e3",
+    "1e",
+    "1e999",
+]
+ODD_CELLS += ["NA", " NA", "nan", "NAN", "inf", "True", "0x1F", "1_0", "1d2", "007", "a", "x", "y"]
+ODD_CELLS += ['"7"', '""', '"a""b"', 'a"b"', ' "8" ', "\xa0", "9" * 20, "9" * 400, "Total", "-"]
+
+
+@settings(max_examples=150, deadline=None)
+@given(st.lists(st.tuples(*[st.sampled_from(ODD_CELLS)] * 2), min_size=1, max_size=3), st.data())
+def test_regular_lines_read_as_they_do_one_by_one(read, rows, data):
+    separator, end = data.draw(st.sampled_from(",;\t")), data.draw(st.sampled_from([[], [""]]))
+    lines = [("x", "y"), *[("1", "2")] * 3, *rows]
+    text = "".join(separator.join([*cells, *end]) + "\n" for cells in lines)
+
+    def outcome():
+        try:
+            table, notes = read(text)
+        except EvofeatError as error:
+            return str(error)
+        return table.to_csv(), table.dtypes.tolist(), notes
+
+    with patch("evofeat.table.readers.delimited.is_rectangular", return_value=False):
+        one_by_one = outcome()
+    assert outcome() == one_by_one

@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import struct
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -10,7 +9,6 @@ from functools import reduce
 from operator import iadd
 from typing import Protocol
 
-import msgspec
 import numpy as np
 
 from evofeat import limits
@@ -74,19 +72,12 @@ def _plain_numbers(cells: list[str], style: NumberStyle) -> Floats | None:
             return None
         if style.decimal == ",":
             cells = text.replace(",", ".").split("\t")
-    # msgspec converts twice as fast as float, but knows only JSON's spelling, and nan.
-    with suppress(msgspec.ValidationError):
-        filled = cells if all(cells) else [cell or "nan" for cell in cells]
-        return _finite(msgspec.convert(filled, list[float], strict=False))
     cells = list(map(_AS_NAN.get, cells, cells))
     with suppress(ValueError):
-        return None if _NOT_PLAIN.search("".join(cells)) else _finite(list(map(float, cells)))
+        if not _NOT_PLAIN.search("".join(cells)):
+            values = np.fromiter(map(float, cells), np.float64, len(cells))
+            return None if np.isinf(values).any() else values
     return None
-
-
-def _finite(numbers: list[float]) -> Floats | None:
-    values = np.frombuffer(struct.pack(f"{len(numbers)}d", *numbers))  # twice as fast as fromiter
-    return None if np.isinf(values).any() else values
 
 
 class Notes:

@@ -21,22 +21,16 @@ class RowFilter:
         for line in sorted(skip):
             notes.skip(line, "as asked")
 
-    def accepts_all(self, lines: range, rows: list[list[str]]) -> bool:
-        """A quick test that each record is a row as it stands. `rows` settles any doubt."""
-        width, length = len(self._layout.names), len(rows[0])
+    def accepts_all(self, lines: range, doubtful: list[list[str]]) -> bool:
+        """Whether lines of the right length are all rows, given the last and any in doubt."""
+        width = len(self._layout.names)
         if self._held or width == 1 or self._layout.positions[-1] != width - 1:
             return False
-        if length not in self._layout.lengths or set(map(len, rows)) != {length}:
+        if may_be_summary(doubtful[-1]) or any(line in lines for line in self._skip):
             return False
-        if length > width and any(any(cells[width:]) for cells in rows):
+        if any(not _count_filled(cells) or self._repeats_header(cells) for cells in doubtful):
             return False
-        if may_be_summary(rows[-1]) or (self._skip and any(line in self._skip for line in lines)):
-            return False
-        doubtful = ("", *self._header[:1])
-        for cells in [cells for cells in rows if cells[0].strip() in doubtful]:
-            if not _count_filled(cells) or self._repeats_header(cells):
-                return False
-        self._passed += len(rows)
+        self._passed += len(lines)
         return True
 
     def rows(self, records: Iterable[Record], is_last: bool) -> list[Record]:

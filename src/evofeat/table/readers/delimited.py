@@ -1,23 +1,23 @@
 """CSV, TSV and their dialects."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import IO
 
+from evofeat import limits
 from evofeat.table.cells.decimals import settle_style
 from evofeat.table.cells.numbers import NumberStyle
-from evofeat.table.grid import BLOCK_CELLS, CellBlock, Grid, Notes, Record
+from evofeat.table.grid import Block, CellBlock, Grid, Notes, Record
 from evofeat.table.layout.columns import Layout, Purpose, find_layout
 from evofeat.table.layout.rows import RowFilter
 from evofeat.table.levels import name_key
 from evofeat.table.options import ReadOptions
 from evofeat.table.readers.encoding import Lines, open_lines
-from evofeat.table.readers.records import first_rows, guess_separator, split_records, whole_lines
+from evofeat.table.readers.records import first_rows, guess_separator, split_records
+from evofeat.table.readers.regular import RegularBlock, is_rectangular
 
 BLOCK_CHARACTERS = 2**21
-# Cells that are converted while they are still in the processor's cache take half the time.
-_CACHED_CELLS = 8000
 _HEAD_CHARACTERS = 2**17
 _EXCEL_HINT = re.compile(r'"?sep=([^\w"\n])"?[,;\t]*\n', re.IGNORECASE | re.ASCII)
 
@@ -43,8 +43,7 @@ def read_delimited(file: IO[bytes], encoding: str, options: ReadOptions, purpose
         free = [j for j, name in enumerate(layout.names) if name_key(name) not in coded]
         columns = reader.marked_columns(free)
         style = settle_style(columns, separator, notes, purpose.has_thousands_commas)
-    cells = BLOCK_CELLS if purpose.known else _CACHED_CELLS  # a model is faster on many rows
-    grid = layout.grid("text", lambda: reader.blocks(cells), notes, style)
+    grid = layout.grid("text", reader.blocks, notes, style)
     grid.separator = separator
     return grid
 
@@ -67,10 +66,9 @@ class _Reader:
     purpose: Purpose
     notes: Notes
 
-    def blocks(self, cells: int) -> Iterator[CellBlock]:
+    def blocks(self) -> Iterator[Block]:
         row_filter = RowFilter(self.layout, self.skip, self.purpose, self.notes)
         size = BLOCK_CHARACTERS * min(8, 1 + len(self.layout.names) // 1000)
-        step = max(100, cells // len(self.layout.names))
         with open_lines(self.file, self.encoding) as lines:
             if self.layout.header:  # its last row may run over several lines
                 self._pass(lines, self.layout.first_line - 2)
@@ -80,27 +78,41 @@ class _Reader:
                 start = lines.count + 1
                 text = lines.take(size)
                 is_last = lines.is_exhausted
-                texts, done = text.split("\n")[:-1], 0
-                if is_last:  # all or nothing, since a total is checked against the rows above it
-                    step = len(texts)
-                while done < len(texts):
-                    numbers = range(start + done, start + min(done + step, len(texts)))
-                    whole = whole_lines(texts[done : done + step], self.separator)
-                    if not (whole and row_filter.accepts_all(numbers, whole)):
-                        break
-                    yield CellBlock(numbers, whole)
-                    done += step
-                rest = "\n".join([*texts[done:], ""])
-                if rows := row_filter.rows(self._records(rest, start + done, lines), is_last):
+                if block := self._regular(text, range(start, lines.count + 1), row_filter):
+                    yield block
+                elif rows := row_filter.rows(self._records(text, start, lines), is_last):
                     yield CellBlock.of(rows)
                 if is_last:
                     return
 
-    def marked_columns(self, positions: Sequence[int]) -> Iterator[Iterator[Sequence[str]]]:
+    def _regular(self, text: str, numbers: range, row_filter: RowFilter) -> RegularBlock | None:
+        """None if a line may need a note or an error."""
+        separator, length, data = self.separator, max(self.layout.lengths), text.encode()
+        if (
+            not text
+            or separator == " "
+            or not is_rectangular(data, len(numbers), length, separator)
+        ):
+            return None
+        lines = text.split("\n")[:-1]
+        spare = separator * (length - len(self.layout.names))
+        if max(map(len, lines)) > limits.MAX_CELL_CHARACTERS or (
+            spare and text.count(f"{spare}\n") < len(lines)
+        ):
+            return None
+        # Only a line that starts as a blank row or as the header does can be one.
+        name = self.layout.header[1][0].partition('"')[0] if self.layout.header else ""
+        openers = "|".join(map(re.escape, filter(None, [separator, name])))
+        doubtful = re.findall(rf'\n(?=[ "]*+(?:\s|{openers}))(.+)', f"\n{text}")
+        records = split_records("\n".join([*doubtful, lines[-1], ""]), 1, separator)
+        is_accepted = row_filter.accepts_all(numbers, [cells for _, cells in records])
+        return RegularBlock(numbers, data, separator) if is_accepted else None
+
+    def marked_columns(self, positions: Sequence[int]) -> Iterator[Iterable[Sequence[str]]]:
         """The columns of each block, unless no cell can hold a point or a comma."""
         if self._holds_any([mark for mark in '.,"' if mark != self.separator]):
-            for block in self.blocks(BLOCK_CELLS // 4):
-                yield map(block.column, positions)
+            for block in self.blocks():
+                yield block.parse((), positions, NumberStyle())[1].values()
 
     def _holds_any(self, marks: Sequence[str]) -> bool:
         with open_lines(self.file, self.encoding) as lines:

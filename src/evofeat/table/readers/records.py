@@ -5,7 +5,6 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 
-from evofeat import limits
 from evofeat.errors import EvofeatError
 from evofeat.table.cells.numbers import any_number
 from evofeat.table.grid import Record, long_cell_error
@@ -59,17 +58,6 @@ def _row_height(lines: list[str], start: int, separator: str) -> int:
     except csv.Error:
         return 1
     return reader.line_num
-
-
-def whole_lines(lines: list[str], separator: str) -> list[list[str]] | None:
-    """The cells of each line, or None if a line needs the closer look of `split_records`."""
-    if separator == " " or max(map(len, lines)) > limits.MAX_CELL_CHARACTERS:
-        return None
-    try:
-        rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
-    except csv.Error:
-        return None
-    return rows if len(rows) == len(lines) else None
 
 
 def _check_quotes(lines: Sequence[str], line: int, separator: str) -> None:
