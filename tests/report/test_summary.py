@@ -9,6 +9,7 @@ from evofeat.report import sample
 from evofeat.report.features import MOST_POINTS
 from evofeat.report.summary import summarise
 from evofeat.report.tasks.mistakes import ClassPredictions, mistakes
+from tests.export.effect_models import loan_model
 from tests.export.models import clinic_model, stump
 from tests.report.reports import estimator_of, rows_of
 
@@ -54,6 +55,17 @@ def test_fallbacks_and_gaps_are_counted_on_all_rows_though_charts_take_a_sample(
     summary = summary_of(model, X, ["ill"] * 10 + ["well"] * 990)
     assert (summary.profiles[0].fell_back, summary.profiles[0].n_missing) == (250, 7)
     assert (summary.n_sampled, summary.band_counts) == (100, [990, 10])
+
+
+def test_codes_and_rows_outside_a_condition_are_counted_and_not_drawn():
+    rng = np.random.default_rng(0)
+    X = {name: rng.uniform(40, 80, 100) for name in ("bureau_score", "debt", "income", "age")}
+    X |= {"job": "fixed", "owner": [1.0] * 30 + [0.0] * 70}
+    X["bureau_score"][:8] = [-9] * 5 + [np.nan] * 3
+    profiles = summary_of(loan_model(), X, [0, 1] * 50).profiles
+    score, age_of_owners = profiles[0], profiles[-1]
+    assert (score.n_missing, score.n_apart, age_of_owners.n_apart) == (3, 5, 70)
+    assert min(score.distribution.edges[0], age_of_owners.distribution.edges[0]) >= 40
 
 
 def test_shares_follow_the_weights():

@@ -54,6 +54,7 @@ class Profile:
     cuts: list[float]
     fell_back: int
     n_missing: int
+    n_apart: int
 
 
 @dataclass(frozen=True)
@@ -86,13 +87,15 @@ def _information(rows: Sample, feature: int) -> float:
 
 
 def profile(model: Model, rows: Sample, feature: int) -> Profile:
+    no_value = "(no value)" if rows.n_apart[feature] else "(missing)"
     return Profile(
         feature,
         model.features[feature].is_column,
-        _distribution(rows, rows.values[:, feature], _levels(model, feature)),
+        _distribution(rows, rows.values[:, feature], _levels(model, feature), no_value),
         model.scorer.thresholds(feature)[:_MOST_CUTS],
         rows.fell_back[feature],
         rows.n_missing[feature],
+        rows.n_apart[feature],
     )
 
 
@@ -101,11 +104,11 @@ def _levels(model: Model, feature: int) -> tuple[str, ...] | None:
 
 
 def _distribution(
-    rows: Sample, values: Floats, levels: tuple[str, ...] | None
+    rows: Sample, values: Floats, levels: tuple[str, ...] | None, no_value: str
 ) -> Tally | Histogram | Boxes:
     distinct, codes = np.unique(values, return_inverse=True)
     if levels is not None or len(distinct) <= _MOST_VALUES_TABULATED:
-        names = [_value_text(value, levels) for value in distinct]
+        names = [no_value if np.isnan(v) else _value_text(v, levels) for v in distinct]
         return _tally(names, rows.by_band(codes, len(distinct)))
     known = ~np.isnan(values)
     if rows.n_bands > _MOST_CLASSES_OVERLAID:
@@ -127,8 +130,6 @@ def _bin_edges(low: float, high: float, distinct: Floats) -> Floats:
 
 
 def _value_text(value: float, levels: tuple[str, ...] | None) -> str:
-    if np.isnan(value):
-        return "(missing)"
     return f"{value:.6g}" if levels is None else levels[int(value)]
 
 
@@ -171,7 +172,12 @@ def plotted_range(values: Floats) -> tuple[float, float]:
 
 
 def scatter(model: Model, rows: Sample, features: list[int]) -> Scatter | None:
-    """A sample of the rows that have both of the first two features."""
+    """A sample of the rows that have both of the first two features.
+
+    One that most rows have no value of, as for an effect under a condition, is passed over.
+    """
+    common = [f for f in features if 2 * rows.n_apart[f] < rows.band_counts.sum()]
+    features = common if len(common) > 1 else features
     if len(features) < 2:
         return None
     complete = np.flatnonzero(~np.isnan(rows.values[:, features[:2]]).any(axis=1))

@@ -76,14 +76,18 @@ def spread_chart(risks: Risks, event: str) -> Figure:
 
 
 @chart("The ROC curve: the share of events found against the share of false alarms")
-def roc_chart(curves: Mapping[str, Roc], in_use: tuple[float, float] | None = None) -> Figure:
+def roc_chart(
+    curves: Mapping[str, Roc],
+    in_use: tuple[float, float] | None = None,
+    colours: Mapping[str, str] | None = None,
+) -> Figure:
     """`in_use` is the point of the model's own decisions."""
     figure = Figure((HALF_WIDTH, _HEIGHT))
     axes = figure.subplots()
     axes.plot([0, 1], [0, 1], **_DASHED)
     lines = []
-    for roc in curves.values():
-        shown, colour = _thinned(roc), ACCENT if len(curves) == 1 else None
+    for name, roc in curves.items():
+        shown, colour = _thinned(roc), colours[name] if colours else ACCENT
         lines += axes.plot(roc.others[shown], roc.events[shown], color=colour, clip_on=False)
     if len(curves) > 1:
         axes.legend(lines, [short(name, 24) for name in curves], loc="lower right")

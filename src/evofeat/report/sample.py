@@ -23,8 +23,8 @@ class Sample:
     """`values`, of shape (sampled rows, features), `labels` and `weights` are a sample's.
 
     `labels` are positions among the target's bands, such as its classes. The weights are raised
-    so that each band keeps its total. The counts are over all rows, and `fell_back` and
-    `n_missing` are by feature.
+    so that each band keeps its total. The counts are over all rows, and the last three are by
+    feature. The rows of `n_apart` hold a code, or are outside their effect's condition.
     """
 
     values: Floats
@@ -34,6 +34,7 @@ class Sample:
     band_counts: Ints
     fell_back: dict[int, int]
     n_missing: dict[int, int]
+    n_apart: dict[int, int]
 
     @property
     def n_bands(self) -> int:
@@ -70,22 +71,25 @@ def _values(model: Model, data: Floats) -> Floats:
         if (formula := model.features[feature]).is_column:
             is_code = np.isin(values[:, feature], codes.get(formula.columns()[0], ()))
             values[is_code, feature] = np.nan
-    return np.where(np.isinf(values), 0.0, values)  # A factor of its formula is false.
+    return np.where(np.isinf(values), np.nan, values)  # The effect's condition does not hold.
 
 
-def _count_troubles(model: Model, frame: pd.DataFrame) -> tuple[dict[int, int], dict[int, int]]:
-    """By feature: the rows where it fell back to 0, and those that lack one of its columns."""
+def _count_troubles(model: Model, frame: pd.DataFrame) -> tuple[dict[int, int], ...]:
+    """By feature: the rows where it fell back to 0, lacks a column, or has no value otherwise."""
     used = model.scorer.used_features()
-    fell_back, n_missing = dict.fromkeys(used, 0), dict.fromkeys(used, 0)
+    fell_back, n_missing, n_apart = (dict.fromkeys(used, 0) for _ in range(3))
     for start in range(0, len(frame), _BLOCK_ROWS):
         data = model.encode(frame.iloc[start : start + _BLOCK_ROWS])
         evaluator = Evaluator(data, model.fills)
-        is_read = np.isfinite(model.solution.read(data))
+        read = model.solution.read(data) if model.scorer.uses_fills else _values(model, data)
+        is_read = np.isfinite(read)
         for feature in used:
             formula = model.features[feature]
             fell_back[feature] += int((evaluator.fell_back(formula) & is_read[:, feature]).sum())
-            n_missing[feature] += int(np.isnan(data[:, formula.columns()]).any(axis=1).sum())
-    return fell_back, n_missing
+            is_missing = np.isnan(data[:, formula.columns()]).any(axis=1)
+            n_missing[feature] += int(is_missing.sum())
+            n_apart[feature] += int((~is_read[:, feature] & ~is_missing).sum())
+    return fell_back, n_missing, n_apart
 
 
 def sample_by_band(labels: Ints, most: int) -> Ints:

@@ -14,6 +14,7 @@ from evofeat.evaluation.validation.assessment import Assessment
 from evofeat.evaluation.validation.risks import Band, Risks, risks_in
 from evofeat.evaluation.validation.subgroups import is_off, mean_text
 from evofeat.export.documents.html import model_html
+from evofeat.export.documents.palette import class_colour
 from evofeat.export.documents.templating import render
 from evofeat.model import characteristics
 from evofeat.model.model import Model
@@ -122,4 +123,5 @@ def _by_class(assessment: Assessment) -> dict[str, Any]:
             area = float(np.diff(roc.others) @ (roc.events[1:] + roc.events[:-1]) / 2)
         table[names[label]] = risks.band(np.arange(len(labels))), area
     drawn = dict(list(curves.items())[:_MOST_CURVES])
-    return {"table": table, "roc": risk_charts.roc_chart(drawn) if drawn else None}
+    colours = {name: class_colour(label) for label, name in enumerate(names)}
+    return {"table": table, "roc": risk_charts.roc_chart(drawn, None, colours) if drawn else None}

@@ -54,7 +54,7 @@ def effects_figure(view: View) -> Figure:
     figure.supylabel(_short(unit, 30 * n_rows + 15), fontsize=10, parse_math=False)
     figure.supxlabel(
         "95% intervals are of the difference from the hollow point. "
-        "Grey bars show where the training rows lie.",
+        "Grey shows roughly where the training rows lie.",
         fontsize=8.5,
         color=_GREY,
     )
@@ -79,10 +79,7 @@ def _draw_panel(axes: Axes, effects: Effects, listing: Listing, letters: int) ->
         beside = places + 0.5 * step * ((order + 0.5) / len(shown) - 0.5)
         beside[:n_shaped] = (places if listing.is_continuous else beside)[:n_shaped]
         _draw_score(axes, listing, beside, _heights(effects, listing, score), class_colour(score))
-    rows = np.array([case.rows for case in cases])
-    width = min(0.5 * step, 0.06 if listing.is_continuous else 0.2)
-    heights = 0.9 * _STRIP * rows / (rows.max() or 1)
-    axes.bar(places, heights, width, color=_FAINT, transform=axes.get_xaxis_transform(), zorder=0)
+    _draw_rows(axes, listing, places, min(0.5 * step, 0.06 if listing.is_continuous else 0.2))
     axes.axhline(0, color=_FAINT, linewidth=0.8, zorder=0)
     margin = 0.07 if listing.is_continuous else step / 2
     axes.set_xlim(places[0] - margin, places[-1] + (step / 2 if listing.others else margin))
@@ -91,6 +88,21 @@ def _draw_panel(axes: Axes, effects: Effects, listing: Listing, letters: int) ->
     axes.set_title("\n".join(title), fontsize=9.5, parse_math=False)
     axes.spines[["top", "right"]].set_visible(False)
     axes.tick_params(labelsize=8.5)
+
+
+def _draw_rows(axes: Axes, listing: Listing, places: Floats, width: float) -> None:
+    """A curve's point stands for the rows on both sides of it, so they are spread out."""
+    rows = np.array([case.rows for case in listing.cases + listing.others], float)
+    n_joined = len(listing.cases) if listing.is_continuous else 0
+    joined, apart = slice(n_joined), slice(n_joined, None)
+    scale = 0.9 * _STRIP / (rows[apart].max(initial=rows[joined].sum()) or 1)
+    look: dict[str, Any] = {"color": _FAINT, "transform": axes.get_xaxis_transform(), "zorder": 0}
+    axes.bar(places[apart], scale * rows[apart], width, **look)
+    if n_joined:
+        around = np.pad(places[joined], 1, mode="edge")
+        density = rows[joined] / np.maximum(around[2:] - around[:-2], 1e-9)
+        heights = scale * rows[joined].sum() * density / (density.max() or 1)
+        axes.fill_between(places[joined], heights, linewidth=0, **look)
 
 
 def _heights(effects: Effects, listing: Listing, score: int) -> Floats:

@@ -94,10 +94,11 @@ class Notation(ABC):
         if binding(formula) == Binding.SUM:
             pieces = self.formula(left), self._bracketed(right, _is_loose(right))
         elif formula.op == "mod":
-            first, second = (_is_loose(x) or x.op in ("mul", "mod") for x in formula.args)
-            pieces = self._bracketed(left, first), self._bracketed(right, second)
+            loose = [_is_loose(x) or x.op in ("mul", "mod") for x in formula.args]
+            pieces = self._bracketed(left, loose[0]), self._bracketed(right, loose[1])
         else:
-            pieces = self.factor(left), self.factor(right)
+            first = self.formula(left) if _opens_with_minus(left) else self.factor(left)
+            pieces = first, self.factor(right)
         return self.row(pieces[0], self.sign(formula.op), pieces[1])
 
     def _comparison(self, formula: Formula) -> str:
@@ -133,4 +134,11 @@ class Notation(ABC):
 
 
 def _is_loose(formula: Formula) -> bool:
-    return binding(formula) in (Binding.SUM, Binding.SIGN)
+    return binding(formula) in (Binding.SUM, Binding.SIGN) or _opens_with_minus(formula)
+
+
+def _opens_with_minus(formula: Formula) -> bool:
+    """A negative number, or a product that starts with one."""
+    if formula.op == "mul":
+        return _opens_with_minus(formula.args[0])
+    return formula.is_constant and formula.value < 0
