@@ -1,4 +1,4 @@
-"""Remakes docs/images/report.png from a real run on the balance scale data. Needs Chromium.
+"""Remakes docs/images/report.png from a real run on the simulated loans. Needs Chromium.
 
 python -m benchmarks.outputs.screenshot
 """
@@ -13,7 +13,6 @@ from tempfile import TemporaryDirectory
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-from benchmarks.datasets import find
 from tests.report.test_browser import QUIET
 
 PICTURE = Path(__file__).parents[2] / "docs" / "images" / "report.png"
@@ -21,12 +20,12 @@ WIDTH = 1000
 
 
 def screenshot(report):
-    """From the top to the end of the model."""
+    """From the top to the end of the model's listing."""
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
         page = browser.new_page(viewport={"width": WIDTH, "height": 800})
         page.goto(report.as_uri())
-        model = page.locator("#model").bounding_box()
+        model = page.locator("#model > .evofeat-model").bounding_box()
         top = {"x": 0, "y": 0, "width": WIDTH, "height": model["y"] + model["height"] + 14}
         return page.screenshot(full_page=True, clip=top)
 
@@ -34,8 +33,8 @@ def screenshot(report):
 def main():
     program = Path(sys.executable).with_name("evofeat")
     with TemporaryDirectory() as folder:
-        command = [program, "fit", find("balance_scale"), "--jobs", "1", "--out", folder]
-        subprocess.run(command, check=True)
+        command = [program, "fit", "example:loans", "--special", "bureau_score=-9"]
+        subprocess.run([*command, "--jobs", "1", "--out", folder], check=True)
         picture = Image.open(io.BytesIO(screenshot(Path(folder) / "report.html")))
     PICTURE.parent.mkdir(exist_ok=True)
     picture.convert("RGB").quantize(256).save(PICTURE, optimize=True)
