@@ -30,9 +30,18 @@ def test_what_training_never_saw_is_warned_of(change, words):
 
 
 def test_a_name_with_a_line_break_is_found_in_the_original_frame(tmp_path):
-    frame = X.rename(columns={"age": "age\n(years)"})
+    frame = X.rename(columns={"age": "age\n(years)", "sex": "sex at\nbirth"})
     model = load(fit(tmp_path, frame.assign(y=Y).to_csv(index=False)))
     assert model.predict(frame).tolist() == Y.tolist()
+    assert model.explain(frame)["prediction"].tolist() == Y.tolist()
+
+
+@pytest.mark.filterwarnings("ignore::evofeat.EvofeatWarning")
+def test_an_explanation_tells_a_marker_from_an_unseen_level(tmp_path):
+    model = load(fit(tmp_path, X.assign(y=Y).to_csv(index=False), "--missing", "unknown"))
+    why = model.explain(pd.DataFrame({"age": 30, "sex": ["unknown", "F", "male"]}))
+    assert why["outside_range"].tolist() == ["", "sex has a new level", ""]
+    assert why["missing"].tolist() == ["sex", "sex", ""]
 
 
 def test_an_id_of_type_category_does_not_leave_kaizen_one_leaf():

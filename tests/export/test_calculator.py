@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evofeat import C45Classifier
+from evofeat import C45Classifier, load
 from evofeat.estimators.base import model_of
 from evofeat.export.code.calculator.page import _nested
 from evofeat.export.targets import export
 from evofeat.model.explain import explain
 from evofeat.model.scorers.bayes import Bayes, Normal
+from tests.cli.program import fit
 from tests.export.effect_models import (
     EXPOSURE,
     KINDS,
@@ -24,6 +25,7 @@ from tests.export.effect_models import (
     rows_for_sums,
 )
 from tests.export.models import ARITHMETIC, random_model
+from tests.export.test_markers import TEXT as MARKED
 from tests.export.test_operators import PAIRS, assert_same_values, model_of_operator
 from tests.export.test_single_precision import stairs
 from tests.report.test_browser import browser, page, show  # noqa: F401
@@ -179,3 +181,10 @@ def test_a_tree_of_single_precision_rows_takes_typed_decimals(page, tmp_path):
     X, y = stairs()
     model = model_of(C45Classifier().fit(X.astype("float32"), y))
     assert_gives_the_librarys_answers(page, tmp_path, model, X.assign(**{EXPOSURE: 1.0}))
+
+
+def test_a_marker_that_is_typed_in_is_a_gap(page, tmp_path):
+    model = model_of(load(fit(tmp_path, MARKED, "--missing", -9)))
+    show(page, tmp_path, export(model, "calculator"))
+    marked, empty, low = page.evaluate(_TYPE_ROWS, [[-9], [None], [-8]])
+    assert marked == empty != low

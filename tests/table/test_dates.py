@@ -18,7 +18,7 @@ from evofeat import (
 from evofeat.estimators.base import model_of
 from evofeat.evaluation.tasks.classes.baselines import class_baselines
 from tests.cli.program import run, written
-from tests.export.conftest import engine  # noqa: F401
+from tests.export.conftest import database, engine  # noqa: F401
 from tests.export.engines import assert_agrees
 
 # ruff: noqa: F811
@@ -33,13 +33,15 @@ def stays(rows=500, seed=0, start="2019-01-01"):
     days = rng.integers(1, 30, rows)
     X = pd.DataFrame({"left": admitted + pd.to_timedelta(days, "D"), "admitted": admitted})
     X["age"] = rng.integers(20, 90, rows)
-    score = (days - 18) / 3 + 4 * (admitted.weekday >= 5)
+    score = (days - 18) / 3 + 4 * (admitted.day_of_week >= 5)
     X.loc[::50, "left"] = pd.NaT
     return X, pd.Series(np.where(score + rng.logistic(size=rows) > 0, "bad", "good"), name="end")
 
 
 def as_text(X, form):
-    return X.assign(**{name: X[name].dt.strftime(form) for name in ("admitted", "left")})
+    """As in strftime, but %-d drops the zero on every platform."""
+    texts = {name: X[name].dt.strftime(form.replace("%-", "_%")) for name in ("admitted", "left")}
+    return X.assign(**{name: t.str.replace("_0?", "", regex=True) for name, t in texts.items()})
 
 
 @pytest.fixture(scope="module")
@@ -93,6 +95,37 @@ def test_every_export_works_from_the_dates(engine):
     model = EvoClassifier(formulas=given, max_effects=4, random_state=0).fit(*stays(200))
     rows = [stays(40, start=start)[0] for start in ("1965-01-01", "2031-01-01")]
     assert_agrees(engine, model_of(model), as_text(pd.concat(rows, ignore_index=True), ISO))
+
+
+@pytest.mark.parametrize("form", ["%d/%m/%Y", "%m-%d-%Y %H:%M", "%-d.%-m.%y %-H:%M", "%-m/%-d/%y"])
+def test_every_export_reads_dates_in_the_order_of_the_training_file(form, engine):
+    X, y = stays(200)
+    model = EvoClassifier(formulas=["hour(admitted)"], random_state=0).fit(as_text(X, form), y)
+    assert "days(admitted, left)" in model.formulas_
+    rows = pd.concat([stays(30, start=start)[0] for start in ("1965-01-01", "2031-01-01")])
+    for written_as in (form, ISO):
+        assert_agrees(engine, model_of(model), as_text(rows.reset_index(drop=True), written_as))
+
+
+def test_sql_takes_a_column_of_dates_whatever_the_order_of_the_training_file(database):
+    X, y = stays(200)
+    model = EvoClassifier(random_state=0).fit(as_text(X, "%d/%m/%Y %H:%M"), y)
+    database.load(as_text(X, ISO).assign(n=X.index), "texts")
+    typed = "{}" if database.dialect == "sqlite" else "CAST({} AS TIMESTAMP)"
+    dates = ", ".join(f"{typed.format(name)} AS {name}" for name in ("admitted", '"left"'))
+    database.connection.execute(f"CREATE TEMPORARY TABLE data AS SELECT n, age, {dates} FROM texts")
+    found = database.run(model.export("sql", dialect=database.dialect, keep=["n"])).sort_values("n")
+    np.testing.assert_allclose(found["p_bad"], model.predict_proba(X)[:, 0], atol=1e-9)
+
+
+def test_a_date_that_marks_a_gap_does_so_everywhere(engine, read):
+    X, y = stays(200)
+    marked = X.fillna(pd.Timestamp("1900-01-01"))
+    text = as_text(marked, "%Y-%m-%d").to_csv(index=False)
+    model = EvoClassifier(random_state=0).fit(read(text, missing=["1900-01-01"])[0], y)
+    assert "1900-01-01 in left" in model.describe()
+    np.testing.assert_array_equal(model.predict_proba(marked), model.predict_proba(X))
+    assert_agrees(engine, model_of(model), as_text(marked, ISO))
 
 
 def test_exported_python_takes_dates_as_objects(fitted):

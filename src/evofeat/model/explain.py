@@ -98,7 +98,7 @@ def _cautions(model: Model, frame: pd.DataFrame, data: Floats, read: Floats) -> 
             outside.append((f"{quote_name(name)} < {low:.12g}", values < low))
             outside.append((f"{quote_name(name)} > {high:.12g}", values > high))
         else:
-            unseen = unread & frame[name].notna().to_numpy()
+            unseen = model.schema.unseen(frame, column)
             outside.append((f"{quote_name(name)} has a new level", unseen))
         missing.append((quote_name(name), unread))
     evaluator = Evaluator(data, model.fills)

@@ -4,6 +4,7 @@ from evofeat.formula.formula import Formula
 from evofeat.formula.printing import compares, is_yes_or_no, number_text, quote_name
 from evofeat.model.model import Model
 from evofeat.model.view import Effects, Law, View
+from evofeat.table.cells.dates import is_date
 from evofeat.table.cells.numbers import marker_values
 
 _LONGEST_INLINE = 32
@@ -76,9 +77,11 @@ def _reading_notes(model: Model) -> list[str]:
     shared, own = marker_values(schema.origin.missing), []
     for column in needed:
         name = quote_name(schema.names[column])
-        own += [
-            f"{number_text(n)} in {name}" for n in schema.marker_numbers(column) if n not in shared
-        ]
+        if schema.columns[column].is_date:
+            own += [f"{text} in {name}" for text in schema.markers(column) if is_date(text)]
+        else:
+            numbers = schema.marker_numbers(column)
+            own += [f"{number_text(n)} in {name}" for n in numbers if n not in shared]
     markers = [*map(number_text, shared), *own]
     units = [
         f"{quote_name(column.name)} in {'fractions of 1' if column.unit == '%' else column.unit}"

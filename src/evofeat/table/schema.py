@@ -9,10 +9,16 @@ import numpy as np
 import pandas as pd
 from msgspec import structs
 
-from evofeat.arrays import Floats, Ints
+from evofeat.arrays import Bools, Floats, Ints
 from evofeat.errors import EvofeatError, suggestion, warn
 from evofeat.rounding import as_doubles
-from evofeat.table.cells.date_columns import UNKNOWN, date_orders, date_texts, holds_moments
+from evofeat.table.cells.date_columns import (
+    UNKNOWN,
+    date_orders,
+    date_texts,
+    holds_moments,
+    marker_days,
+)
 from evofeat.table.cells.numbers import marker_values, unit_key
 from evofeat.table.column_types import doubts_about, levels_of, why_unusable
 from evofeat.table.grid import listed
@@ -99,8 +105,11 @@ class Schema(msgspec.Struct, frozen=True):
         return (*self.origin.missing, *self.columns[position].missing)
 
     def marker_numbers(self, position: int) -> list[float]:
-        column = self.columns[position]
-        return [] if column.levels or column.is_date else marker_values(self.markers(position))
+        """The markers as `encode` would give them, were they values."""
+        column, markers = self.columns[position], self.markers(position)
+        if column.is_date:
+            return marker_days(markers, column.date_order)
+        return [] if column.levels else marker_values(markers)
 
     def encode(self, frame: pd.DataFrame, needed: Collection[int] | None = None) -> Floats:
         """The frame as a column-major array of shape (rows, columns), matched by name.
@@ -131,7 +140,7 @@ class Schema(msgspec.Struct, frozen=True):
             is_missing = np.isnan(self._encoded(values, j))
             if not is_missing.any():
                 continue
-            has_text = column.levels or column.is_date
+            has_text = column.levels or (column.is_date and values.dtype.kind != "M")
             if has_text and (unseen := unseen_levels(values[is_missing], self.markers(j))):
                 what = (
                     "cells that are no dates" if column.is_date else "levels not seen in training"
@@ -142,6 +151,13 @@ class Schema(msgspec.Struct, frozen=True):
                 )
             elif column.is_complete:
                 yield new_gaps(column.name, int(is_missing.sum()), len(frame))
+
+    def unseen(self, frame: pd.DataFrame, position: int) -> Bools:
+        """Whether each row holds a level that training never saw, and no marker of a gap."""
+        [(_, values)] = self._found(frame, [position])
+        is_unread = np.isnan(self._encoded(values, position))
+        texts = unseen_levels(values[is_unread], self.markers(position))
+        return is_unread & ~np.isnan(as_codes(values, list(texts)))
 
     def _found(self, frame: pd.DataFrame, positions: Iterable[int]) -> list[tuple[int, pd.Series]]:
         """Files' names lose their line breaks and spaces when read, and a frame's may keep them."""
@@ -219,7 +235,9 @@ def _without_held_markers(schema: Schema, frame: pd.DataFrame) -> Schema:
     held = {
         j
         for j, name in enumerate(schema.names)
-        if (numbers := schema.marker_numbers(j)) and frame[name].isin(numbers).any()
+        if not schema.columns[j].is_date
+        and (numbers := schema.marker_numbers(j))
+        and frame[name].isin(numbers).any()
     }
     if not held:
         return schema

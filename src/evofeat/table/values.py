@@ -11,7 +11,7 @@ import pandas as pd
 
 from evofeat.arrays import Floats, Ints
 from evofeat.errors import EvofeatError
-from evofeat.table.cells.date_columns import as_dates, as_days, settled_order
+from evofeat.table.cells.date_columns import as_dates, as_days, marker_days, settled_order
 from evofeat.table.cells.numbers import marker_values, parse_quantity, unit_key
 from evofeat.table.levels import level_text, match_levels
 
@@ -46,7 +46,8 @@ def as_day_numbers(values: pd.Series, order: str | None, markers: Collection[str
         values = values.mask(values.isin([v for v, text in texts.items() if text in markers]))
         filled = [text for text in texts.values() if text not in markers]
         order = settled_order(str(values.name), filled, order)
-    return as_days(as_dates(values, order))
+    days = as_days(as_dates(values, order))
+    return np.where(np.isin(days, marker_days(markers, order)), np.nan, days)
 
 
 def unseen_levels(unmatched: pd.Series, markers: Collection[str]) -> Counter[str]:

@@ -12,7 +12,7 @@ from pandas.tseries.api import guess_datetime_format
 
 from evofeat.arrays import Floats
 from evofeat.errors import EvofeatError
-from evofeat.table.cells.dates import are_dates, parse_date
+from evofeat.table.cells.dates import are_dates, is_date, parse_date
 from evofeat.table.cells.numbers import any_number
 
 # The order of a column in which any date, such as 01/02/2024, could be read either way.
@@ -96,6 +96,14 @@ def as_days(dates: pd.Series) -> Floats:
     """To the whole second, as every export can read them."""
     seconds = dates.to_numpy().astype("datetime64[s]").view(np.int64)
     return np.where(dates.isna(), np.nan, seconds / _SECONDS_A_DAY)
+
+
+def marker_days(markers: Collection[str], order: str | None) -> list[float]:
+    """The dates among markers of a gap, such as 1900-01-01."""
+    dates = pd.Series(
+        [parse_date(text, order) for text in markers if is_date(text)], dtype="M8[us]"
+    )
+    return as_days(dates.dropna()).tolist()
 
 
 def _moments(distinct: list[object], order: str | None) -> np.ndarray:

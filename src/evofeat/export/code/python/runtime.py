@@ -57,16 +57,19 @@ def read_date(row, column, order=None, markers=()):
     text = "" if value is None else level_text(value).strip()
     if not text or text in markers:
         return None
-    parts = re.fullmatch(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})(.*)", text)
+    parts = re.fullmatch(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d\b)(.*)", text)
     if parts and order in ("day-first", "month-first"):
         first, second = parts.group(2, 1) if order == "day-first" else parts.group(1, 2)
-        text = f"{parts[3]}-{first:0>2}-{second:0>2}{parts[4]}"
+        century = "" if len(parts[3]) > 2 else "20" if parts[3] < "40" else "19"
+        clock = re.sub(r" (\d):", r" 0\1:", parts[4])
+        text = f"{century}{parts[3]}-{first:0>2}-{second:0>2}{clock}"
     try:
         moment = datetime.datetime.fromisoformat(re.sub(r"\.\d+", "", text.replace("Z", "+00:00")))
     except ValueError:
         raise ValueError(f"Column {column!r} needs a date such as 2024-01-31: {value!r}.") from None
     since = moment.replace(tzinfo=None) - datetime.datetime(1970, 1, 1)
-    return (since - (moment.utcoffset() or datetime.timedelta())).total_seconds() / 86400
+    days = (since - (moment.utcoffset() or datetime.timedelta())).total_seconds() / 86400
+    return None if days in markers else days
 
 
 def date_of(number):

@@ -7,6 +7,7 @@ import numpy as np
 from sqlglot import exp
 
 from evofeat.export.code.sql import syntax as sql
+from evofeat.export.code.sql.dates import days_in
 from evofeat.export.code.sql.dialects import LOG_OF_LARGEST, LOG_OF_SMALLEST, Dialect, log_size
 from evofeat.export.code.sql.levels import level_in
 from evofeat.export.code.sql.steps import QuerySteps
@@ -49,8 +50,10 @@ class _Formulas:
         if levels is not None:
             return self._steps.define(f"x_{name}", level_in(self._dialect.read_text(cell), levels))
         prefix = "given" if column in self._model.fills else "x"
-        is_date = self._model.schema.columns[column].is_date
-        value = self._dialect.read_date(cell) if is_date else self._dialect.read_number(cell)
+        if (known := self._model.schema.columns[column]).is_date:
+            value = days_in(cell, known.date_order, self._dialect, self._steps)
+        else:
+            value = self._dialect.read_number(cell)
         for marker in self._model.schema.marker_numbers(column):
             value = fn("NULLIF", value, self._dialect.number(marker))
         return self._steps.define(f"{prefix}_{name}", value)

@@ -32,7 +32,10 @@ function read(field, i) {
   const input = byId("field-" + i), text = input.value.trim().replace("−", "-");
   if (field.levels) return { value: input.selectedIndex ? input.selectedIndex - 1 : NaN };
   if (field.markers.includes(text) || (text && field.markers.includes(Number(text)))) return { value: NaN };
-  if (field.is_date && text) return readDate(text);
+  if (field.is_date && text) {
+    const date = readDate(text);
+    return field.markers.includes(date.value) ? { value: NaN } : date;
+  }
   const value = text ? Number(text) : NaN;
   if (text && !(NUMBER.test(text) && Number.isFinite(value))) {
     return { error: "Type a number, with a point for decimals and no commas." };
