@@ -86,3 +86,9 @@ def test_a_file_to_predict_gives_an_answer_for_each_row_of_data(header, tmp_path
 def test_a_stray_cell_after_the_table_is_not_the_target(tmp_path):
     text = (NAMES + BODY).replace("\n", ",\n").replace("no,\n", "no,ask again\n", 1)
     assert run("inspect", "-", "--json", stdin=text).json["target"] == "Q2"
+
+
+def test_a_first_row_with_rare_levels_of_the_usual_length_is_data(columns):
+    rows = [f"{'abcdefgh'[i % 8]},kept in ward number {i % 7}\n" for i in range(ROWS)]
+    rare = ["x,kept in ward number 8\n", "y,kept in ward number 9\n"]
+    assert len(columns("".join(["code,place\n", rare[0], *rows, rare[1]]))["code"]) == ROWS + 2

@@ -141,7 +141,7 @@ class Body:
         odd = sum(
             self._has_no_rare_level(j)
             or cell.endswith("?")
-            or len(cell.split()) > 3
+            or len(cell.split()) > max(3, min(len(row[j].split()) for row in others))
             or last_words[cell.split()[-1]] > 1
             for j, cell in found.unique.items()
             if not is_missing(cell) and not any(cell in row for row in others if row != header)
