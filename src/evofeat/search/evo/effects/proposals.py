@@ -17,7 +17,7 @@ from evofeat.search.evo.effects.algebra import (
     summands,
     total,
 )
-from evofeat.search.evo.effects.features import Sample
+from evofeat.search.evo.effects.fitter import Fitter
 from evofeat.search.evo.effects.gate import DEFAULT_OPERATORS
 from evofeat.search.evo.effects.prices import columns_of, is_base
 
@@ -25,21 +25,20 @@ _LIKE_SPREADS = 2.5
 _LIKE_MIDDLES = 1.0
 _LIKE_CORRELATION = 0.5
 _LIKENESS_ROWS = 512
-_LEAST_CONDITION_SHARE = 0.08
-_MOST_CONDITIONS = 3
 _LARGEST_CONDITIONED = 3
 
 
 class Proposer:
     """Operands go by their names, so that formulas do not depend on the table's own order."""
 
-    def __init__(self, sample: Sample, may_bend: bool) -> None:
+    def __init__(self, fitter: Fitter) -> None:
+        sample, self._tuning = fitter.sample, fitter.tuning
         self._sample, self._names = sample, sample.constraints.names
         operators = sample.constraints.operators
         self._functions = sample.constraints.functions
         # A curve makes a function of one feature needless, unless the user asks for it.
         usual = {"add", "sub", "mul", "div", "max", "min"}
-        covered = DEFAULT_OPERATORS if may_bend and operators >= usual else usual
+        covered = DEFAULT_OPERATORS if fitter.may_bend and operators >= usual else usual
         self._others = sorted(op for op in operators - covered if OPERATORS[op].arity <= 2)
         self.order = lru_cache(None)(self._order)
         self.conditions = lru_cache(None)(self._conditions)
@@ -158,8 +157,8 @@ class Proposer:
             return []
         values, weights = self._sample.feature(formula).distinct
         shares = weights / self._sample.weights.sum()
-        common = np.argsort(-shares, kind="stable")[:_MOST_CONDITIONS]
-        is_fit = (shares >= _LEAST_CONDITION_SHARE) & (shares <= 1 - _LEAST_CONDITION_SHARE)
+        common = np.argsort(-shares, kind="stable")[: self._tuning.most_conditions]
+        is_fit = np.minimum(shares, 1 - shares) >= self._tuning.least_condition_share
         return [apply("eq", formula, constant(values[at])) for at in common if is_fit[at]]
 
     def _product(self, powers: Mapping[Formula, int]) -> Formula | None:

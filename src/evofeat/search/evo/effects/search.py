@@ -212,8 +212,7 @@ class EffectSearch:
 
     @cached_property
     def _proposer(self) -> Proposer:
-        fitter = self.task.screening_fitter
-        return Proposer(fitter.sample, fitter.may_bend)
+        return Proposer(self.task.screening_fitter)
 
 
 def _condition_last(formula: Formula) -> Formula:

@@ -82,13 +82,14 @@ def shortened(cycle: Cycle) -> list[Short]:
 
 def _short(formula: Formula, basis: Basis, belief: _Belief, cycle: Cycle) -> Short | None:
     is_kept = formula in cycle.fitter.constraints.kept
+    price = cycle.prices.of_row + cycle.prices.tuning.score_price * (len(belief.means) - 1)
     if basis.cells.feature.n_levels:
         is_whole = is_kept and basis.n_shape <= _LEVELS_KEPT_APART
-        shape, groups = _grouped(basis, belief, 0.0 if is_whole else cycle.prices.of_row)
+        shape, groups = _grouped(basis, belief, 0.0 if is_whole else price)
         signs = np.zeros(shape.shape[1])
     else:
-        shape, groups, signs = _straightened(basis, belief, cycle, is_kept)
-    apart = _apart(basis, belief, cycle.prices.of_row)
+        shape, groups, signs = _straightened(basis, belief, price, cycle.prices.of_turn, is_kept)
+    apart = _apart(basis, belief, price)
     mapping = np.hstack([np.pad(shape, ((0, len(apart) - len(shape)), (0, 0))), apart])
     if not mapping.shape[1] and not is_kept:
         return None
@@ -142,7 +143,7 @@ def _grouped(basis: Basis, belief: _Belief, price: float) -> tuple[Floats, list[
 
 
 def _straightened(
-    basis: Basis, belief: _Belief, cycle: Cycle, is_kept: bool
+    basis: Basis, belief: _Belief, price: float, turn_price: float, is_kept: bool
 ) -> tuple[Floats, list[list[int]], Floats]:
     """Drops the knot that matters least, for as long as that is cheap."""
     knots, count = basis.cells.knots, basis.n_shape
@@ -150,7 +151,7 @@ def _straightened(
         return np.eye(count), [[0], [len(knots) - 1]][: count + 1], basis.signs[:count]
     signs = basis.signs[:count]
     if len(belief.means) == 1 and not signs.any():
-        signs = _fewest_turns(belief, count, cycle.prices.of_turn)
+        signs = _fewest_turns(belief, count, turn_price)
     unit, points = np.eye(len(basis.precision))[:count], list(range(count + 1))
     slopes = unit / np.diff(knots)[:, None] * (knots[-1] - knots[0])
     while len(points) > (2 if is_kept or len(basis.precision) == count else 1):
@@ -163,7 +164,7 @@ def _straightened(
             held = np.pad(signs, (0, len(unit.T) - count))
             losses = _signed_losses(belief, constraints, held, losses)
         weakest = int(losses.argmin())
-        if losses[weakest] >= cycle.prices.of_row:
+        if losses[weakest] >= price:
             break
         belief.impose(constraints[weakest])
         del points[weakest]

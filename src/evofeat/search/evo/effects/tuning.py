@@ -7,10 +7,10 @@ from dataclasses import dataclass
 class Tuning:
     # What an effect costs, beyond the evidence that its own numbers use up.
     bonus: float = 1.0
-    crowding: float = 0.5
+    crowding: float = 0.6
     least_choice_price: float = 0.0
     """The price of choosing one more column, however few are left to choose from."""
-    matter: float = 0.003
+    matter: float = 0.0008
     """The share of all that the model explains which its `usual_effects`-th effect must add."""
     usual_effects: int = 7
     most_explained_a_row: float = 1.5
@@ -21,27 +21,27 @@ class Tuning:
     """The share that it pays of its description length."""
     operator_length: float = 1.6
     constant_length: float = 1.0
-    node_matter: float = 0.5
+    node_matter: float = 2.0
     """Of each further node, as a share of what an effect must add."""
     reuse_price: float = 2.0
     most_uses: int = 3
     """Of one column, by all effects."""
     most_columns: int = 4
-    reuse_matter: float = 0.5
+    reuse_matter: float = 1.0
     cancel_matter: float = 0.02
     cancelling: float = 1.5
     """The effects' variances, over that of their total."""
 
     # The prior of a shape.
     typical_scale: float = 0.4
-    scale_spread: float = 0.6
+    scale_spread: float = 1.0
     bends: tuple[float, ...] = (0.0, 0.15, 0.5, 1.5)
     """How far a curve may stray from a line, relative to the effect's scale."""
     bend_prices: tuple[float, ...] = (0.0, 0.5, 0.5, 1.0)
-    rank_share: float = 0.5
+    rank_share: float = 0.8
     """Of a curve's trend, how much is a line in the ranks rather than in the values."""
     level_scale: float = 1.3
-    intervals_a_doubling: float = 0.5
+    intervals_a_doubling: float = 0.7
     tail: float = 1.0
     """A curve ends within this many 5-95% spreads of those quantiles."""
     knot_price: float = 3.5
@@ -52,10 +52,12 @@ class Tuning:
 
     # What it takes to stay in the printed model.
     row_price: float = 0.5
-    row_matter: float = 0.15
+    row_matter: float = 0.2
     turn_price: float = 3.0
-    turn_matter: float = 0.5
-    class_price: float = 0.5
+    turn_matter: float = 1.0
+    class_price: float = 0.2
+    score_price: float = 0.5
+    """Of each further number in a row, with many classes."""
 
     # How hard the search looks.
     opening_columns: int = 60
@@ -63,6 +65,9 @@ class Tuning:
     proposals: int = 500
     near_misses: int = 16
     shortlist: int = 10
+    most_conditions: int = 3
+    least_condition_share: float = 0.08
+    """An effect may hold just where a column has one of its commonest levels."""
     least_progress: float = 1.0
     most_cycles: int = 14
     tunes_constants: bool = True
@@ -80,6 +85,7 @@ class Tuning:
 ADDITIVE = Tuning()
 LINEAR = Tuning(
     matter=0.001,
+    node_matter=0.5,
     reuse_price=0.0,
     reuse_matter=0.0,
     crowding=0.0,
@@ -89,5 +95,5 @@ LINEAR = Tuning(
     turn_price=0.0,
 )
 # A card is added up by hand, and each of its lines may be given as a reason.
-SCORECARD = Tuning(most_columns=2, node_matter=2.0)
+SCORECARD = Tuning(matter=0.003, row_matter=0.15, turn_matter=0.5, most_columns=2)
 TUNINGS = {"additive": ADDITIVE, "linear": LINEAR, "scorecard": SCORECARD}
