@@ -186,5 +186,5 @@ def test_a_tree_of_single_precision_rows_takes_typed_decimals(page, tmp_path):
 def test_a_marker_that_is_typed_in_is_a_gap(page, tmp_path):
     model = model_of(load(fit(tmp_path, MARKED, "--missing", -9)))
     show(page, tmp_path, export(model, "calculator"))
-    marked, empty, low = page.evaluate(_TYPE_ROWS, [[-9], [None], [-8]])
+    marked, empty, low = page.evaluate(_TYPE_ROWS, [[-9], [None], [-10]])
     assert marked == empty != low

@@ -14,7 +14,7 @@ from tests.export.engines import assert_agrees
 # As a number, -9 would be among the low scores, which are all bad.
 ROWS = [(score, "bad" if score < 10 else "good") for score in range(40)] + [(-9, "good")] * 5
 TEXT = "score,y\n" + "".join(f"{score},{y}\n" for score, y in ROWS)
-NEW = pd.DataFrame({"score": [-9.0, -8.0, np.nan]})
+NEW = pd.DataFrame({"score": [-9.0, -10.0, np.nan]})
 
 
 @pytest.fixture(scope="module", params=["-9", "score=-9"])
@@ -23,7 +23,7 @@ def path(request, tmp_path_factory):
 
 
 def test_the_command_and_the_library(path):
-    printed = run("predict", path, "-", stdin="score\n-9\n-8\n?\n").columns["prediction"]
+    printed = run("predict", path, "-", stdin="score\n-9\n-10\n?\n").columns["prediction"]
     assert printed == load(path).predict(NEW).tolist() == ["good", "bad", "good"]
 
 

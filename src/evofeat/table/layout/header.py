@@ -137,11 +137,12 @@ class Body:
         clear = found.labels + any(a == b for a, b in pairs) + completed
         if len(others) < _FEWEST_FOR_LEVELS:
             return clear, 0
+        later = others[MOST_HEADER_ROWS:]
         last_words = Counter(cell.split()[-1] for cell in cells if cell)
         odd = sum(
             self._has_no_rare_level(j)
             or cell.endswith("?")
-            or len(cell.split()) > max(3, min(len(row[j].split()) for row in others))
+            or len(cell.split()) > max(3, min(len(row[j].split()) for row in later))
             or last_words[cell.split()[-1]] > 1
             for j, cell in found.unique.items()
             if not is_missing(cell) and not any(cell in row for row in others if row != header)
