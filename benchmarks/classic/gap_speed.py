@@ -17,7 +17,7 @@ from benchmarks.peers import weka
 from evofeat import GAPClassifier
 from evofeat.classic.batch import make_batch, pack_folds
 from evofeat.classic.c45.fit import C45Predictor
-from evofeat.classic.columns import make_fold, sorted_columns
+from evofeat.classic.columns import make_folds, sorted_columns
 
 WARM_UP_SECONDS = 0.5
 SECONDS = 0.3
@@ -49,7 +49,7 @@ def time_cross_validation(oracle, task):
     problem = weka.encode(task.X, task.y)
     splits = ten_folds(problem)
     theirs = oracle.seconds("c45", problem, splits, SECONDS)
-    folds = pack_folds([make_fold(*split, problem.labels, problem.weights) for split in splits])
+    folds = pack_folds(list(make_folds(splits, problem.labels, problem.weights)))
     ours = median_seconds(lambda: cross_validate(problem, folds))
     return {"J48 ms": 1e3 * theirs, "C4.5 ms": 1e3 * ours, "C4.5 ratio": theirs / ours}
 

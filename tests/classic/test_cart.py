@@ -5,7 +5,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from evofeat.classic.cart.fit import CartPredictor, CartSettings, fit_cart
 from evofeat.classic.cart.prune import pruning_path
-from evofeat.classic.columns import make_fold, sorted_columns, whole_fold
+from evofeat.classic.columns import make_folds, sorted_columns, whole_fold
 from evofeat.model.scorers.tree import Cut, Groups, Rule
 from tests.naive import cart as naive
 
@@ -149,7 +149,7 @@ def test_the_kernel_predicts_a_fold_as_its_finished_tree_does(seed):
     values = np.where(n_levels > 0, values, values % 2)
     train, test = np.split(np.arange(len(labels)), [len(labels) // 2])
     cart = CartPredictor(sorted_columns(values, n_levels), labels, 4, 5, UNLIMITED)
-    slots, fold = np.arange(len(n_levels)), make_fold(train, test, labels, weights)
+    slots, fold = np.arange(len(n_levels)), next(make_folds([(train, test)], labels, weights))
     first, whole = cart.predict(np.append(0, slots), np.array([0, 1, 1 + len(slots)]), fold)
     assert whole == pytest.approx(cart.last_tree().predict_proba(values[test]))
     assert first == pytest.approx(cart.fit_predict(slots[:1], fold))
@@ -194,3 +194,19 @@ def test_being_missing_can_be_the_signal(n_levels, gap_class):
 def test_without_columns_the_tree_is_a_leaf():
     tree = fit_cart(np.empty((3, 0)), np.zeros(0, int), np.array([0, 1, 1]), 2, np.ones(3))
     assert [node.counts for node in tree.nodes] == [(1, 2)]
+
+
+@pytest.mark.parametrize("most_bytes", [0, 2**24])
+def test_marks_kept_from_earlier_trees_change_no_tree(most_bytes, monkeypatch):
+    monkeypatch.setattr("evofeat.classic.cart.marks._MOST_BYTES", most_bytes)
+    rng = np.random.default_rng(0)
+    values, weights = rng.normal(size=(1500, 5)), np.ones(1500)
+    labels = (values[:, 0] * values[:, 1] + rng.normal(size=1500) > 0).astype(int)
+    columns, settings = sorted_columns(values, np.zeros(5, int)), CartSettings(7, 3)
+    cart = CartPredictor(columns, labels, 2, 0, settings)
+    for slots in ([0, 1, 2], [0, 1, 2], [1, 0, 2, 4]):
+        train, test = np.split(rng.permutation(1500), [1200])
+        (fold,) = make_folds([(train, test)], labels, weights)
+        # A third class, which has no row, turns the keeping off.
+        afresh = CartPredictor(columns, labels, 3, 0, settings).fit_predict(np.array(slots), fold)
+        assert (cart.fit_predict(np.array(slots), fold) == afresh[:, :2]).all()

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from evofeat.classic.columns import make_fold, make_sorter, sort_rows, sorted_columns
+from evofeat.classic.columns import make_folds, make_sorter, sort_rows, sorted_columns
 from evofeat.jit.compiled import entry
 
 
@@ -23,5 +23,20 @@ def test_any_rows_come_in_order_with_missing_values_last(n_rows):
 
 
 def test_a_training_row_given_twice_weighs_double():
-    fold = make_fold(np.array([2, 0, 2]), np.array([1]), np.array([1, 0, 0]), np.array([1, 1, 3.0]))
+    (fold,) = make_folds(
+        [(np.array([2, 0, 2]), np.array([1]))], np.array([1, 0, 0]), np.array([1, 1, 3.0])
+    )
     assert (fold.train.tolist(), fold.weights.tolist()) == ([2, 0], [6, 1])
+
+
+@pytest.mark.parametrize("n_rows", [300, 3000])
+def test_columns_are_sorted_even_where_values_differ_only_in_their_last_bits(n_rows):
+    rng = np.random.default_rng(0)
+    normal, steps = rng.normal(size=n_rows), rng.integers(-9, 9, n_rows)
+    extremes = rng.choice([-1e308, -5e-324, -0.0, 0.0, 5e-324, 1e308, np.nan, -np.nan], n_rows)
+    values = np.c_[normal, 1.7e9 + normal, normal.round(2) * (1 + steps * 1e-16), extremes]
+    columns = sorted_columns(values, np.zeros(4, np.int64))
+    np.testing.assert_array_equal(
+        np.take_along_axis(values, columns.order.T, 0), np.sort(values, 0)
+    )
+    assert (np.sort(columns.order) == np.arange(n_rows)).all()

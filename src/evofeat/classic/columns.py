@@ -1,11 +1,13 @@
 """Columns sorted once, from which any set of rows can be listed in order in linear time."""
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evofeat.arrays import Bools, Floats, Ints
+from evofeat.classic.radix import sort_slots
 from evofeat.jit.compiled import entry, inlined
 from evofeat.jit.intrinsics import lowest_bit
 
@@ -74,7 +76,7 @@ def store_columns(
 ) -> None:
     """Sort the columns of `values`, shape (rows, len(slots)), into those slots."""
     columns.values[slots] = values.T
-    columns.order[slots] = np.argsort(values.T, axis=1)
+    sort_slots(columns.values, columns.order, slots)
     columns.n_levels[slots] = n_levels
     _index_columns(columns, slots, first_serial)
 
@@ -99,19 +101,23 @@ def sorted_columns(values: Floats, n_levels: Ints) -> Columns:
     return columns
 
 
-def make_fold(train: Ints, test: Ints, labels: Ints, weights: Floats) -> KernelFold:
+def make_folds(
+    folds: Iterable[tuple[Ints, Ints]], labels: Ints, weights: Floats
+) -> Iterator[KernelFold]:
     """`labels` and `weights` have shape (rows,). A training row given twice weighs double."""
-    repeats = np.bincount(train, minlength=len(labels))
-    (rows,) = repeats.nonzero()
-    rows = rows[labels[rows].argsort(kind="stable")]
-    return KernelFold(
-        rows.astype(np.uint32), (weights * repeats)[rows], test.astype(np.uint32), repeats > 0
-    )
+    by_class = labels.argsort(kind="stable")
+    for train, test in folds:
+        repeats = np.bincount(train, minlength=len(labels))
+        is_training = repeats > 0
+        rows = by_class[is_training[by_class]]
+        yield KernelFold(
+            rows.astype(np.uint32), (weights * repeats)[rows], test.astype(np.uint32), is_training
+        )
 
 
 def whole_fold(labels: Ints, weights: Floats) -> KernelFold:
     """Every row to fit on, and none to predict."""
-    return make_fold(np.arange(len(labels)), np.arange(0), labels, weights)
+    return next(make_folds([(np.arange(len(labels)), np.arange(0))], labels, weights))
 
 
 def make_sorter(n_rows: int) -> Sorter:

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evofeat.arrays import Floats, Ints
-from evofeat.classic.columns import Columns, Rows, Sorter, Words, make_sorter, sort_rows
+from evofeat.classic.cart.marks import Marks, make_marks
+from evofeat.classic.columns import Columns, Rows, Sorter, make_sorter, sort_rows
 from evofeat.classic.nodes import NEGLIGIBLE, Nodes, entries
 from evofeat.jit.compiled import inlined
 from evofeat.model.scorers.tree import MISSING
@@ -30,7 +31,6 @@ class GiniSplitter(NamedTuple):
     routes: shape (most nodes, most levels + 1). For each test, the branch of each level, or
         `MISSING` if the node never saw it. The last entry is the branch of a missing value.
     by_row: shape (rows,). A number for each row of the current node.
-    class_marks: shape (2, words). A bit for each rank, for each of two classes.
     left: shape (classes,). The weights in the first branch.
     level_counts: shape (most levels + 1, classes).
     levels, level_keys: shape (most levels + 1,). The node's levels, and what they are sorted by.
@@ -39,7 +39,7 @@ class GiniSplitter(NamedTuple):
     sorter: Sorter
     routes: NDArray[np.int8]
     by_row: Floats
-    class_marks: Words
+    marks: Marks
     left: Floats
     level_counts: Floats
     levels: Ints
@@ -48,14 +48,14 @@ class GiniSplitter(NamedTuple):
 
 
 def make_splitter(
-    n_rows: int, n_classes: int, most_levels: int, most_nodes: int, min_leaf: float
+    columns: Columns, n_classes: int, most_levels: int, most_nodes: int, min_leaf: float
 ) -> GiniSplitter:
-    sorter = make_sorter(n_rows)
+    n_slots, n_rows = columns.values.shape
     return GiniSplitter(
-        sorter,
+        make_sorter(n_rows),
         np.empty((most_nodes, most_levels + 1), np.int8),
         np.empty(n_rows),
-        np.zeros((2, len(sorter.marks)), np.uint64),
+        make_marks(n_rows, n_slots),
         np.empty(n_classes),
         np.empty((most_levels + 1, n_classes)),
         np.empty(most_levels + 1, np.int64),

@@ -10,7 +10,7 @@ from evofeat.arrays import Bools, Floats, Ints
 from evofeat.classic.cart.cuts import make_splitter
 from evofeat.classic.cart.grow import grow
 from evofeat.classic.cart.prune import Grown, Loss, choose_alpha, pruning_path, wrong_class
-from evofeat.classic.columns import Columns, KernelFold, make_fold, sorted_columns, whole_fold
+from evofeat.classic.columns import Columns, KernelFold, make_folds, sorted_columns, whole_fold
 from evofeat.classic.nodes import make_nodes
 from evofeat.model.scorers.tree import Condition, Cut, Groups, Node, Rule, Tree
 from evofeat.rounding import short_between
@@ -53,7 +53,7 @@ class CartPredictor:
         self._columns = columns
         self._nodes = make_nodes(labels, n_classes)
         self._splitter = make_splitter(
-            n_rows, n_classes, most_levels, most_nodes, float(settings.min_leaf)
+            columns, n_classes, most_levels, most_nodes, float(settings.min_leaf)
         )
         self._n_nodes = 0
 
@@ -146,7 +146,7 @@ def fit_cart(
     if pruning is None:
         return cart.last_tree()
     path, on_folds = pruning_path(cart.grown()), CartPredictor(*shared)
-    folds = (make_fold(train, test, labels, weights) for train, test in pruning.folds)
+    folds = make_folds(pruning.folds, labels, weights)
     held_out = (_hold_out(on_folds, slots, fold, labels, weights) for fold in folds)
     alpha = choose_alpha(path, held_out, pruning.loss, pruning.standard_errors, weights.sum())
     return cart.last_tree(path.leaf_from <= alpha)

@@ -6,6 +6,7 @@ from evofeat.arrays import Ints
 from evofeat.classic.cart.bits import as_pair, try_cuts_by_bits
 from evofeat.classic.cart.cuts import NO_GAIN, GiniSplitter, try_cuts
 from evofeat.classic.cart.levels import try_groups
+from evofeat.classic.cart.marks import is_plain, mark_children, mark_root, marks_of
 from evofeat.classic.columns import Columns, KernelFold
 from evofeat.classic.nodes import NEGLIGIBLE, Nodes, cut_in_place, entries, start_tree, tally
 from evofeat.jit.compiled import entry, inlined
@@ -29,18 +30,23 @@ def grow(
     `leaves`, shape (test rows,), receives the leaf of each of the fold's test rows.
     """
     start_tree(nodes, fold)
-    index, depth, end_of_depth = 0, 0, 1
-    while index < nodes.used[0].nodes:
-        if index == end_of_depth:
-            depth, end_of_depth = depth + 1, nodes.used[0].nodes
-        tally(nodes, index)
-        node = nodes.table[index]
-        node.score, node.slot = NO_GAIN, _LEAF
-        if depth < max_depth and node.errors >= NEGLIGIBLE and node.weight >= 2 * splitter.min_leaf:
-            _find_split(splitter, nodes, index, columns, slots)
-        if node.slot != _LEAF:
-            _apply_split(splitter, nodes, index, columns)
-        index += 1
+    is_marked = len(splitter.left) == 2 and as_pair(splitter, nodes, 0)[1]
+    if is_marked:
+        mark_root(splitter.marks, nodes, columns, slots, fold)
+    start, stop, depth = 0, 1, 0
+    while start < stop:
+        for index in range(start, stop):
+            tally(nodes, index)
+            node = nodes.table[index]
+            node.score, node.slot = NO_GAIN, _LEAF
+            can_split = node.errors >= NEGLIGIBLE and node.weight >= 2 * splitter.min_leaf
+            if depth < max_depth and can_split:
+                _find_split(splitter, nodes, index, columns, slots, is_marked)
+            if node.slot != _LEAF:
+                _apply_split(splitter, nodes, index, columns)
+        if is_marked and depth + 1 < max_depth:
+            mark_children(splitter.marks, nodes, start, stop, columns, slots)
+        start, stop, depth = stop, nodes.used[0].nodes, depth + 1
     _route_missing(splitter, nodes)
     for position in range(len(fold.test)):
         leaves[position] = _leaf_of(splitter, nodes, columns, fold.test[position])
@@ -49,25 +55,32 @@ def grow(
 
 @inlined
 def _find_split(
-    splitter: GiniSplitter, nodes: Nodes, index: int, columns: Columns, slots: Ints
+    splitter: GiniSplitter, nodes: Nodes, index: int, columns: Columns, slots: Ints, is_marked: bool
 ) -> None:
     """Of splits with equal gain, the first column's lowest wins."""
     rows, weights = entries(nodes, index)
     for position in range(len(rows)):
         splitter.by_row[rows[position]] = weights[position]
     pair, is_pair = as_pair(splitter, nodes, index)
-    for slot in slots:
+    for position, slot in enumerate(slots):
         if columns.n_levels[slot]:
             try_groups(splitter, nodes, index, columns, slot)
-        elif is_pair and not columns.has_missing[slot]:
-            try_cuts_by_bits(splitter, nodes, index, columns, slot, pair)
+        elif is_pair and is_plain(columns, slot):
+            ranks = columns.ranks[slot]
+            (words,) = marks_of(
+                splitter.marks, is_marked, index, position, ranks, rows, pair.n_first
+            )
+            try_cuts_by_bits(splitter, nodes, index, columns, slot, pair, words)
         else:
             try_cuts(splitter, nodes, index, columns, slot)
 
 
 @inlined
 def _apply_split(splitter: GiniSplitter, nodes: Nodes, index: int, columns: Columns) -> None:
-    rows, _ = entries(nodes, index)
+    node, (rows, _) = nodes.table[index], entries(nodes, index)
+    if is_plain(columns, node.slot):
+        cut_in_place(nodes, index, columns.values[node.slot], node.threshold)
+        return
     for row in rows:
         splitter.by_row[row] = _branch(splitter, nodes, index, columns, row)
     cut_in_place(nodes, index, splitter.by_row, 0.5)

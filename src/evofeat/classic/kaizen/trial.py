@@ -8,7 +8,7 @@ import numpy as np
 from evofeat.arrays import Floats, Ints
 from evofeat.classic.cart.fit import CartPredictor, CartSettings
 from evofeat.classic.column_store import ColumnStore
-from evofeat.classic.columns import KernelFold, make_fold
+from evofeat.classic.columns import KernelFold, make_folds
 from evofeat.classic.kaizen.ideas import CONSTANT, order_keys
 from evofeat.classic.scoring import Scoring
 from evofeat.formula.formula import Formula, column
@@ -45,9 +45,7 @@ class Trial:
         self._place_of = {formula: place for place, formula in enumerate(self._pool)}
         self._n_categorical = len(categorical)
         self._columns = data.store.columns
-        self._folds = run.map(
-            lambda rows: make_fold(*rows, problem.labels, problem.weights), data.folds
-        )
+        self._folds = list(make_folds(data.folds, problem.labels, problem.weights))
         shared = self._columns, problem.labels, problem.n_classes, problem.n_levels.max(), tree
         self._carts = [CartPredictor(*shared) for _ in range(self._count_threads(len(self._pool)))]
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from evofeat.arrays import Floats, Ints
 from evofeat.classic.batch import FitBatch, make_batch, pack_folds
-from evofeat.classic.columns import make_fold
+from evofeat.classic.columns import make_folds
 from evofeat.classic.gap.fitness.candidate_store import CandidateStore
 from evofeat.classic.gap.fitness.candidates import Candidates, Identity
 from evofeat.classic.gap.learners.foreign import ForeignKind
@@ -67,7 +67,7 @@ class Validator:
     ) -> None:
         self._problem, self._settings, self._threads = problem, settings, threads
         self._given_folds = folds
-        self._folds = [make_fold(*fold, problem.labels, problem.weights) for fold in folds]
+        self._folds = list(make_folds(folds, problem.labels, problem.weights))
         self._held_out = np.concatenate([test for _, test in folds])
         self._packed_folds = pack_folds(self._folds)
         self._store = CandidateStore(
