@@ -98,3 +98,13 @@ def test_a_difference_of_shares_stays_within_what_is_possible():
     paired = paired_scores({"a": right_in_folds([20, 5]), "b": right_in_folds([10, 10])}, 2)
     difference = paired.differences("a", "b")["accuracy"]
     assert (difference.low, difference.high) == (-1, 1)
+
+
+def test_a_perfect_auc_in_every_fold_has_an_interval_though_the_pooled_one_is_lower():
+    labels, pieces = np.arange(100) % 2, np.split(np.arange(100), 5)
+    risks = 0.1 + 0.2 * labels + 0.15 * (np.arange(100) // 20)
+    rows = Rows(None, Classes(labels, CLASSES))
+    answers = [Answers(labels[p], np.column_stack([1 - risks, risks])[p]) for p in pieces]
+    parts = [Part(rows, piece) for piece in pieces]
+    auc = PairedScores(parts, {"a": answers}, ClassMetricSet(CLASSES, 1), 0.25).scores("a")["auc"]
+    assert 0.9 < auc.low < auc.value == 1

@@ -123,7 +123,8 @@ class PairedScores:
         by_unit = np.bincount(self._units, behind / self.weights.max())
         count = by_unit.sum() ** 2 / (by_unit**2).sum() if by_unit.any() else 0.0
         is_one_row_each = len(self.parts) == 1 and len(by_unit) == len(behind)
-        if not spread.is_known or (metric in _PLAIN_SHARES and is_one_row_each):
+        has_error = spread.is_known and 0 < spread.value < 1
+        if not has_error or (metric in _PLAIN_SHARES and is_one_row_each):
             return wilson(spread.value, count)
         most = float(np.count_nonzero(behind)) if metric in _PLAIN_SHARES else math.inf
         return wilson(spread.value, min(most, spread.equivalent_count()))

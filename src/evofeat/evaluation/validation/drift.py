@@ -69,7 +69,7 @@ class Drift:
 def drift_of(model: Model, training: Population, new: Population) -> Drift:
     counts, columns = (training.n_rows, new.n_rows), model.schema.columns
     features = [
-        _shift(model.text(f), place_names(before), before, new.formulas[f], *counts)
+        _shift(model.text(f), _formula_bands(before), before, new.formulas[f], *counts)
         for f, before in training.formulas.items()
     ]
     for position, before in training.columns.items():
@@ -78,6 +78,11 @@ def drift_of(model: Model, training: Population, new: Population) -> Drift:
         features.append(_shift(name, bands, before, new.columns[position], *counts))
     features.sort(key=lambda shift: -shift.index)
     return Drift(new, prediction_shift(model, training, new.prediction, new.n_rows), features)
+
+
+def _formula_bands(distribution: Distribution) -> list[str]:
+    """The last also holds the codes, and the rows outside an effect's condition."""
+    return [*place_names(distribution)[:-1], "no value"]
 
 
 def prediction_shift(model: Model, training: Population, new: Distribution, n_rows: int) -> Shift:
