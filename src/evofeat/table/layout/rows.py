@@ -28,7 +28,7 @@ class RowFilter:
             return False
         if may_be_summary(doubtful[-1]) or any(line in lines for line in self._skip):
             return False
-        if any(not _count_filled(cells) or self._repeats_header(cells) for cells in doubtful):
+        if any(not any(map(str.strip, cells)) or self._repeats_header(cells) for cells in doubtful):
             return False
         self._passed += len(lines)
         return True

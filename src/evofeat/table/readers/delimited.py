@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import IO
 
-from evofeat import limits
 from evofeat.table.cells.decimals import settle_style
 from evofeat.table.cells.numbers import NumberStyle
 from evofeat.table.grid import Block, CellBlock, Grid, Notes, Record
@@ -15,7 +14,7 @@ from evofeat.table.levels import name_key
 from evofeat.table.options import ReadOptions
 from evofeat.table.readers.encoding import Lines, open_lines
 from evofeat.table.readers.records import first_rows, guess_separator, split_records
-from evofeat.table.readers.regular import RegularBlock, is_rectangular
+from evofeat.table.readers.regular import RegularBlock, doubtful_lines, is_rectangular
 
 BLOCK_CHARACTERS = 2**21
 _HEAD_CHARACTERS = 2**17
@@ -94,17 +93,13 @@ class _Reader:
             or not is_rectangular(data, len(numbers), length, separator)
         ):
             return None
-        lines = text.split("\n")[:-1]
         spare = separator * (length - len(self.layout.names))
-        if max(map(len, lines)) > limits.MAX_CELL_CHARACTERS or (
-            spare and text.count(f"{spare}\n") < len(lines)
-        ):
+        if spare and text.count(f"{spare}\n") < len(numbers):
             return None
-        # Only a line that starts as a blank row or as the header does can be one.
-        name = self.layout.header[1][0].partition('"')[0] if self.layout.header else ""
-        openers = "|".join(map(re.escape, filter(None, [separator, name])))
-        doubtful = re.findall(rf'\n(?=[ "]*+(?:\s|{openers}))(.+)', f"\n{text}")
-        records = split_records("\n".join([*doubtful, lines[-1], ""]), 1, separator)
+        name = self.layout.header[1][0] if self.layout.header else ""
+        if not (doubtful := doubtful_lines(data, separator, name)):
+            return None
+        records = split_records(doubtful, 1, separator)
         is_accepted = row_filter.accepts_all(numbers, [cells for _, cells in records])
         return RegularBlock(numbers, data, separator) if is_accepted else None
 

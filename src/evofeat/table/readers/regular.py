@@ -1,6 +1,7 @@
 """A run of delimited lines that are each a row as they stand, converted by pandas at once."""
 
 import io
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
@@ -8,12 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evofeat import limits
 from evofeat.table.cells.numbers import USUAL_MISSING, NumberStyle
 from evofeat.table.grid import Parsed
 
 # Before 3.1, pandas' default parser may miss the nearest float by one step.
 _PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
 _EXACT: dict[str, Any] = {"float_precision": "round_trip"} if _PANDAS < (3, 1) else {}
+_SPACES = [letter for letter in map(chr, range(0x3001)) if letter.isspace()]
 
 
 @dataclass(frozen=True)
@@ -32,11 +35,9 @@ class RegularBlock:
             frame = self._read(hopeful, {*numeric, *textual} - hopeful, style.decimal)
         except OverflowError:  # a whole number of hundreds of digits
             return self.parse((), {*numeric, *textual}, style)
-        numbers = {
-            j: values.to_numpy(np.float64)
-            for j in hopeful
-            if (values := frame[j]).dtype.kind in "if" and not np.isinf(values.to_numpy()).any()
-        }
+        plain = [j for j, dtype in frame.dtypes.items() if dtype.kind in "if"]
+        columns = zip(plain, frame[plain].to_numpy(np.float64).T, strict=True)
+        numbers = {j: values for j, values in columns if not np.isinf(values).any()}
         rest = sorted({*numeric, *textual} - numbers.keys())
         if hopeful - numbers.keys():
             frame = self._read((), rest, style.decimal)
@@ -56,6 +57,22 @@ class RegularBlock:
             low_memory=False,
             **_EXACT,
         )
+
+
+def doubtful_lines(data: bytes, separator: str, first_name: str) -> str | None:
+    """Those that start as a blank row or the header does, and the last. None if one is too long."""
+    codes = np.frombuffer(data, np.uint8)
+    ends = np.flatnonzero(codes == ord("\n")) + 1
+    starts = np.append(0, ends[:-1])
+    if (ends - starts).max() > limits.MAX_CELL_CHARACTERS:
+        return None
+    texts = [separator, first_name.partition('"')[0], *_SPACES]
+    openers = [text.encode() for text in texts if text]
+    pattern = re.compile(b'[ "]*+(?:%b)' % b"|".join(map(re.escape, openers)))
+    firsts = codes[starts + (codes[starts] == ord('"'))]
+    maybe = np.flatnonzero(np.isin(firsts, [*b' "', *(opener[0] for opener in openers)]))
+    picked = [i for i in maybe if pattern.match(data, starts[i])]
+    return b"".join(data[starts[i] : ends[i]] for i in [*picked, -1]).decode()
 
 
 def is_rectangular(data: bytes, rows: int, length: int, separator: str) -> bool:
