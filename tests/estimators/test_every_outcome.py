@@ -112,6 +112,14 @@ def test_an_outcome_that_was_left_among_the_columns_is_named(case):
         model.fit(X.assign(left=copy), y)
 
 
+def test_a_long_tail_that_many_rows_share_stays_in_the_mean():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=2000)
+    y = 10 * x + rng.normal(size=2000) + 15 * (rng.random(2000) < 0.08)
+    predicted = EvoRegressor(random_state=0).fit(x[:, None], y).predict(x[:, None])
+    assert predicted.mean() == pytest.approx(y.mean(), abs=0.05)
+
+
 @pytest.mark.parametrize("loss", ["squared_error", "gamma", "poisson"])
 def test_a_few_wild_outcomes_neither_bend_the_model_nor_buy_a_formula(loss):
     X, y = counts(600)[:2] if loss == "poisson" else amounts(600, loss=loss)

@@ -68,8 +68,8 @@ def fit(
     if prior.signs is not None:
         coefficients = np.where(prior.signs * coefficients < 0, 0.0, coefficients)
     point = _Point.at(coefficients, design, family, prior)
+    whiteners = _whiteners(design, family, point.likelihood, prior)
     for _ in range(_MOST_STEPS):
-        whiteners = _whiteners(design, family, point.likelihood, prior)
         slope = point.likelihood.gradient @ design.T - point.coefficients @ prior.precision
         step = _step(point, slope, whiteners, design, family, prior)
         before = point
@@ -82,6 +82,8 @@ def fit(
                 break
         if point.objective - before.objective < tolerance:
             break
+        if not family.has_fixed_curvature:
+            whiteners = _whiteners(design, family, point.likelihood, prior)
     diagonals = whiteners.diagonal(axis1=1, axis2=2)
     occam = np.log(diagonals[diagonals > 0]).sum() + family.n_scores * prior.log_determinant / 2
     evidence = point.objective + float(occam)

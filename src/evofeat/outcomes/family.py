@@ -31,6 +31,7 @@ class Family:
 
     name: ClassVar[str]
     has_intercept: ClassVar[bool] = True
+    has_fixed_curvature: ClassVar[bool] = False
     weights: Floats
     n_scores = 1
     origin = 0.0

@@ -14,6 +14,7 @@ class Gamma(Dispersed):
     """Deviance 2 * (y / m - 1 - ln(y / m)), with the mean m = exp(s). `values` holds ln y."""
 
     name = "gamma"
+    has_fixed_curvature = True
     origin: float = 0.0
 
     @staticmethod

@@ -15,6 +15,7 @@ class Gaussian(Dispersed):
     """Deviance (y - s)^2. `values` are standardised, so that one prior suits every unit."""
 
     name = "squared_error"
+    has_fixed_curvature = True
     origin: float = 0.0
     unit: float = 1.0
     is_mostly_tied: bool = False
@@ -41,6 +42,6 @@ class Gaussian(Dispersed):
         deviance = np.minimum(self.by_row(scores[0])[0] / self.dispersion, 50.0)
         return -(deviance + np.log(2 * np.pi * self.dispersion)) / 2 - np.log(self.unit)
 
-    def _trust(self, deviance: Floats) -> Floats | float:
+    def _trust(self, deviance: Floats, score: Floats) -> Floats | float:
         # Where most outcomes are one value, as with costs of 0, the others are the signal.
-        return 1.0 if self.is_mostly_tied else super()._trust(deviance)
+        return 1.0 if self.is_mostly_tied else super()._trust(deviance, score)

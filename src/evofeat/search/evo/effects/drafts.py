@@ -32,6 +32,10 @@ def resumed(draft: Draft, fitter: Fitter, family: Family, n_bases: int, run: Run
     """With the nuisance parameters and the prices that suit the draft."""
     bases = [fitter.basis(effect) for effect in draft.effects]
     intercepts, *coefficients = draft.coefficients
+    if [each.shape[1] for each in coefficients] != [len(basis.precision) for basis in bases]:
+        # Another release's checkpoint may have counted an effect's coefficients differently.
+        draft = Draft.of(fitter.fit(draft.effects, family))
+        intercepts, *coefficients = draft.coefficients
     scores = intercepts + np.zeros(fitter.sample.n_rows)
     for basis, each in zip(bases, coefficients, strict=True):
         scores += each @ basis.design

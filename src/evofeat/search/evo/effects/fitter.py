@@ -22,7 +22,7 @@ from evofeat.search.evo.effects.prices import Effect, shaped_columns
 from evofeat.search.evo.effects.tuning import Tuning
 
 _INTERCEPT_PRECISION = 1e-3
-_SOME_ROWS = 2000
+_FEW_ROWS, _SOME_ROWS = 500, 2000
 _UNSHRUNK = 10.0
 
 
@@ -66,9 +66,8 @@ class Regression:
         """The effects' variances over that of their total: above 1 where they offset each other."""
         if len(self.bases) < 2:
             return 1.0
-        parts = np.array(
-            [self.contribution(at, slice(_SOME_ROWS)) for at in range(len(self.bases))]
-        )
+        rows = slice(_FEW_ROWS)
+        parts = np.array([self.contribution(at, rows) for at in range(len(self.bases))])
         return float(parts.var(axis=2).sum() / max(parts.sum(axis=0).var(axis=1).sum(), 1e-300))
 
     @property

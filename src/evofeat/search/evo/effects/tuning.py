@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class Tuning:
     # What an effect costs, beyond the evidence that its own numbers use up.
     bonus: float = 1.0
-    crowding: float = 0.6
+    crowding: float = 0.5
     least_choice_price: float = 0.0
     """The price of choosing one more column, however few are left to choose from."""
     matter: float = 0.0008
