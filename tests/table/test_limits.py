@@ -114,3 +114,14 @@ def xlsb_with_a_cell_at(row, column):
 )
 def test_binary_workbooks_have_the_limit_too(content, refusal):
     assert "If a stray cell" in refusal(content)
+
+
+def test_many_short_lines_under_a_wide_header_take_little_memory(refusal):
+    header = ",".join(f"x{j}" for j in range(5000))
+    text = f"{header}\n" + f"{','.join('1' * 5000)}\n" * 30 + "1\n" * 100_000
+    tracemalloc.start()
+    message = refusal(text)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert "Line 32 has 1 cell" in message
+    assert peak < 128 * 2**20

@@ -71,7 +71,7 @@ def doubtful_lines(data: bytes, separator: str, first_name: str) -> str | None:
     pattern = re.compile(b'[ "]*+(?:%b)' % b"|".join(map(re.escape, openers)))
     firsts = codes[starts + (codes[starts] == ord('"'))]
     maybe = np.flatnonzero(np.isin(firsts, [*b' "', *(opener[0] for opener in openers)]))
-    picked = [i for i in maybe if pattern.match(data, starts[i])]
+    picked = [i for i in maybe.tolist() if pattern.match(data, starts[i])]
     return b"".join(data[starts[i] : ends[i]] for i in [*picked, -1]).decode()
 
 
@@ -79,4 +79,5 @@ def is_rectangular(data: bytes, rows: int, length: int, separator: str) -> bool:
     """Whether each line has so many cells, with no separator or line break inside quotes."""
     content = bytes(set(range(256)).difference(f'{separator}\n"'.encode()))
     skeleton = data.translate(None, content).replace(b'""', b"")
-    return skeleton == f"{separator * (length - 1)}\n".encode() * rows
+    line = f"{separator * (length - 1)}\n".encode()
+    return len(skeleton) == rows * length and skeleton == line * rows
