@@ -64,10 +64,8 @@ def try_cuts_by_bits(
         block = range(start, min(start + _WORDS_IN_A_BLOCK, n_words))
         next_a, next_b = a, b
         for word in block:
-            next_a, next_b = (
-                next_a + count_bits(words[0, word]),
-                next_b + count_bits(words[1, word]),
-            )
+            next_a += count_bits(words[0, word])
+            next_b += count_bits(words[1, word])
         if _may_beat(a, b, next_a, next_b, pair, to_beat(node)):
             for word in block:
                 next_a, next_b = a + count_bits(words[0, word]), b + count_bits(words[1, word])
