@@ -247,3 +247,13 @@ def test_mistakes_are_refused_before_the_search(fit, options, cause):
     ending = fit(*options)
     assert cause in ending.error
     assert "Searching" not in ending.err
+
+
+def test_a_log_loss_that_certain_leaves_spoil_is_explained_and_smoothing_mends_it(fit):
+    options = ["--method", "c45", "--set", "prune=false", "--set", "min_leaf=1", "--folds", 2]
+    plain, smoothed = (fit(*options, "--set", f"smoothing={n}", "--json").json for n in (0, 1))
+    assert any("--set smoothing=1" in note for note in plain["notes"])
+    assert not any("smoothing" in note for note in smoothed["notes"])
+    assert smoothed["scores"]["c45"]["log_loss"] < plain["scores"]["c45"]["log_loss"] / 2
+    assert smoothed["formulas"] == plain["formulas"]
+    assert "smoothing=1" in run("compare", "data.csv", *options, "--no-baselines", "--jobs", 1).out

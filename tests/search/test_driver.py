@@ -58,8 +58,8 @@ def test_no_time_gives_the_first_state():
     assert (outcome.ending, len(outcome.state.points)) == ("out of time", 1)
 
 
-@pytest.mark.parametrize(("aside", "last"), [(2, 8), (100, 5)])
-def test_time_is_set_aside_but_never_more_than_half(aside, last, monkeypatch):
+@pytest.mark.parametrize(("aside", "last"), [(2, 8), (100, 7.5)])
+def test_time_is_set_aside_but_never_more_than_a_quarter(aside, last, monkeypatch):
     now = 0.0
     monkeypatch.setattr("evofeat.search.run.working_seconds", lambda: now)
     run = Run(max_time=10)

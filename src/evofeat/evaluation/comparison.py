@@ -163,7 +163,8 @@ class Comparison:
         ]
         if sizes := ", ".join(f"{model} {size:.0f}" for model, size in data_set.sizes.items()):
             sections.append(wrapped(f"Mean size: {sizes}."))
-        return sections + [wrapped(f"{m}: {j.sentence}") for m, j in data_set.verdicts.items()]
+        verdicts = [f"{model}: {own.sentence}" for model, own in data_set.verdicts.items()]
+        return [*sections, *map(wrapped, [*verdicts, *data_set.notes])]
 
     def _overall_sections(self, pairs: list[_Pair]) -> list[str]:
         means, metric, first = self._means(), self.metric, pairs[0].model

@@ -14,6 +14,8 @@ from evofeat.evaluation.fits.unevolved import WITHOUT_EVOLUTION
 from evofeat.evaluation.scores.paired import PairedScores
 from evofeat.evaluation.scores.statistics import Difference, Interval
 from evofeat.evaluation.scores.verdict import Verdict
+from evofeat.evaluation.tasks.base import Answers
+from evofeat.evaluation.tasks.classes.cautions import certain_mistakes
 
 
 class SearchVerdict(msgspec.Struct, frozen=True):
@@ -34,6 +36,7 @@ class DataSetScores:
     differences: dict[str, dict[str, dict[str, Difference]]]
     sizes: dict[str, float]
     verdicts: dict[str, SearchVerdict]
+    notes: list[str]
 
 
 def scores_in(
@@ -42,8 +45,10 @@ def scores_in(
     answers = answers_by_model(results, reference_of)
     paired = validation.paired_scores(answers, validation.target.metric_set(scoring))
     found = {name: [r.found for r in by_fold if r.found] for name, by_fold in results.items()}
-    verdicts = {}
+    verdicts, notes = {}, []
     for name, estimator in validation.estimators.items():
+        if name in answers:
+            notes += certain_mistakes(name, estimator, paired.target, Answers.joined(answers[name]))
         if reference_of(name) in answers:
             own_scoring = getattr(estimator, "scoring", None)
             own, pair = validation.target.metric_set(own_scoring), (name, reference_of(name))
@@ -65,6 +70,7 @@ def scores_in(
         },
         sizes={name: float(np.mean([f.size for f in own])) for name, own in found.items() if own},
         verdicts=verdicts,
+        notes=notes,
     )
 
 

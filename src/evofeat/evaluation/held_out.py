@@ -28,7 +28,7 @@ from evofeat.evaluation.scores.verdict import (
 from evofeat.evaluation.scores.wording import about, metric_title
 from evofeat.evaluation.split import Split
 from evofeat.evaluation.tasks.base import Answers, undefined_notes
-from evofeat.evaluation.tasks.classes.cautions import few_found
+from evofeat.evaluation.tasks.classes.cautions import certain_mistakes, few_found
 from evofeat.storage import PathLike
 
 
@@ -147,7 +147,9 @@ class HeldOut:
     ) -> list[str]:
         class_weight = getattr(fitted, "class_weight", None)
         notes = self._validation.target.notes(model_of(fitted), class_weight)
-        notes += undefined_notes(Answers.joined([r.answers for r in results[self._name]]))
+        answers = Answers.joined([result.answers for result in results[self._name]])
+        notes += undefined_notes(answers)
+        notes += certain_mistakes(self._name, fitted, paired.target, answers)
         notes += [] if self._split is None else self._split.notes
         tested = [fold.test for fold in self._validation.folds]
         if (

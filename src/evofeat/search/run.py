@@ -26,8 +26,8 @@ class Run:
         self._pool: ThreadPoolExecutor | None = None
 
     def set_aside(self, seconds: float) -> None:
-        """Stop that much sooner, for work that follows the search; at most half the time left."""
-        self._deadline -= min(seconds, max(self._deadline - working_seconds(), 0) / 2)
+        """Stop that much sooner, for work that follows the search; by at most a quarter."""
+        self._deadline -= min(seconds, max(self._deadline - working_seconds(), 0) / 4)
 
     def check(self) -> None:
         """Call between kernel calls, from any thread."""

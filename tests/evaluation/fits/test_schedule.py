@@ -78,7 +78,7 @@ def test_a_budget_is_shared_among_the_rounds_of_searches_alone(clock):
 
 @pytest.mark.parametrize(
     ("seconds", "has_baselines", "searches"),
-    [(100, True, 73), (100, False, 98), (14, True, 8.5), (4, True, 1.5), (0, True, 0)],
+    [(100, True, 73), (100, False, 98), (14, True, 8.5), (6, True, 2.5), (0, True, 0)],
 )
 def test_a_budget_allows_for_other_work_but_leaves_the_searches_some(
     seconds, has_baselines, searches, clock

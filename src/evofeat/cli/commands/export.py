@@ -37,6 +37,7 @@ def export(
         from evofeat.export import targets
         from evofeat.model.file import load_model
 
-    text = targets.export(load_model(model)[0], to, dialect, table, keep or (), reasons)
+        # The export imports what its language needs.
+        text = targets.export(load_model(model)[0], to, dialect, table, keep or (), reasons)
     write_for_programs()
     sys.stdout.write(text)

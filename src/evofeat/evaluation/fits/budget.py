@@ -7,10 +7,10 @@ from typing import Any
 
 from evofeat.jit.compiled import working_seconds
 
-_LEAST_SECONDS_FOR_SEARCHES = 1.5
+_LEAST_SECONDS_FOR_SEARCHES = 2.5
 _BASELINES_SHARE = 0.25
 # Enough for the linear baseline in five folds of a small table.
-_LEAST_SECONDS_FOR_BASELINES = 1.0
+_LEAST_SECONDS_FOR_BASELINES = 0.5
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""What to tell of a classifier that hardly ever gives the rarer answer."""
+"""What to tell of a classifier that hardly ever gives the rarer answer, or is too certain."""
 
 import shlex
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from evofeat.evaluation.estimate import HeldOutRows
+from evofeat.evaluation.tasks.base import Answers
 from evofeat.rounding import significant
 
 _FEW = 0.25
@@ -34,3 +35,18 @@ def few_found(rows: HeldOutRows, metric_set: Any) -> list[str]:
                 "rows) or another that suits your costs."
             ]
     return []
+
+
+def certain_mistakes(name: str, estimator: Any, target: Any, answers: Answers) -> list[str]:
+    """Names `smoothing` if a tree without it gave some row's own class no chance."""
+    if getattr(estimator, "smoothing", None) != 0 or answers.proba is None:
+        return []
+    has_tree = getattr(estimator, "learner", "c45") in ("c45", "cart")
+    chances = answers.proba[np.arange(len(target.labels)), target.labels]
+    if not has_tree or not (count := np.count_nonzero(chances == 0)):
+        return []
+    return [
+        f"The log loss of {name} is so high because its leaves gave the true class no chance in "
+        f"{count:,} of the held-out rows. With smoothing=1 (--set smoothing=1) the tree is the "
+        "same, and no leaf is certain."
+    ]
