@@ -42,7 +42,8 @@ class Prices:
         signal: float,
     ) -> None:
         self.tuning, self._n_bases, self._kept = tuning, max(n_bases, 1), gate.constraints.kept
-        self.typical_scale, self._explained, self._signal = typical_scale, explained, signal
+        self.typical_scale, self._explained = typical_scale, explained
+        self._bonus = tuning.bonus * signal / (1 + explained / tuning.bonus_halved_at)
         self._functions, self._directed = gate.constraints.functions, gate.directed
         self.matter = tuning.matter * explained
         bends = np.array(tuning.bend_prices)
@@ -78,7 +79,7 @@ class Prices:
         choice = max(math.log(max(self._n_bases - count + 1, 1) / count), tuning.least_choice_price)
         reading = self.matter * count / tuning.usual_effects
         reading += tuning.crowding * max(count - tuning.usual_effects, 0)
-        return choice + reading - tuning.bonus * self._signal * (count > 2)
+        return choice + reading - self._bonus * (count > 2)
 
     def _of_formula(self, formula: Formula) -> float:
         """Beyond what a plain column pays. The user's own formulas count as columns."""

@@ -6,8 +6,12 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Tuning:
     # What an effect costs, beyond the evidence that its own numbers use up.
-    bonus: float = 1.0
-    crowding: float = 0.5
+    bonus: float = 1.2
+    """Taken off the price, since a small table cannot show all that matters in it."""
+    bonus_halved_at: float = 100.0
+    """Nats that the model explains."""
+    crowding: float = 0.25
+    """Added for each effect past the `usual_effects`."""
     least_choice_price: float = 0.0
     """The price of choosing one more column, however few are left to choose from."""
     matter: float = 0.0008
