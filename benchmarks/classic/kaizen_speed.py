@@ -1,8 +1,8 @@
 """A whole Kaizen cycle against scikit-learn doing only that cycle's tree fits, on one thread.
 
-    python -m benchmarks.classic.kaizen_speed [cycle|threads|memory|large]
+    python -m benchmarks.classic.kaizen_speed [cycle|whole|threads|memory|large]
 
-`threads` and `large` measure wall time, and so need a quiet machine.
+`whole`, `threads` and `large` measure wall time, and so need a quiet machine.
 """
 
 import argparse
@@ -13,6 +13,7 @@ from statistics import geometric_mean
 from unittest import mock
 
 import numpy as np
+from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
@@ -77,6 +78,14 @@ def cycle():
     print(f"| Geometric mean | | | {geometric_mean(ratios):.1f} |")
 
 
+def whole():
+    """A default fit, on all cores, on 10,000 rows of magic."""
+    X, _, y, _ = train_test_split(*load("magic"), train_size=10_000, random_state=0)
+    wall, cpu = time.monotonic(), time.process_time()
+    KaizenClassifier(random_state=0).fit(X, y)
+    print(f"{time.monotonic() - wall:.0f} s, and {time.process_time() - cpu:.0f} s of CPU time")
+
+
 def threads():
     print("| Data set | 1 thread, ms a cycle | 2 threads | Ratio |\n|---|---|---|---|")
     for name, cycles in [("diabetes", 300), ("segment", 60), ("magic", 30)]:
@@ -115,7 +124,7 @@ def large():
 
 
 def main():
-    parts = {part.__name__: part for part in (cycle, threads, memory, large)}
+    parts = {part.__name__: part for part in (cycle, whole, threads, memory, large)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", default="cycle", choices=parts)
     part = parts[parser.parse_args().part]
