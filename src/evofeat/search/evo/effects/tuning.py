@@ -27,7 +27,7 @@ class Tuning:
     constant_length: float = 1.0
     node_matter: float = 2.0
     """Of each further node, as a share of what an effect must add."""
-    reuse_price: float = 2.0
+    reuse_price: float = 1.0
     most_uses: int = 3
     """Of one column, by all effects."""
     most_columns: int = 4
