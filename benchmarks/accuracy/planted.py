@@ -5,6 +5,7 @@ Usage: python -m benchmarks.accuracy.planted [--seeds 10] [--learner additive] [
 
 import argparse
 import re
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -79,6 +80,7 @@ def main():
     parser.add_argument("--show", action="store_true", help="print the models that miss")
     options = parser.parse_args()
     seeds = range(options.seeds)
+    warnings.filterwarnings("ignore", "The model is empty")
     for rule in RULES:
         trials = [try_rule(rule, seed, options.learner) for seed in seeds]
         found = sum(is_found for _, _, is_found in trials)

@@ -26,7 +26,7 @@ from benchmarks.outcomes.suites import print_frame
 def figures(suite, name):
     train, test = tables.folds(suite, name)[0]
     model, *others = (ours(suite, train, seed) for seed in range(3))
-    parts = model.explain(train.X)[model.formulas_].to_numpy()
+    parts = model.explain(train.X).filter(like="contribution of ").to_numpy()
     features = [set(each.formulas_) for each in (model, *others)]
     rng = np.random.default_rng(0)
     rows = train.take(rng.permutation(len(train.X)))

@@ -1,6 +1,7 @@
 """Calls that were written for the first release's default, a linear model, work with today's."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -10,6 +11,7 @@ import pytest
 
 from evofeat import EvoClassifier, load
 from evofeat.search.checkpoint import Snapshot, _File, _unpack_array
+from evofeat.search.evo.effects.tuning import TUNINGS
 from evofeat.search.evo.first_version import FirstState
 from tests.estimators.quick import table
 
@@ -73,7 +75,10 @@ def test_a_checkpoint_keeps_its_history_and_formulas(settings, tmp_path):
 
 
 @pytest.mark.parametrize("settings", [{}, {"learner": "linear"}], ids=str)
-def test_a_checkpoints_formulas_open_the_search(settings, tmp_path):
+def test_a_checkpoints_formulas_open_the_search(settings, tmp_path, monkeypatch):
+    # On 60 rows, a formula that paid its whole price would be dropped again.
+    free = {name: replace(tuning, description=0.0) for name, tuning in TUNINGS.items()}
+    monkeypatch.setattr(EvoClassifier, "_tunings", free)
     path, rows = FIRST_VERSION / "evo.checkpoint", pd.read_csv(FIRST_VERSION / "rows.csv")
     model = EvoClassifier(random_state=0, checkpoint=shutil.copy(path, tmp_path), **settings)
     model.set_params(max_time=0).fit(rows.drop(columns="class"), rows["class"])

@@ -77,7 +77,7 @@ class Prices:
         """Of the `count`-th effect. Choosing it costs as in Scott and Berger's prior."""
         tuning = self.tuning
         choice = max(math.log(max(self._n_bases - count + 1, 1) / count), tuning.least_choice_price)
-        reading = self.matter * count / tuning.usual_effects
+        reading = self.matter * max(count / tuning.usual_effects, 1)
         reading += tuning.crowding * max(count - tuning.usual_effects, 0)
         return choice + reading - self._bonus * (count > 2)
 

@@ -15,7 +15,7 @@ class Tuning:
     least_choice_price: float = 0.0
     """The price of choosing one more column, however few are left to choose from."""
     matter: float = 0.0008
-    """The share of all that the model explains which its `usual_effects`-th effect must add."""
+    """The share of all that the model explains which an effect must add; more past the usual."""
     usual_effects: int = 7
     most_explained_a_row: float = 1.5
     """Past this many nats a row, an effect is held to a share of the noise instead."""
