@@ -92,7 +92,13 @@ def fit(
 
 def separate_whiteners(design: Floats, likelihood: Likelihood, precision: Floats) -> Floats:
     """For each score, as if the others were known, and from the curvature alone."""
-    return np.array([whitener(gram(design, each) + precision) for each in likelihood.curvature])
+    whiteners = []
+    for curvature in likelihood.curvature:
+        rows = np.flatnonzero(curvature)
+        is_sparse = len(rows) < len(curvature) / 2
+        own = (design.take(rows, axis=1), curvature[rows]) if is_sparse else (design, curvature)
+        whiteners.append(whitener(gram(*own) + precision))
+    return np.array(whiteners)
 
 
 class _Point(NamedTuple):

@@ -8,6 +8,7 @@ from evofeat.arrays import Floats
 from evofeat.outcomes.family import Family, Likelihood, row_blocks
 
 _NEGLIGIBLE = 1e-12
+_MANY_CLASSES, _FAR = 10, 0.1
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,11 @@ class Multinomial(Family):
         proba /= totals
         log = self.weights @ (np.einsum("kn,kn->n", self.shares, shifted) - np.log(totals))
         gradient = self.weights * (self.shares - proba)
-        return Likelihood(float(log), gradient, self.weights * proba * (1 - proba), proba)
+        curvature = self.weights * proba * (1 - proba)
+        if self.n_scores > _MANY_CLASSES:
+            # Most rows are far from most classes, and products can leave them out.
+            curvature *= curvature > _FAR * curvature.mean(axis=1, keepdims=True)
+        return Likelihood(float(log), gradient, curvature, proba)
 
     def information(self, design: Floats, likelihood: Likelihood) -> Floats:
         n_classes, width = self.n_scores, len(design)

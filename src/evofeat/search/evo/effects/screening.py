@@ -117,8 +117,11 @@ class Screen:
 
     @cached_property
     def _whitened_rows(self) -> np.ndarray:
-        whitened = self.whiteners @ self.regression.design * self.curvature[:, None]
-        rows = np.concatenate([self.gradient[:, None], whitened], axis=1, dtype=np.float32)
+        design = self.regression.design
+        rows = np.empty((len(self.gradient), 1 + len(design), design.shape[1]), np.float32)
+        rows[:, 0] = self.gradient
+        for own, root, curvature in zip(rows, self.whiteners, self.curvature, strict=True):
+            np.multiply(root @ design, curvature, out=own[1:], casting="same_kind")
         return rows.reshape(-1, rows.shape[-1]).T
 
 

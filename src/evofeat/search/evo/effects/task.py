@@ -20,6 +20,7 @@ from evofeat.search.evo.effects.tuning import Tuning
 from evofeat.search.problem import Problem
 
 _SAMPLES_FITTED = 10
+_ROWS_A_CLASS = 200
 
 
 class Task:
@@ -48,8 +49,11 @@ class Task:
         self.constraints, self.tuning, self.evidence = constraints, tuning, evidence
         self.ranks = {index: rank for rank, index in enumerate(order.tolist())}
         self.sample_size = sample_size or self.whole.n_rows
-        most = self.sample_size * max(1, _SAMPLES_FITTED // max(self.whole.n_classes, 2))
-        self.problem = _first_rows(self.whole, most)
+        # The work grows with rows times classes.
+        n_classes = max(self.whole.n_classes, 2)
+        least = min(self.sample_size, _ROWS_A_CLASS * n_classes)
+        most = max(self.sample_size * _SAMPLES_FITTED // n_classes, least)
+        self.problem = _first_rows(self.whole, most) if sample_size else self.whole
         self.gate = Gate(constraints, self.whole.data, self.whole.n_levels)
         self._atoms = find_atoms(self.problem) if constraints.learner == "linear" else None
         self.fitter = self.fitter_on(self.problem)
