@@ -62,10 +62,11 @@ def cycle_of(model: Fitted, fitter: Fitter, family: Family, n_bases: int, run: R
     blank = regress([], family, [family.start()[:, None]]).posterior
     posterior = model.regression.posterior
     explained = max(posterior.likelihood.log - blank.likelihood.log, 1e-9)
-    explained = 1 / (1 / explained + 1 / (tuning.most_explained_a_row * family.weights.sum()))
+    n_rows = float(family.weights.sum())
+    explained = 1 / (1 / explained + 1 / (tuning.most_explained_a_row * n_rows))
     scales = [effect.scale for effect in model.effects]
     typical = math.exp(np.log(scales + [tuning.typical_scale] * _PULL_OF_THE_DEFAULT).mean())
     luck = math.log(max(n_bases, 1)) * min(len(scales), 2)
     signal = np.clip((posterior.log_evidence - blank.log_evidence - luck) / _SURE_SIGNAL, 0, 1)
-    prices = Prices(fitter.gate, tuning, n_bases, typical, float(explained), float(signal))
+    prices = Prices(fitter.gate, tuning, n_bases, typical, float(explained), n_rows, float(signal))
     return Cycle(fitter, family, prices, model, run)

@@ -28,7 +28,7 @@ class Effect(msgspec.Struct, frozen=True, cache_hash=True):
 
 
 class Prices:
-    """`n_bases` counts the plain features. The model has `explained` so many nats of the outcome,
+    """`n_bases` counts the plain features. The model has `explained` so many nats of `n_rows`,
     and `signal`, from 0 to 1, says how surely that is more than luck.
     """
 
@@ -39,13 +39,15 @@ class Prices:
         n_bases: int,
         typical_scale: float,
         explained: float,
+        n_rows: float,
         signal: float,
     ) -> None:
         self.tuning, self._n_bases, self._kept = tuning, max(n_bases, 1), gate.constraints.kept
         self.typical_scale, self._explained = typical_scale, explained
         self._bonus = tuning.bonus * signal / (1 + explained / tuning.bonus_halved_at)
         self._functions, self._directed = gate.constraints.functions, gate.directed
-        self.matter = tuning.matter * explained
+        by_rows = min(tuning.matter_a_row * n_rows, tuning.most_matter * explained)
+        self.matter = max(tuning.matter * explained, by_rows)
         bends = np.array(tuning.bend_prices)
         self.of_bends = bends + (bends > 0) * tuning.row_matter * self.matter
         self.of_reuse = tuning.reuse_price + tuning.reuse_matter * self.matter

@@ -16,6 +16,9 @@ class Tuning:
     """The price of choosing one more column, however few are left to choose from."""
     matter: float = 0.0008
     """The share of all that the model explains which an effect must add; more past the usual."""
+    matter_a_row: float = 0.0003
+    most_matter: float = 0.004
+    """Where that is less than so many nats a row, it must add more, up to this share."""
     usual_effects: int = 7
     most_explained_a_row: float = 1.5
     """Past this many nats a row, an effect is held to a share of the noise instead."""
