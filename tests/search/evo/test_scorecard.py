@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 from evofeat.formula.formula import column
 from evofeat.outcomes.binomial import Binomial
+from evofeat.rounding import as_doubles
 from evofeat.search.evo.effects.gate import Constraints
 from evofeat.search.evo.effects.task import Task
 from evofeat.search.evo.effects.tuning import SCORECARD
@@ -18,7 +19,7 @@ from evofeat.search.evo.scorecard.card import Card
 from evofeat.search.evo.scorecard.conditions import Conditions
 from evofeat.search.evo.scorecard.points import PointSearch, Quadratic
 from evofeat.search.evo.scorecard.settings import CARD, CardTuning
-from evofeat.search.evo.scorecard.thresholds import lengths, off_edges, round_thresholds, single
+from evofeat.search.evo.scorecard.thresholds import lengths, off_edges, round_thresholds
 from evofeat.search.problem import Problem
 
 
@@ -29,7 +30,7 @@ def test_thresholds_part_the_values_alike_in_either_precision(numbers, divisor):
     places = np.searchsorted(values, cuts)
     assert len(places)
     assert (np.diff([0, *places, len(values)]) > 0).all()
-    np.testing.assert_array_equal(np.searchsorted(single(values), cuts), places)
+    np.testing.assert_array_equal(np.searchsorted(as_doubles(values.astype("f")), cuts), places)
 
 
 @pytest.mark.parametrize(
@@ -40,6 +41,7 @@ def test_thresholds_part_the_values_alike_in_either_precision(numbers, divisor):
         ([0.6, 0.69999999, 0.8], True, [0.65, 0.8]),
         ([0.6, 0.71, 0.9], False, [0.7, 0.8]),
         ([0.7, 0.75, 0.9], True, [0.8]),
+        ([0.6999, 0.7, 0.9], False, [0.7, 0.8]),
     ],
 )
 def test_a_threshold_on_an_edge_moves_into_the_gap_below(values, allows_ties, expected):

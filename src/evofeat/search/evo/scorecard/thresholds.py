@@ -11,6 +11,7 @@ from evofeat.rounding import in_other_precision, roundest
 _ROUND_ENOUGH = 0.15
 """A threshold is as round as need be if the next one so round is this share of the rows away."""
 _SINGLE_PRECISION = 1e-6
+_MOST_FINER = 20
 
 
 def round_thresholds(values: Floats, weights: Floats, count: int) -> Floats:
@@ -29,6 +30,8 @@ def off_edges(thresholds: Floats, values: Floats, allows_ties: bool) -> Floats:
 
     There 0.7 is 0.69999999, so where 0.7 is a value, a threshold of 0.7 moves into the gap below.
     One that single precision holds, or rounds up, may equal a value if the caller `allows_ties`.
+    So may one whose gap is too narrow for a short number: we read a single as the decimal that it
+    prints as, and only a cast that was made elsewhere can move it.
     """
     found = []
     for threshold in thresholds.tolist():
@@ -40,7 +43,10 @@ def off_edges(thresholds: Floats, values: Floats, allows_ties: bool) -> Floats:
         elif first:
             below, above = values[first - 1 : first + 1].tolist()
             margin = above / 8 - below / 8
-            found.append(_roundest_above(below + margin, above - margin))
+            moved = _roundest_above(below + margin, above - margin)
+            is_long = _step(moved) < _step(threshold) / _MOST_FINER < np.inf
+            is_exact = (values[first:last] == threshold).all()
+            found.append(threshold if is_long and is_exact else moved)
     return np.unique(found)
 
 
