@@ -44,10 +44,22 @@ def test_the_whole_text():
         "",
         "Between two points, go in a straight line. Beyond the ends, use the end's value.",
         "Codes, not quantities: -9, -8 in bureau_score; -9 in debt.",
-        "A missing value adds 0 unless listed. A new level or an unlisted code counts as missing.",
+        "A missing value adds 0, the average, unless listed. A new level or an unlisted code "
+        "counts as",
+        "  missing.",
         "A formula is missing where one of its columns is missing or a code.",
         "An operation with no finite result, such as dividing by 0, gives 0.",
     ]
+
+
+def test_a_zigzag_and_a_number_of_few_rows_are_pointed_out():
+    assert not any("Check" in line for line in one_effect(curve([1, 2, 3], [0, 1, 0])))
+    assert one_effect(curve([1, 2, 3, 4], [0, 1, 0, 1]))[-1] == (
+        "Check, since a curve that turns twice or more may follow single values: age."
+    )
+    assert one_effect(curve([1, 2], [0, 1]), missing=Entry((1.5,), 12.0))[-1] == (
+        "Check, since few training rows lie behind them: age missing (12)."
+    )
 
 
 def test_signs_and_directions_are_about_the_positive_class():

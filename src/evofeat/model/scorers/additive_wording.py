@@ -13,6 +13,9 @@ from evofeat.model.scorers.effect import Effect, Operand
 from evofeat.model.scorers.shapes import Curve, Entry, Levels
 from evofeat.model.view import Case, Effects, Listing
 
+_ZIGZAG = "up and down"
+_FEW_ROWS, _FEW_SHARE, _MOST_NAMED = 30, 0.02, 4
+
 
 class Card(NamedTuple):
     """A scorecard, as in `Points`, with each effect's mean points in `centres`."""
@@ -60,7 +63,7 @@ def effects_view(
         if effect.missing and effect.missing.points and not effect.missing.rows
     ]
     are_rounded = writer.amounts.are_rounded and not card
-    notes = _notes(model, listings, operands, special, usual, are_rounded)
+    notes = _notes(model, listings, operands, special, usual, are_rounded) + _doubts(listings, rows)
     groups = [
         f"{each.name}, {case.label}: {case.at}"
         for each in listings
@@ -165,7 +168,7 @@ class _Writer:
 def _direction(cases: Sequence[Case]) -> str:
     pairs = pairwise(case.adds[0] for case in cases)
     moves = [way for way, _ in groupby("rises" if b > a else "falls" for a, b in pairs if a != b)]
-    return ", then ".join(moves) if len(moves) <= 2 else "up and down"
+    return ", then ".join(moves) if len(moves) <= 2 else _ZIGZAG
 
 
 def _notes(
@@ -196,9 +199,8 @@ def _notes(
             f"{start} missing value gets the average points: {'; '.join([*usual, *rest])}."
         )
     elif not all(any(case.at == "missing" for case in each.others) for each in listings):
-        missing.append(
-            f"A missing value {'has the factor 1' if as_factors else 'adds 0'} unless listed."
-        )
+        neutral = "has the factor 1" if as_factors else "adds 0"
+        missing.append(f"A missing value {neutral}, the average, unless listed.")
     if unlisted:
         missing.append(f"{' or '.join(unlisted).capitalize()} counts as missing.")
     notes += [codes, " ".join(missing)]
@@ -209,6 +211,26 @@ def _notes(
     if are_rounded:
         notes.append("The factors are rounded." if as_factors else "The numbers are rounded.")
     return list(filter(None, notes))
+
+
+def _doubts(listings: Sequence[Listing], rows: float) -> list[str]:
+    """What the numbers alone do not show to the person who signs them."""
+    zigzags = [each.name for each in listings if each.direction == _ZIGZAG]
+    thin = [
+        f"{each.name} {case.label} ({case.rows:.0f})"
+        for each in listings
+        for case in [*([] if each.is_continuous else each.cases), *each.others]
+        if 0.5 < case.rows < min(_FEW_ROWS, _FEW_SHARE * rows) and any(case.adds)
+    ]
+    more = [f"{len(thin) - _MOST_NAMED} more"] * (len(thin) > _MOST_NAMED)
+    return [
+        f"Check, {doubt}: {'; '.join(names)}."
+        for doubt, names in [
+            ("since a curve that turns twice or more may follow single values", zigzags),
+            ("since few training rows lie behind them", thin[:_MOST_NAMED] + more),
+        ]
+        if names
+    ]
 
 
 def _codes_text(model: Context, columns: list[int], special: Mapping[int, Sequence[float]]) -> str:
