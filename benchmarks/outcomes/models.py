@@ -76,6 +76,8 @@ def _fitted(suite, train, *steps):
 MODELS = {
     "evo": ours,
     "evo-linear": partial(ours, learner="linear"),
+    "evo-tree": partial(ours, learner="tree"),
     **{peer.__name__: peer for peer in (linear, forest, lightgbm, ebm)},
 }
+TOO_SLOW = {("ebm", "ames")}  # Its 300 indicator columns take over ten minutes a fit.
 USUAL = {"counts": ["evo", "linear", "lightgbm"], "survival": ["evo", "linear", "forest"]}

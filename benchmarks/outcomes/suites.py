@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import datasets, markdown, store
 from benchmarks.outcomes import tables
-from benchmarks.outcomes.models import MODELS, USUAL
+from benchmarks.outcomes.models import MODELS, TOO_SLOW, USUAL
 
 
 def measure(fit, suite, name, fold):
@@ -41,6 +41,7 @@ def by_set(suite, fits):
         | store.kept(f"outcomes/{model}/{suite}-{name}-{fold}", measure, fit, suite, name, fold)
         for name in tables.names(suite)
         for fold, (model, fit) in product(range(len(tables.folds(suite, name))), fits.items())
+        if (model, name) not in TOO_SLOW
     ]
     return pd.DataFrame(rows).groupby(["model", "data"], sort=False).mean()
 

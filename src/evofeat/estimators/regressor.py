@@ -21,7 +21,6 @@ from evofeat.estimators.searching import SAMPLE_SIZE, Fit
 from evofeat.estimators.targets import as_column, prepare_amounts
 from evofeat.estimators.training import Training
 from evofeat.model.model import Model, Solution
-from evofeat.model.scorers.equation import Equation
 from evofeat.outcomes.intervals import prediction_interval, residual_quantiles
 from evofeat.outcomes.links import Identity, Log
 from evofeat.outcomes.wild import wild_outcomes
@@ -219,7 +218,7 @@ class EvoRegressor(RegressorMixin, LinkedEstimator):
         from evofeat.formula.symbolic import to_sympy
 
         model = model_of(self)
-        if not isinstance(model.scorer, Equation):
+        if not model.scorer.is_one_formula:
             raise EvofeatError("Only an equation has a SymPy form. Fit with learner='equation'.")
         return to_sympy(model.features[0], model.vocabulary)
 
@@ -235,7 +234,7 @@ class EvoRegressor(RegressorMixin, LinkedEstimator):
 
     def at_effects(self, count: int) -> Self:
         """The best model that the search met with at most `count` effects, likewise."""
-        if isinstance(model_of(self).scorer, Equation):
+        if model_of(self).scorer.is_one_formula:
             raise EvofeatError("An equation has no effects to count. Use at_size.")
         return super().at_effects(count)
 

@@ -11,6 +11,8 @@ from evofeat.outcomes.gaussian import Gaussian
 from evofeat.outcomes.multinomial import Multinomial
 from evofeat.outcomes.poisson import Poisson
 
+_AMOUNTS = {Gaussian.name: Gaussian.of, Gamma.name: Gamma.of}
+
 
 def of_shares(shares: Floats, weights: Floats) -> Family:
     """For each row's share in each class, shape (classes, rows)."""
@@ -32,7 +34,7 @@ def of_values(
         family = Poisson(values, weights, offset=0.0 if offset is None else offset)
         level = family.start()
     else:
-        family = (Gamma if name == Gamma.name else Gaussian).of(values, weights)
+        family = _AMOUNTS[name](values, weights)
         # These are centred on the median, which wild rows do not move.
         level = np.zeros(1)
     for _ in range(2):

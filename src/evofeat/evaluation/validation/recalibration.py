@@ -120,7 +120,7 @@ def _checked(slope: float) -> float:
 
 
 def _class_fit(model: Model, target: Any, scores: Floats, weights: Floats) -> Fit:
-    floor, n_scores = getattr(model.scorer, "floor", 0.0), scores.shape[1]
+    floor, n_scores = model.scorer.least_probability(), scores.shape[1]
     if len(model.classes) > 2 or floor:
 
         def line(slope: float | None) -> tuple[Floats, float]:
@@ -185,7 +185,7 @@ def _population(model: Model, intercepts: Floats, slope: float) -> Any:
         return None
     cuts, shift = np.array(training.prediction.cuts), intercepts[-1]
     if model.link is None and len(model.classes) == 2:
-        floor = getattr(model.scorer, "floor", 0.0)
+        floor = model.scorer.least_probability()
         log_odds = logit(((cuts - floor) / (1 - 2 * floor)).clip(0, 1))
         cuts = floor + (1 - 2 * floor) * expit(shift + slope * log_odds)
     else:

@@ -50,12 +50,18 @@ class Scorer(msgspec.Struct, frozen=True, tag_field="kind"):
     """If false, it has its own rule for missing values, and fills serve `transform` alone."""
     is_protected: ClassVar[bool] = True
     """Whether an operation with no result gives 0. If not, the row has no prediction."""
+    is_one_formula: ClassVar[bool] = False
+    """Whether its prediction is the value of its only feature."""
     can_rescale: ClassVar[bool] = False
     """Whether it has an intercept and a slope, for `rescaled` to change."""
     recalls_rows: ClassVar[bool] = False
     """Whether it may answer a training row with that row's own class, as a lookup would."""
     notice: ClassVar[str] = ""
     """A warning that goes with every copy of the model."""
+
+    def least_probability(self) -> float:
+        """What each class gets, whatever the scores."""
+        return 0.0
 
     def codes(self) -> Mapping[int, Sequence[float]]:
         """By column, the special values that it does not take for quantities."""

@@ -19,6 +19,7 @@ class Equation(Scorer, frozen=True, tag="equation", omit_defaults=True):
 
     is_sum: ClassVar[bool] = True
     is_protected: ClassVar[bool] = False
+    is_one_formula: ClassVar[bool] = True
 
     units: tuple[tuple[str, str], ...] = ()
     constants: tuple[tuple[float, str], ...] = ()

@@ -85,6 +85,9 @@ class Linear(Scorer, frozen=True, tag="linear"):
                     scores[:, label] += coefficient * clipped
         return scores
 
+    def least_probability(self) -> float:
+        return self.floor
+
     def predict_proba(self, values: Floats) -> Floats:
         return softmax(self.scores(values), self.floor)
 

@@ -15,7 +15,7 @@ _LOWEST_EXPONENT = -700
 
 
 class Linked(NamedTuple):
-    """The result's columns with the names that they wish for, and the number of a row's class."""
+    """The result's columns, named before clashes are resolved, and each row's class index."""
 
     columns: list[tuple[str, Sql]]
     decided: Sql = None
@@ -43,7 +43,7 @@ def linked(
                 dialect.product(-h, ratio) if h else dialect.number(0)
                 for _, h in model.scale.hazards
             ]
-            shares = [dialect.typed(_at_most_one(exponent)) for exponent in exponents]
+            shares = [dialect.typed(_exp_of_nonpositive(exponent)) for exponent in exponents]
             return Linked([("prediction", score), *zip(link.horizon_names, shares, strict=True)])
 
 
@@ -67,14 +67,14 @@ def _softmax(dialect: Dialect, steps: QuerySteps, scores: list[Sql], floor: floa
     top = steps.define("top_score", highest(dialect, scores))
     odds = []
     for score in scores:
-        odds.append(steps.part("odds", _at_most_one(sql.sub(score, top))))
+        odds.append(steps.part("odds", _exp_of_nonpositive(sql.sub(score, top))))
     whole = steps.define("all_odds", total(steps, odds))
     shares = [sql.div(part, whole) for part in odds]
     least, span = dialect.number(floor), dialect.number(above_floor(floor, len(scores)))
     return [sql.add(least, sql.mul(span, share)) if floor else share for share in shares]
 
 
-def _at_most_one(exponent: Sql) -> Sql:
+def _exp_of_nonpositive(exponent: Sql) -> Sql:
     """The exponential of what is not positive. Underflow is an error in PostgreSQL."""
     return case((sql.gt(exponent, _LOWEST_EXPONENT), fn("EXP", exponent)), otherwise=0)
 

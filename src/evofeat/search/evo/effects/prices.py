@@ -48,6 +48,7 @@ class Prices:
         self._functions, self._directed = gate.constraints.functions, gate.directed
         by_rows = min(tuning.matter_a_row * n_rows, tuning.most_matter * explained)
         self.matter = max(tuning.matter * explained, by_rows)
+        """The nats that an effect must add to be worth reading."""
         bends = np.array(tuning.bend_prices)
         self.of_bends = bends + (bends > 0) * tuning.row_matter * self.matter
         self.of_reuse = tuning.reuse_price + tuning.reuse_matter * self.matter
