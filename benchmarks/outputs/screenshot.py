@@ -1,4 +1,4 @@
-"""Remakes docs/images/report.png from a real run on the simulated loans. Needs Chromium.
+"""Remakes the pictures of the report and the effects, on the simulated loans. Needs Chromium.
 
 python -m benchmarks.outputs.screenshot
 """
@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
+import evofeat
 from tests.report.test_browser import QUIET
 
 PICTURE = Path(__file__).parents[2] / "docs" / "images" / "report.png"
@@ -36,7 +37,9 @@ def main():
         command = [program, "fit", "example:loans", "--special", "bureau_score=-9"]
         subprocess.run([*command, "--jobs", "1", "--out", folder], check=True)
         picture = Image.open(io.BytesIO(screenshot(Path(folder) / "report.html")))
+        effects = evofeat.load(Path(folder) / "model.json").plot()
     PICTURE.parent.mkdir(exist_ok=True)
+    effects.savefig(PICTURE.with_name("effects.png"), dpi=80, metadata={"Software": None})
     picture.convert("RGB").quantize(256).save(PICTURE, optimize=True)
 
 

@@ -134,6 +134,12 @@ def test_a_group_whose_risks_are_wrong_is_named_even_if_it_has_no_event(evaluate
     assert group["intervals"]["observed_to_expected"] == pytest.approx([0, most])
 
 
+def test_gaps_that_predict_the_outcome_are_named_unasked(evaluate):
+    assert "Gaps." not in evaluate(NEW.assign(debt=NEW.debt.mask(NEW.index < 200))).out
+    table = NEW.assign(debt=NEW.debt.mask((NEW.bad == 1) & (NEW.index < 500)))
+    assert "off for the rows that lack debt (too low)." in " ".join(evaluate(table).out.split())
+
+
 def test_the_report_has_what_a_validator_asks_for_and_keeps_text_as_text(evaluate, tmp_path):
     table = NEW.assign(**{"<b>": np.where(NEW.owner, "<script>", "$x$")})
     result = evaluate(table, "--by", "<b>", "--out", tmp_path / "v", "--json").json

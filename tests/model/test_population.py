@@ -127,3 +127,13 @@ def test_a_damaged_record_is_refused(model, damage, tmp_path):
     path.write_text(json.dumps(content))
     with pytest.raises(EvofeatError, match="damaged"):
         load(path)
+
+
+def test_the_plots_histogram_is_highest_where_the_rows_are():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"pressure": rng.normal(130, 15, 2000)})
+    y = X.pressure / 15 + rng.logistic(size=2000) > 9
+    model = EvoClassifier(random_state=0).fit(X, y)
+    first, last = model.effects_["at"].iloc[[0, -1]]
+    tallest = max(model.plot().axes[0].patches, key=lambda bar: bar.get_height())
+    assert first + tallest.get_center()[0] * (last - first) == pytest.approx(130, abs=8)

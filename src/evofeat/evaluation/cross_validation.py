@@ -19,7 +19,7 @@ from evofeat.evaluation.tasks.base import Answers, MetricSet, Target
 
 _WARM_UP_ROWS = 100
 _WARM_UP_SECONDS = 0.1
-_LIMITS = ("max_effects", "monotonic_cst")
+_LIMITS = {"max_effects": "limit on effects", "monotonic_cst": "directions"}
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,8 @@ def verdict_on(
     verdict, sentence = judge(
         metric, paired.scores(model), paired.scores(reference), difference, learner
     )
-    limits = [name for name in _LIMITS if getattr(estimator, name, None)]
+    limits = [words for name, words in _LIMITS.items() if getattr(estimator, name, None)]
+    limits += [] if getattr(estimator, "missing_effects", True) else ["missing_effects=false"]
     if verdict == "worse" and limits:
         sentence += f" That learner was not held to your {' or '.join(limits)}, which may be why."
     return verdict, sentence

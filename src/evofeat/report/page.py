@@ -118,7 +118,7 @@ def _charts(summary: Summary, classes: dict[int, str]) -> dict[str, Markup]:
     if estimate and score_charts.compared(estimate, estimate.metric):
         charts["differences"] = score_charts.difference_chart(estimate)
     if isinstance((view := view_of(summary.model)).body, Effects) and view.body.listings:
-        charts["effects"] = chart("What each effect adds")(effects_figure)(view)
+        charts["effects"] = chart("What each effect adds")(effects_figure)(summary.model)
     if summary.scatter:
         charts["scatter"] = feature_charts.scatter_chart(summary.scatter, classes)
     if summary.front and summary.model.scorer.is_protected:

@@ -15,7 +15,13 @@ from evofeat.evaluation.tasks.base import MetricSet, undefined_notes
 from evofeat.evaluation.tasks.classes.cautions import few_found
 from evofeat.evaluation.validation import findings
 from evofeat.evaluation.validation.drift import Drift, drift_of, prediction_shift
-from evofeat.evaluation.validation.subgroups import Subgroup, groups_json, groups_text, subgroup_of
+from evofeat.evaluation.validation.subgroups import (
+    LEAST_IN_A_GROUP,
+    Subgroup,
+    groups_json,
+    groups_text,
+    subgroup_of,
+)
 from evofeat.model.census import Census, predictions
 from evofeat.model.characteristics import NOT_RECORDED
 from evofeat.model.model import Model
@@ -30,7 +36,10 @@ multivariable prognostic model"."""
 
 @dataclass(frozen=True)
 class Assessment:
-    """`groups` is by grouping, and then by group. A version 1 model has no `drift`."""
+    """`groups` is by grouping, and then by group; `gaps` holds the rows that lack each column.
+
+    A version 1 model has no `drift`.
+    """
 
     model: Model
     rows: HeldOutRows
@@ -39,6 +48,7 @@ class Assessment:
     groups: dict[str, dict[str, Subgroup]]
     drift: Drift | None
     notes: list[str]
+    gaps: dict[str, Subgroup]
 
     @property
     def metrics(self) -> list[str]:
@@ -51,6 +61,7 @@ class Assessment:
             findings.discrimination(self.overall.scores),
             findings.calibration(task, self.overall, self.model.scorer.can_rescale),
             *findings.differing_groups(self.groups),
+            *findings.differing_gaps(self.gaps),
             findings.stability(self.drift),
         ]
 
@@ -92,8 +103,8 @@ def assess(
     answers = target.model_answers(model, rows.X)
     new = HeldOutRows(target, answers, Part.whole(rows).weights, rows.groups)
     metric_set, drift, predicted = target.metric_set(None, model), None, np.empty(0)
+    data = model.encode(as_frame(rows.X))
     if training is not None:
-        data = model.encode(as_frame(rows.X))
         predicted = predictions(model, data, bool(training.prediction.values))
         counted = _census(new, data).beside(model, training, predicted)
         drift = drift_of(model, training, counted)
@@ -113,6 +124,12 @@ def assess(
         }
         for grouping in groupings
     }
+    lacking = {c: np.flatnonzero(np.isnan(data[:, c])) for c in model.needed_columns()}
+    gaps = {
+        model.schema.names[column]: subgroup(members, False)
+        for column, members in lacking.items()
+        if LEAST_IN_A_GROUP <= len(members) <= len(data) - LEAST_IN_A_GROUP
+    }
     notes = [*target.notes(model, class_weight), *few_found(new, metric_set), *_few_events(rows)]
     notes += undefined_notes(answers)
     if (
@@ -123,7 +140,7 @@ def assess(
     ):
         notes.append("These seem to be the training rows, which flatter a model. Give it new ones.")
     overall = subgroup_of(new, metric_set)
-    return Assessment(model, new, metric_set, overall, groups, drift, notes)
+    return Assessment(model, new, metric_set, overall, groups, drift, notes, gaps)
 
 
 def _census(rows: HeldOutRows, data: Floats) -> Census:

@@ -82,8 +82,19 @@ def differing_groups(groupings: Mapping[str, Mapping[str, Subgroup]]) -> list[Fi
         if (how := _how_off(group.scores, widening))
     ]
     if not named:
-        return [Finding("Groups", "In no group is the mean prediction clearly off.")]
+        text = "In no group is the mean prediction clearly off, allowing for the number of groups."
+        return [Finding("Groups", text)]
     return [Finding("Groups", f"The predictions are off for {_some_of(named)}.", True)]
+
+
+def differing_gaps(gaps: Mapping[str, Subgroup]) -> list[Finding]:
+    """Likewise for the rows that lack each of the model's columns."""
+    widening = norm.isf(0.025 / max(len(gaps), 1)) / norm.isf(0.025)
+    named = [
+        f"{name} ({how})" for name, rows in gaps.items() if (how := _how_off(rows.scores, widening))
+    ]
+    text = f"The predictions are off for the rows that lack {_some_of(named)}." if named else ""
+    return [Finding("Gaps", text, True)] if named else []
 
 
 def _how_off(scores: Mapping[str, Interval], widening: float) -> str:

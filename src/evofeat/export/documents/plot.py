@@ -15,7 +15,10 @@ from evofeat.arrays import Floats
 from evofeat.escaping import printable
 from evofeat.export.documents.palette import class_colour
 from evofeat.model.effect_tables import effects_of
+from evofeat.model.model import Model
+from evofeat.model.population import Population
 from evofeat.model.view import Effects, Listing, View
+from evofeat.model.wording import view_of
 from evofeat.outcomes.links import exponential
 
 _WIDTH, _PANEL_HEIGHT = 9.6, 2.5
@@ -36,7 +39,8 @@ class EffectsFigure(Figure):
         return buffer.getvalue()
 
 
-def effects_figure(view: View) -> Figure:
+def effects_figure(model: Model) -> Figure:
+    view = view_of(model)
     effects = effects_of(view, "plot()")
     n_rows = math.ceil(len(effects.listings) / _PANELS_IN_A_ROW)
     figure = EffectsFigure((_WIDTH, 0.7 + _PANEL_HEIGHT * max(n_rows, 1)), layout="constrained")
@@ -48,13 +52,15 @@ def effects_figure(view: View) -> Figure:
         axes = figure.add_subplot(n_rows, n_columns, place + 1, sharey=first)
         first = first or axes
         _draw_panel(axes, effects, listing, _LETTERS_OF_A_PANEL * _PANELS_IN_A_ROW // n_columns)
+        if listing.is_continuous and not listing.where and model.population:
+            _draw_histogram(axes, listing, model.population)
         axes.tick_params(labelleft=place % n_columns == 0)
     _set_scale(figure.axes[0], view, effects)
     unit = "points" if effects.per_point else view.scale.unit
     figure.supylabel(_short(unit, 30 * n_rows + 15), fontsize=10, parse_math=False)
     figure.supxlabel(
         "95% intervals are of the difference from the hollow point. "
-        "Grey shows roughly where the training rows lie.",
+        "Grey shows where the training rows lie.",
         fontsize=8.5,
         color=_GREY,
     )
@@ -91,18 +97,36 @@ def _draw_panel(axes: Axes, effects: Effects, listing: Listing, letters: int) ->
 
 
 def _draw_rows(axes: Axes, listing: Listing, places: Floats, width: float) -> None:
-    """A curve's point stands for the rows on both sides of it, so they are spread out."""
     rows = np.array([case.rows for case in listing.cases + listing.others], float)
     n_joined = len(listing.cases) if listing.is_continuous else 0
-    joined, apart = slice(n_joined), slice(n_joined, None)
-    scale = 0.9 * _STRIP / (rows[apart].max(initial=rows[joined].sum()) or 1)
-    look: dict[str, Any] = {"color": _FAINT, "transform": axes.get_xaxis_transform(), "zorder": 0}
-    axes.bar(places[apart], scale * rows[apart], width, **look)
-    if n_joined:
-        around = np.pad(places[joined], 1, mode="edge")
-        density = rows[joined] / np.maximum(around[2:] - around[:-2], 1e-9)
-        heights = scale * rows[joined].sum() * density / (density.max() or 1)
-        axes.fill_between(places[joined], heights, linewidth=0, **look)
+    tallest = rows[n_joined:].max(initial=rows[:n_joined].sum())
+    _draw_bars(axes, places[n_joined:], rows[n_joined:] / (tallest or 1), width)
+
+
+def _draw_histogram(axes: Axes, listing: Listing, population: Population) -> None:
+    """Of the training rows along a curve. Those beyond an end count in its last band."""
+    if listing.formula.is_column:
+        spread = population.columns.get(listing.formula.index)
+    else:
+        spread = population.formulas.get(listing.feature)
+    if spread is None:
+        return
+    first, last = (float(listing.cases[end].at) for end in (0, -1))
+    places = (np.array(spread.cuts or spread.values) - first) / (last - first)
+    if spread.cuts:
+        edges = np.array([0, *places[(places > 0) & (places < 1)], 1])
+        bands = np.searchsorted(edges, np.append(places, 1)).clip(1, len(edges) - 1) - 1
+        width, places = np.diff(edges), edges[:-1] / 2 + edges[1:] / 2
+        heights = np.bincount(bands, spread.rows[: len(bands)]) / width
+    else:
+        is_shown = (places >= 0) & (places <= 1)
+        width, places, heights = 0.04, places[is_shown], np.array(spread.rows[1:-1])[is_shown]
+    _draw_bars(axes, places, heights / (heights.max(initial=0) or 1), width)
+
+
+def _draw_bars(axes: Axes, places: Floats, heights: Floats, width: Floats | float) -> None:
+    foot = axes.get_xaxis_transform()
+    axes.bar(places, 0.9 * _STRIP * heights, width, color=_FAINT, transform=foot, zorder=0)
 
 
 def _heights(effects: Effects, listing: Listing, score: int) -> Floats:
