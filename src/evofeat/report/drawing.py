@@ -9,6 +9,7 @@ from typing import Any, ParamSpec
 
 import matplotlib as mpl
 from markupsafe import Markup, escape
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 from evofeat.escaping import printable
@@ -25,6 +26,7 @@ _STYLE: dict[Any, Any] = {
     "text.parse_math": False,
     "svg.fonttype": "none",
     "figure.constrained_layout.use": True,
+    **dict.fromkeys(["figure.facecolor", "figure.edgecolor", "axes.facecolor"], "none"),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#aab1ba",
@@ -66,7 +68,8 @@ def chart(description: str) -> Callable[[Callable[Arguments, Figure]], Callable[
 def _svg(figure: Figure, description: str) -> Markup:
     buffer = io.StringIO()
     no_metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-    figure.savefig(buffer, format="svg", metadata=no_metadata, transparent=True)
+    # `savefig` would draw it twice.
+    FigureCanvasSVG(figure).print_svg(buffer, metadata=no_metadata)
     text = buffer.getvalue()
     text = re.sub(r">\s+<", "><", text[text.index("<svg") :])
     text = _TAG.sub(_shortened, text)

@@ -31,6 +31,7 @@ from evofeat.table.datasets.account import Account
 
 MOST_CLASSES = 30
 
+_MOST_CURVES = 10  # In one panel. More cannot be told apart, and take half a minute to draw.
 _ROOM_IN_A_CARD = 48
 _MOST_CLASSES_IN_A_SUMMARY = 5
 SECTIONS = {
@@ -117,7 +118,8 @@ def _charts(summary: Summary, classes: dict[int, str]) -> dict[str, Markup]:
     charts, estimate = {}, summary.estimate
     if estimate and score_charts.compared(estimate, estimate.metric):
         charts["differences"] = score_charts.difference_chart(estimate)
-    if isinstance((view := view_of(summary.model)).body, Effects) and view.body.listings:
+    body = view_of(summary.model).body
+    if isinstance(body, Effects) and body.listings and len(body.start) <= _MOST_CURVES:
         charts["effects"] = chart("What each effect adds")(effects_figure)(summary.model)
     if summary.scatter:
         charts["scatter"] = feature_charts.scatter_chart(summary.scatter, classes)

@@ -6,7 +6,6 @@ from functools import cache, reduce
 
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
-from scipy.special import erfcx
 
 from evofeat.export.code.sql import syntax as sql
 from evofeat.export.code.sql.dialects import Dialect
@@ -100,6 +99,8 @@ def _tail_polynomial() -> tuple[float, float, list[float]]:
 
     u runs from -1 to 1. Returns the offset, the slope and P's coefficients, highest power first.
     """
+    from scipy.special import erfcx  # Slow to import, and no other model needs it.
+
     slope = 2 / (1 / _TAIL_SHIFT - 1 / (_FARTHEST_Z + _TAIL_SHIFT))
     offset = slope / _TAIL_SHIFT - 1
     u = np.cos(np.linspace(0, math.pi, 2000))
