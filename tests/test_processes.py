@@ -14,11 +14,12 @@ import evofeat
 from tests.estimators.quick import METHODS, quick, table
 
 ROOT = Path(__file__).parent.parent
+# The default compiles nothing, and the tree least.
 FIT_ONE = """
 from tests.estimators.quick import quick, table
 from evofeat.jit.compiled import announce_first_compile
 announce_first_compile(lambda: print("compiling"))
-print(quick("evo").fit(*table(60)).describe())
+print(quick("evo").set_params(learner="tree").fit(*table(60)).describe())
 """
 LOAD_AND_FIT_ALL = """
 import sys, numpy as np, pandas as pd, evofeat
@@ -45,7 +46,7 @@ def output(process):
 
 @pytest.fixture(scope="module")
 def description():
-    return quick("evo").fit(*table(60)).describe() + "\n"
+    return quick("evo").set_params(learner="tree").fit(*table(60)).describe() + "\n"
 
 
 @pytest.mark.filterwarnings("ignore::evofeat.EvofeatWarning")

@@ -114,7 +114,7 @@ def test_labels_that_are_random_by_patient_give_chance(fit):
         *QUICK_GAP, "--group", "patient", "--folds", 2, "--json", table=pd.concat([table] * 4)
     ).json
     assert max(scores["accuracy"] for scores in summary["scores"].values()) < 0.66
-    assert "beats guessing" in summary["notes"][0]
+    assert any("beats guessing" in note for note in summary["notes"])
 
 
 def test_weights_count_in_a_test_file_that_has_them(fit):

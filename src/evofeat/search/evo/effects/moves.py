@@ -6,9 +6,10 @@ from itertools import combinations
 import numpy as np
 
 from evofeat.formula.calendar import DATE_OPERATORS
-from evofeat.formula.formula import Formula
+from evofeat.formula.formula import Formula, column
 from evofeat.search.evo.effects.centres import has_centres, peaks, recentred
 from evofeat.search.evo.effects.cycle import Cycle, Move
+from evofeat.search.evo.effects.fitter import Fitted
 from evofeat.search.evo.effects.interactions import strongest_pairs
 from evofeat.search.evo.effects.prices import columns_of, is_base
 from evofeat.search.evo.effects.proposals import Proposer
@@ -133,6 +134,19 @@ def try_distances(cycle: Cycle, proposer: Proposer) -> None:
             cycle.offer(model)
 
 
+def _dodges_the_limit(cycle: Cycle, model: Fitted, formula: Formula) -> bool:
+    """Whether a formula only packs into one effect what `max_effects` forbids as several."""
+    most, columns = cycle.fitter.constraints.max_effects, columns_of(formula)
+    if is_base(formula) or not most or cycle.score_of(model) <= cycle.score:
+        return False
+    parts = [effect for effect in model.effects if effect.formula != formula]
+    parts += [e for e in cycle.model.effects if e not in parts and columns_of(e.formula) <= columns]
+    left = columns.difference(*(columns_of(effect.formula) for effect in parts))
+    plain = [column(index) for index in sorted(left) if cycle.fitter.gate.admit(column(index))]
+    parts += [cycle.best_move(each).effect for each in plain]
+    return len(parts) > most and cycle.score_of(cycle.fit(parts)) > cycle.score_of(model)
+
+
 def _succeeds(cycle: Cycle, move: Move) -> bool:
     formula = move.effect.formula
     model = cycle.applied(move)
@@ -140,7 +154,7 @@ def _succeeds(cycle: Cycle, move: Move) -> bool:
         model = recentred(cycle, model, len(model.effects) - 1)
         formula = model.formulas[-1]
     model = cycle.pruned(model, spared=formula)
-    if cycle.fitter.excess(model.formulas):
+    if cycle.fitter.excess(model.formulas) or _dodges_the_limit(cycle, model, formula):
         return False
     if cycle.offer(model):
         return True

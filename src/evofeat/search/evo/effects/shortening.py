@@ -153,7 +153,7 @@ def _straightened(
     if len(belief.means) == 1 and not signs.any():
         signs = _fewest_turns(belief, count, turn_price)
     unit, points = np.eye(len(basis.precision))[:count], list(range(count + 1))
-    slopes = unit / np.diff(knots)[:, None] * (knots[-1] - knots[0])
+    slopes = unit / np.maximum(np.diff(knots) / (knots[-1] - knots[0]), 1e-100)[:, None]
     while len(points) > (2 if is_kept or len(basis.precision) == count else 1):
         # An end goes if its interval is level, and another knot if the slope does not change there.
         each = slopes[points[:-1]]
