@@ -120,7 +120,8 @@ def _draw_histogram(axes: Axes, listing: Listing, population: Population) -> Non
         heights = np.bincount(bands, spread.rows[: len(bands)]) / width
     else:
         is_shown = (places >= 0) & (places <= 1)
-        width, places, heights = 0.04, places[is_shown], np.array(spread.rows[1:-1])[is_shown]
+        places, heights = places[is_shown], np.array(spread.rows[1:-1])[is_shown]
+        width = np.full(len(places), 0.04)
     _draw_bars(axes, places, heights / (heights.max(initial=0) or 1), width)
 
 
