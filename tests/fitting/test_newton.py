@@ -3,8 +3,9 @@ import pytest
 from scipy.optimize import minimize
 from scipy.special import expit, log_softmax
 
-from evofeat.fitting.newton import MOST_JOINT_SCORES, Prior, fit
+from evofeat.fitting.newton import Prior, fit
 from evofeat.outcomes.families import of_labels
+from evofeat.outcomes.family import MOST_JOINT_SCORES
 
 
 def problem(n_classes, seed, width=4):

@@ -9,12 +9,17 @@ from evofeat import limits
 from tests.table.test_formats import workbook, zipped
 
 
+def with_peak_memory(refusal, content):
+    tracemalloc.start()
+    try:
+        return refusal(content), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
 def test_a_bomb_is_refused_in_little_memory(refusal):
     bomb = gzip.compress(b"0" * 2**22) * 200
-    tracemalloc.start()
-    message = refusal(bomb)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    message, peak = with_peak_memory(refusal, bomb)
     assert "expands more than the limit" in message
     assert peak < 64 * 2**20
 
@@ -119,9 +124,6 @@ def test_binary_workbooks_have_the_limit_too(content, refusal):
 def test_many_short_lines_under_a_wide_header_take_little_memory(refusal):
     header = ",".join(f"x{j}" for j in range(5000))
     text = f"{header}\n" + f"{','.join('1' * 5000)}\n" * 30 + "1\n" * 100_000
-    tracemalloc.start()
-    message = refusal(text)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    message, peak = with_peak_memory(refusal, text)
     assert "Line 32 has 1 cell" in message
     assert peak < 128 * 2**20

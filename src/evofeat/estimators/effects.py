@@ -32,7 +32,8 @@ class EffectsEstimator(ModelEstimator):
         """A panel for each effect, on one scale, with its intervals and where the rows lie."""
         from evofeat.export.documents.plot import effects_figure
 
-        return effects_figure(model_of(self))
+        model = model_of(self)
+        return effects_figure(view_of(model), model.population)
 
     def _adopt(self, model: Model) -> Self:
         self.__dict__.pop("effects_", None)

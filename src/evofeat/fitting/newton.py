@@ -8,10 +8,7 @@ import numpy as np
 
 from evofeat.arrays import Bools, Floats
 from evofeat.fitting.linalg import whitener, with_signs
-from evofeat.outcomes.family import Family, Likelihood, gram
-
-MOST_JOINT_SCORES = 10
-"""With more scores the Hessian is too large to form, and only each score's own part is."""
+from evofeat.outcomes.family import MOST_JOINT_SCORES, Family, Likelihood, gram
 
 _MOST_STEPS = 60
 _MOST_HALVINGS = 20

@@ -6,6 +6,9 @@ import numpy as np
 
 from evofeat.arrays import Floats
 
+MOST_JOINT_SCORES = 10
+"""With more scores the Hessian is too large to form, and only each score's own part is."""
+
 _VALUES_AT_ONCE = 200_000
 
 

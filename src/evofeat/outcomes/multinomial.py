@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from evofeat.arrays import Floats
-from evofeat.outcomes.family import Family, Likelihood, row_blocks
+from evofeat.outcomes.family import MOST_JOINT_SCORES, Family, Likelihood, row_blocks
 
 _NEGLIGIBLE = 1e-12
-_MANY_CLASSES, _FAR = 10, 0.1
+_FAR = 0.1
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Multinomial(Family):
         log = self.weights @ (np.einsum("kn,kn->n", self.shares, shifted) - np.log(totals))
         gradient = self.weights * (self.shares - proba)
         curvature = self.weights * proba * (1 - proba)
-        if self.n_scores > _MANY_CLASSES:
+        if self.n_scores > MOST_JOINT_SCORES:
             # Most rows are far from most classes, and products can leave them out.
             curvature *= curvature > _FAR * curvature.mean(axis=1, keepdims=True)
         return Likelihood(float(log), gradient, curvature, proba)

@@ -118,9 +118,11 @@ def _charts(summary: Summary, classes: dict[int, str]) -> dict[str, Markup]:
     charts, estimate = {}, summary.estimate
     if estimate and score_charts.compared(estimate, estimate.metric):
         charts["differences"] = score_charts.difference_chart(estimate)
-    body = view_of(summary.model).body
+    view = view_of(summary.model)
+    body = view.body
     if isinstance(body, Effects) and body.listings and len(body.start) <= _MOST_CURVES:
-        charts["effects"] = chart("What each effect adds")(effects_figure)(summary.model)
+        draw = chart("What each effect adds")(effects_figure)
+        charts["effects"] = draw(view, summary.model.population)
     if summary.scatter:
         charts["scatter"] = feature_charts.scatter_chart(summary.scatter, classes)
     if summary.front and summary.model.scorer.is_protected:

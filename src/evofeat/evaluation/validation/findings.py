@@ -70,31 +70,33 @@ def calibration(task: str, overall: Subgroup, can_recalibrate: bool) -> Finding:
 
 
 def differing_groups(groupings: Mapping[str, Mapping[str, Subgroup]]) -> list[Finding]:
-    """The groups whose mean prediction is off, by intervals widened for the number of groups."""
     if not groupings:
         return []
-    count = sum(map(len, groupings.values()))
-    widening = norm.isf(0.025 / count) / norm.isf(0.025)
-    named = [
-        f"{title} = {name} ({how})"
-        for title, groups in groupings.items()
-        for name, group in groups.items()
-        if (how := _how_off(group.scores, widening))
+    groups = [
+        (f"{title} = {name}", group)
+        for title, each in groupings.items()
+        for name, group in each.items()
     ]
-    if not named:
+    if not (named := _off_groups(groups)):
         text = "In no group is the mean prediction clearly off, allowing for the number of groups."
         return [Finding("Groups", text)]
     return [Finding("Groups", f"The predictions are off for {_some_of(named)}.", True)]
 
 
 def differing_gaps(gaps: Mapping[str, Subgroup]) -> list[Finding]:
-    """Likewise for the rows that lack each of the model's columns."""
-    widening = norm.isf(0.025 / max(len(gaps), 1)) / norm.isf(0.025)
-    named = [
-        f"{name} ({how})" for name, rows in gaps.items() if (how := _how_off(rows.scores, widening))
+    """`gaps` holds the rows that lack each of the model's columns."""
+    if not (named := _off_groups(list(gaps.items()))):
+        return []
+    text = f"The predictions are off for the rows that lack {_some_of(named)}."
+    return [Finding("Gaps", text, True)]
+
+
+def _off_groups(groups: list[tuple[str, Subgroup]]) -> list[str]:
+    """Those whose mean prediction is off, by intervals widened for the number of groups."""
+    widening = norm.isf(0.025 / max(len(groups), 1)) / norm.isf(0.025)
+    return [
+        f"{name} ({how})" for name, group in groups if (how := _how_off(group.scores, widening))
     ]
-    text = f"The predictions are off for the rows that lack {_some_of(named)}." if named else ""
-    return [Finding("Gaps", text, True)] if named else []
 
 
 def _how_off(scores: Mapping[str, Interval], widening: float) -> str:

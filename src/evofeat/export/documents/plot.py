@@ -15,10 +15,8 @@ from evofeat.arrays import Floats
 from evofeat.escaping import printable
 from evofeat.export.documents.palette import class_colour
 from evofeat.model.effect_tables import effects_of
-from evofeat.model.model import Model
 from evofeat.model.population import Population
 from evofeat.model.view import Effects, Listing, View
-from evofeat.model.wording import view_of
 from evofeat.outcomes.links import exponential
 
 _WIDTH, _PANEL_HEIGHT = 9.6, 2.5
@@ -39,8 +37,7 @@ class EffectsFigure(Figure):
         return buffer.getvalue()
 
 
-def effects_figure(model: Model) -> Figure:
-    view = view_of(model)
+def effects_figure(view: View, population: Population | None) -> Figure:
     effects = effects_of(view, "plot()")
     n_rows = math.ceil(len(effects.listings) / _PANELS_IN_A_ROW)
     figure = EffectsFigure((_WIDTH, 0.7 + _PANEL_HEIGHT * max(n_rows, 1)), layout="constrained")
@@ -52,8 +49,8 @@ def effects_figure(model: Model) -> Figure:
         axes = figure.add_subplot(n_rows, n_columns, place + 1, sharey=first)
         first = first or axes
         _draw_panel(axes, effects, listing, _LETTERS_OF_A_PANEL * _PANELS_IN_A_ROW // n_columns)
-        if listing.is_continuous and not listing.where and model.population:
-            _draw_histogram(axes, listing, model.population)
+        if listing.is_continuous and not listing.where and population:
+            _draw_histogram(axes, listing, population)
         axes.tick_params(labelleft=place % n_columns == 0)
     _set_scale(figure.axes[0], view, effects)
     unit = "points" if effects.per_point else view.scale.unit

@@ -11,8 +11,8 @@ import numpy as np
 
 from evofeat.arrays import Bools, Floats
 from evofeat.fitting.linalg import inverse, whitener, with_signs
-from evofeat.fitting.newton import MOST_JOINT_SCORES
 from evofeat.formula.formula import Formula
+from evofeat.outcomes.family import MOST_JOINT_SCORES
 from evofeat.search.evo.effects.basis import Basis
 from evofeat.search.evo.effects.cycle import Cycle
 from evofeat.search.evo.effects.features import MISSING
